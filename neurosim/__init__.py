@@ -1,0 +1,55 @@
+"""A neural-network simulator in which nothing is hidden."""
+
+from neurosim.engines.messages import Message
+from neurosim.errors import (
+    DivergenceError,
+    FileAccessError,
+    FileFormatError,
+    InvalidValueError,
+    MissingToolError,
+    NeurosimError,
+    NotFoundError,
+    StateError,
+    TooLargeError,
+    WiringError,
+)
+from neurosim.model import activations
+from neurosim.model.activations import Activation
+from neurosim.model.coding import Category, Scale
+from neurosim.model.neuron import Connection, Neuron
+from neurosim.model.rules import Adam, Backprop, DeltaRule, Perceptron, Rprop, Rule
+from neurosim.network import Network, load
+from neurosim.trace import Trace
+from neurosim.training.history import History
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Activation",
+    "Adam",
+    "Backprop",
+    "Category",
+    "Connection",
+    "DeltaRule",
+    "DivergenceError",
+    "FileAccessError",
+    "FileFormatError",
+    "History",
+    "InvalidValueError",
+    "Message",
+    "MissingToolError",
+    "Network",
+    "Neuron",
+    "NeurosimError",
+    "NotFoundError",
+    "Perceptron",
+    "Rprop",
+    "Rule",
+    "Scale",
+    "StateError",
+    "TooLargeError",
+    "Trace",
+    "WiringError",
+    "activations",
+    "load",
+]

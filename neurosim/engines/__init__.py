@@ -1,0 +1,1 @@
+"""Three ways to propagate signals and deltas, with one meaning."""

@@ -1,0 +1,1 @@
+"""Networks and data in files, and in the forms of other tools."""

@@ -1,0 +1,42 @@
+"""The saved file: a network's description as JSON, a line for each neuron and connection."""
+
+import json
+from collections.abc import Iterable
+
+from neurosim.errors import FileFormatError, InvalidTypeError, NeurosimError, TooLargeError
+from neurosim.formats.description import describe, own_activations, rebuild
+from neurosim.model.activations import Activation
+from neurosim.model.wiring import Wiring
+from neurosim.system import FilePath, read_file, write_file
+
+MAX_BYTES = 2_000_000_000  # holds the largest network, with Adam's memory of it
+
+
+def save(wiring: Wiring, path: FilePath) -> None:
+    own_activations(wiring)  # their names must tell them apart
+    dumps = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+    entries = []
+    for key, value in describe(wiring).items():
+        if isinstance(value, list) and value:
+            lines = ",\n    ".join(map(dumps, value))
+            entries.append(f'  "{key}": [\n    {lines}\n  ]')
+        else:
+            entries.append(f'  "{key}": {dumps(value)}')
+    content = ("{\n" + ",\n".join(entries) + "\n}\n").encode()
+    if len(content) > MAX_BYTES:
+        raise TooLargeError(f"{path} would be too large to load again: shorten the names")
+    write_file(path, content)
+
+
+def load(path: FilePath, activations: Iterable[Activation]) -> Wiring:
+    activations = list(activations) if isinstance(activations, Iterable) else [activations]
+    if not all(isinstance(each, Activation) for each in activations):
+        raise InvalidTypeError("activations must be a list of Activation objects")
+    content = read_file(path, MAX_BYTES)
+    try:
+        return rebuild(json.loads(content), activations)
+    except NeurosimError as error:
+        raise FileFormatError(f"cannot load {path}: {error}") from None
+    except (ValueError, RecursionError) as error:
+        cause = f"it is damaged, or is not JSON ({error})" if content.strip() else "it is empty"
+        raise FileFormatError(f"cannot load {path}: {cause}") from None

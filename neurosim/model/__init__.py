@@ -1,0 +1,1 @@
+"""Neurons, connections, their wiring, and the formulas that every engine shares."""

@@ -1,0 +1,114 @@
+"""Networks in layers: building them, and going to and from matrices."""
+
+from collections.abc import Sequence
+from itertools import pairwise, repeat
+from typing import Any
+
+import numpy as np
+
+from neurosim.errors import InvalidValueError, WiringError
+from neurosim.model import activations, checks
+from neurosim.model.activations import ActivationLike
+from neurosim.model.coding import Coding
+from neurosim.model.maths import Floats
+from neurosim.model.neuron import Role
+from neurosim.model.plan import Snapshot
+from neurosim.model.wiring import Wiring, check_size
+
+ROWS = ("receivers", "senders")
+Ends = dict[str, Coding | None]  # the names of the inputs or outputs, and their codings
+
+
+def build(
+    wiring: Wiring,
+    sizes: Sequence[int],
+    activation: ActivationLike,
+    output_activation: ActivationLike | None,
+    ends: tuple[Ends, Ends] | None = None,
+) -> None:
+    """Fill an empty wiring with fully connected layers. Every weight and bias is 0."""
+    if len(sizes) < 2:
+        raise InvalidValueError("give the sizes of two or more layers, such as 2, 4, 1")
+    sizes = [checks.whole(size, "a layer's size", low=1) for size in sizes]
+    check_size(sum(sizes), sum(a * b for a, b in pairwise(sizes)))
+    activation = activations.find(activation)
+    if output_activation is None:
+        after_relu = len(sizes) > 2 and activation.name in ("relu", "leaky_relu")
+        output_activation = "linear" if after_relu else activation
+
+    previous: list[Any] = []
+    for depth, size in enumerate(sizes):
+        role: Role = "input" if depth == 0 else "hidden" if depth < len(sizes) - 1 else "output"
+        function = {"input": "linear", "hidden": activation, "output": output_activation}[role]
+        named = ends[depth > 0].items() if ends and role != "hidden" else [(None, None)] * size
+        layer = [wiring.add(role, name, function, 0.0, depth == 0, code) for name, code in named]
+        wiring.connect_all(previous, layer, repeat(0.0))
+        previous = layer
+
+
+def from_matrices(
+    wiring: Wiring,
+    weights: Sequence[Any],
+    biases: Sequence[Any] | None,
+    activation: ActivationLike,
+    output_activation: ActivationLike | None,
+    rows: str,
+) -> None:
+    checks.choice(rows, "rows", ROWS)
+    matrices = [_array(each, f"weights[{n}]") for n, each in enumerate(weights)]
+    if not matrices or any(matrix.ndim != 2 for matrix in matrices):
+        raise InvalidValueError("weights must be a list of matrices, one for each layer")
+    matrices = [matrix if rows == "receivers" else matrix.T for matrix in matrices]
+    sizes = [matrices[0].shape[1], *(len(matrix) for matrix in matrices)]
+    for n, matrix in enumerate(matrices):
+        if matrix.shape[1] != sizes[n]:
+            raise InvalidValueError(
+                f"weights[{n}] has {matrix.shape[1]} senders, but weights[{n - 1}] has "
+                f"{sizes[n]} receivers; is rows={rows!r} right?"
+            )
+    given = [np.zeros(size) for size in sizes[1:]] if biases is None else biases
+    vectors = [_array(each, f"biases[{n}]").ravel() for n, each in enumerate(given)]
+    if (lengths := [len(vector) for vector in vectors]) != sizes[1:]:
+        raise InvalidValueError(
+            f"the biases have lengths {lengths}, but the layers after the inputs have "
+            f"{sizes[1:]} neurons; is rows={rows!r} right?"
+        )
+    build(wiring, sizes, activation, output_activation)
+    size = wiring.plan.size
+    wiring.storage.weights[sizes[0] :] = np.concatenate(vectors + [m.ravel() for m in matrices])
+    wiring.storage.locked[sizes[0] : size] = biases is None
+
+
+def _array(values: Any, what: str) -> Floats:
+    try:
+        array = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InvalidValueError(f"{what} is not a table of numbers: {error}") from None
+    if not np.isfinite(array).all():
+        raise InvalidValueError(f"{what} holds a NaN or an infinity")
+    return array
+
+
+def to_matrices(snapshot: Snapshot, rows: str) -> tuple[list[Floats], list[Floats]]:
+    checks.choice(rows, "rows", ROWS)
+    plan, values = snapshot.plan.runnable, snapshot.weights
+    spans = plan.depths[plan.receivers[plan.size :]] - plan.depths[plan.senders[plan.size :]]
+    for slot in np.flatnonzero(spans != 1) + plan.size:
+        raise WiringError(
+            f"{' -> '.join(plan.key(slot))} skips a layer, so the network is not a chain of "
+            "matrices; to_networkx() takes any wiring"
+        )
+    if plan.layers[-1] != plan.outputs:
+        raise WiringError("an output feeds other neurons, so the network is not in layers")
+    check_size(0, sum(len(a) * len(b) for a, b in pairwise(plan.layers)))
+    place = np.empty(plan.size, dtype=np.int64)
+    for layer in plan.layers:
+        place[layer] = range(len(layer))
+    weights = []
+    for senders, receivers in pairwise(plan.layers):
+        matrix = np.zeros((len(receivers), len(senders)))
+        for row, neuron in zip(matrix, receivers, strict=True):
+            slots = slice(plan.starts[neuron], plan.starts[neuron + 1])
+            row[place[plan.senders[slots]]] = values[slots]
+        weights.append(matrix if rows == "receivers" else matrix.T.copy())
+    return weights, [values[layer] for layer in plan.layers[1:]]

@@ -1,0 +1,340 @@
+"""`Network`, the front door. It delegates, and holds no algorithm."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import repeat
+from typing import TYPE_CHECKING, Any, Self, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurosim.engines.messages import Message, finish
+from neurosim.errors import NeurosimError
+from neurosim.formats import description, saved
+from neurosim.model import checks, initializers, layers
+from neurosim.model.activations import Activation, ActivationLike
+from neurosim.model.coding import Coding
+from neurosim.model.maths import Floats
+from neurosim.model.neuron import Connection, Neuron
+from neurosim.model.plan import Key
+from neurosim.model.rules import Rule
+from neurosim.model.wiring import NeuronLike, Wiring
+from neurosim.system import FilePath
+from neurosim.trace import Trace
+from neurosim.training import loop, passes, step
+from neurosim.training.history import History
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+class Network:
+    """Neurons and connections in any acyclic wiring. `seed` makes all its randomness repeatable.
+
+    >>> net = Network(seed=0)
+    >>> x, y = net.add_input(), net.add_output(activation="linear", bias=1)
+    >>> net.connect(x, y, weight=0.5)
+    Connection(X1 -> Y1, weight=0.5)
+    >>> net.forward([4])
+    array([3.])
+    """
+
+    def __init__(self, seed: int | None = None) -> None:
+        self._wiring = Wiring(seed)
+
+    @classmethod
+    def _of(cls, wiring: Wiring) -> Self:
+        net = cls.__new__(cls)
+        net._wiring = wiring
+        return net
+
+    # Build, node by node
+
+    def add_input(self, name: str | None = None, *, coding: Coding | None = None) -> Neuron:
+        """Add an input. Names default to X1, X2, ..."""
+        return self._wiring.add("input", name, coding=coding)
+
+    def add_hidden(
+        self,
+        name: str | None = None,
+        activation: ActivationLike = "sigmoid",
+        bias: float | None = None,
+        *,
+        bias_frozen: bool = False,
+    ) -> Neuron:
+        """Add a hidden neuron. Names default to Z1, Z2, ..., and the bias is small and random."""
+        return self._wiring.add("hidden", name, activation, bias, bias_frozen)
+
+    def add_output(
+        self,
+        name: str | None = None,
+        activation: ActivationLike = "sigmoid",
+        bias: float | None = None,
+        *,
+        bias_frozen: bool = False,
+        coding: Coding | None = None,
+    ) -> Neuron:
+        """Add an output. Names default to Y1, Y2, ..., and the bias is small and random."""
+        return self._wiring.add("output", name, activation, bias, bias_frozen, coding)
+
+    def connect(
+        self,
+        source: NeuronLike,
+        target: NeuronLike,
+        weight: float | None = None,
+        *,
+        frozen: bool = False,
+    ) -> Connection:
+        """Connect two neurons, given as objects or by name. The weight is small and random."""
+        ends = self._wiring.neuron(source), self._wiring.neuron(target)
+        return self._wiring.connect(*ends, weight, checks.flag(frozen, "frozen"))
+
+    def connect_all(
+        self,
+        sources: Iterable[NeuronLike] | NeuronLike,
+        targets: Iterable[NeuronLike] | NeuronLike,
+        weight: float | None = None,
+        *,
+        frozen: bool = False,
+    ) -> list[Connection]:
+        """Connect every source to every target. If one pair is refused, none is connected."""
+        ends = self._wiring.several(sources), self._wiring.several(targets)
+        return self._wiring.connect_all(*ends, repeat(weight), checks.flag(frozen, "frozen"))
+
+    def disconnect(self, source: NeuronLike, target: NeuronLike) -> None:
+        """Remove the connection between two neurons."""
+        self._wiring.disconnect([self._wiring.connection(source, target)])
+
+    def remove(self, part: NeuronLike | Connection) -> None:
+        """Remove a neuron with all its connections, or one connection."""
+        if isinstance(part, Connection):
+            part.weight  # noqa: B018 (raises if it was removed already)
+            self.disconnect(part.source, part.target)
+        else:
+            self._wiring.remove(self._wiring.neuron(part))
+
+    def initialize(self, init: str = "small") -> None:
+        """Draw all unfrozen weights and biases anew: "small", "nguyen_widrow", "xavier", "he"."""
+        initializers.initialize(self._wiring, init)
+
+    # Build by layers
+
+    @classmethod
+    def layered(
+        cls,
+        *sizes: int,
+        activation: ActivationLike = "sigmoid",
+        output_activation: ActivationLike | None = None,
+        init: str = "small",
+        seed: int | None = None,
+    ) -> Self:
+        """Fully connected layers. The outputs share `activation`, but are linear after a ReLU.
+
+        >>> Network.layered(2, 4, 1)
+        Network(2 inputs, 4 hidden, 1 output, 12 connections)
+        """
+        net = cls(seed)
+        checks.choice(init, "init", initializers.METHODS)
+        layers.build(net._wiring, sizes, activation, output_activation)
+        net.initialize(init)
+        return net
+
+    @classmethod
+    def from_matrices(
+        cls,
+        weights: Sequence[Any],
+        biases: Sequence[Any] | None = None,
+        *,
+        activation: ActivationLike,
+        output_activation: ActivationLike | None = None,
+        rows: str = "receivers",
+        seed: int | None = None,
+    ) -> Self:
+        """Layers from a matrix each: (receivers, senders), or the reverse for rows="senders".
+
+        Without `biases`, every bias is 0 and frozen.
+        """
+        net = cls(seed)
+        layers.from_matrices(net._wiring, weights, biases, activation, output_activation, rows)
+        return net
+
+    def to_matrices(self, rows: str = "receivers") -> tuple[list[Floats], list[Floats]]:
+        """Copies of the weights and biases, layer by layer. A missing connection is a 0."""
+        return layers.to_matrices(self._wiring.snapshot(), rows)
+
+    # Look inside
+
+    @overload
+    def __getitem__(self, key: NeuronLike) -> Neuron: ...
+    @overload
+    def __getitem__(self, key: tuple[NeuronLike, NeuronLike]) -> Connection: ...
+    def __getitem__(self, key: NeuronLike | tuple[NeuronLike, NeuronLike]) -> Neuron | Connection:
+        """`net["Z1"]` is a neuron, and `net["X1", "Z1"]` a connection."""
+        if isinstance(key, tuple) and len(key) == 2:
+            return self._wiring.connection(*key)
+        return self._wiring.neuron(key)
+
+    def __contains__(self, key: Any) -> bool:
+        if isinstance(key, Connection):
+            return key in self._wiring.connections
+        try:
+            self[key]
+        except NeurosimError:
+            return False
+        return True
+
+    def __iter__(self) -> Iterator[Neuron]:
+        return iter(self.neurons)
+
+    @property
+    def neurons(self) -> list[Neuron]:
+        """In order of creation, as are `inputs`, `hidden`, `outputs` and `connections`."""
+        return list(self._wiring.neurons.values())
+
+    @property
+    def inputs(self) -> list[Neuron]:
+        return list(self._wiring.by_role["input"])
+
+    @property
+    def hidden(self) -> list[Neuron]:
+        return list(self._wiring.by_role["hidden"])
+
+    @property
+    def outputs(self) -> list[Neuron]:
+        return list(self._wiring.by_role["output"])
+
+    @property
+    def connections(self) -> list[Connection]:
+        return list(self._wiring.connections)
+
+    @property
+    def graph(self) -> nx.DiGraph[str]:
+        """The live graph: nodes are names, and an edge's "weight" is the connection's own."""
+        return self._wiring.graph.view  # type: ignore[no-any-return]
+
+    @property
+    def last_rule(self) -> Rule | None:
+        """The rule that last trained this network. It is saved with it."""
+        return self._wiring.storage.rule
+
+    def __repr__(self) -> str:
+        inputs, hidden, outputs = map(len, self._wiring.by_role.values())
+        return (
+            f"Network({checks.count(inputs, 'input')}, {hidden:,} hidden, "
+            f"{checks.count(outputs, 'output')}, "
+            f"{checks.count(len(self._wiring.connections), 'connection')})"
+        )
+
+    # Run, message by message
+
+    def forward(self, x: Any) -> NDArray[Any]:
+        """Send one pattern through. Sets each neuron's `net_input` and `output`."""
+        finish(passes.walk_forward(self._wiring, x, watched=False))
+        signals = np.array([[neuron.output for neuron in self.outputs]])
+        return self._wiring.plan.output_coder.decode(signals)[0]  # type: ignore[no-any-return]
+
+    def backward(self, target: Any, loss: str = "squared") -> None:
+        """Send the last `forward`'s error back. Sets each neuron's `delta`; changes no weight."""
+        finish(self.walk_backward(target, loss))
+
+    def walk_forward(self, x: Any) -> Iterator[Message]:
+        """`forward`, pausing after each message so that the neurons can be inspected.
+
+        >>> net = Network.from_matrices([[[2, 3]]], activation="linear")
+        >>> for message in net.walk_forward([1, 10]):
+        ...     print(message, "| net input", net["Y1"].net_input, "| output", net["Y1"].output)
+        signal X1 -> Y1   2 | net input 2.0 | output None
+        signal X2 -> Y1   30 | net input 32.0 | output 32.0
+        """
+        return passes.walk_forward(self._wiring, x, watched=True)
+
+    def walk_backward(self, target: Any, loss: str = "squared") -> Iterator[Message]:
+        """`backward`, pausing after each message."""
+        return passes.walk_backward(self._wiring, target, loss)
+
+    def step(self, x: Any, target: Any, rule: Rule) -> Trace:
+        """Learn one pattern (forward, backward, update), and return the record of it."""
+        return Trace(**vars(step.take_step(self._wiring, x, target, rule)))
+
+    # Train and use, on any engine
+
+    def train(
+        self,
+        inputs: Any,
+        targets: Any,
+        rule: Rule,
+        epochs: int = 1000,
+        tolerance: float | None = None,
+        batch_size: int | str | None = None,
+        reduction: str = "mean",
+        shuffle: bool = False,
+        engine: str = "auto",
+        *,
+        validation: tuple[Any, Any] | None = None,
+        patience: int | None = 20,
+        callback: Callable[[History], object] | None = None,
+        progress: bool = True,
+    ) -> History:
+        """Learn from inputs (rows, inputs) and targets (rows, outputs).
+
+        Args:
+            epochs: The most passes over the rows.
+            tolerance: Stop after an epoch whose error E is below this.
+            batch_size: Patterns for each update, or "all". By default 1, but "all" for Rprop.
+            reduction: Whether a batch's changes are averaged ("mean") or added ("sum").
+            shuffle: Present the rows in a new random order in each epoch.
+            engine: "messages", "matrix", "compiled", or "auto" for the quickest.
+            validation: (inputs, targets) held out. The weights that did best on them are kept.
+            patience: Stop after this many epochs with no new best. None only records the error.
+            callback: Called with the history after each epoch. It may rewire the network,
+                and returns True to stop.
+            progress: Show a bar in a terminal or notebook once the run has lasted a second.
+
+        >>> from neurosim import Perceptron
+        >>> net = Network.layered(2, 1, activation="step", seed=0)
+        >>> net.train([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1], Perceptron()).converged
+        True
+        """
+        return loop.Run(
+            *(self._wiring, inputs, targets, rule, epochs, tolerance, batch_size, reduction),
+            *(shuffle, engine, validation, patience, callback, progress),
+        ).train()
+
+    def predict(self, inputs: Any, engine: str = "auto", *, decode: bool = True) -> NDArray[Any]:
+        """Outputs (outputs,) for one pattern, or (rows, outputs) for a table.
+
+        A network made for a table answers in the table's units and labels, one column for
+        each target. `decode=False` gives its output neurons' own signals instead.
+        """
+        return passes.predict(self._wiring, inputs, engine, decode)
+
+    def gradients(
+        self, x: Any, target: Any, loss: str = "squared", engine: str = "auto"
+    ) -> dict[Key, float]:
+        """dL/dw by (source, target) and dL/db by name, for one pattern, frozen or not."""
+        return passes.gradients(self._wiring, x, target, loss, engine)
+
+    # Keep
+
+    def save(self, path: FilePath) -> None:
+        """Write one JSON file that holds all that is needed to resume training, to the bit."""
+        saved.save(self._wiring, path)
+
+    def copy(self) -> Self:
+        """An independent network, which would train exactly as this one."""
+        return self._of(description.rebuild(*self.__getstate__()))
+
+    def __getstate__(self) -> tuple[Any, list[Activation]]:
+        return description.describe(self._wiring), description.own_activations(self._wiring)
+
+    def __setstate__(self, state: tuple[Any, list[Activation]]) -> None:
+        self._wiring = description.rebuild(*state)
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self.copy()
+
+
+def load(path: FilePath, activations: Iterable[Activation] = ()) -> Network:
+    """Read a saved network. `activations` supplies your own, which a file holds by name only."""
+    return Network._of(saved.load(path, activations))

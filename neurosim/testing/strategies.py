@@ -1,0 +1,189 @@
+"""Hypothesis strategies for networks and their data. All are valid by construction.
+
+`values` is the strategy for every weight, bias and input. By default it gives multiples of 1/32
+from -2 to 2, which are exact in float32 too and shrink towards 0, 1, -1 and 0.5.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from hypothesis import strategies as st
+from hypothesis.errors import InvalidArgument
+
+from neurosim.model.activations import ActivationLike, find
+from neurosim.model.maths import Floats
+from neurosim.model.neuron import Neuron
+from neurosim.network import Network
+
+DIFFERENTIABLE = ("sigmoid", "linear", "tanh", "bipolar_sigmoid", "relu", "leaky_relu")
+Values = st.SearchStrategy[float]
+Activations = ActivationLike | Sequence[ActivationLike]
+
+
+def round_numbers(low: float = -2, high: float = 2) -> Values:
+    """The multiples of 1/32 from `low` to `high`. The roundest is the simplest."""
+    numbers = [Fraction(n, 32) for n in range(int(np.ceil(low * 32)), int(np.floor(high * 32)) + 1)]
+    numbers.sort(key=lambda n: (abs(n) > 1, n.denominator, abs(n), n < 0))
+    return st.sampled_from([float(n) for n in numbers])
+
+
+ROUND = round_numbers()
+_RARELY = st.sampled_from([False, False, False, True])
+_SEEDS = st.integers(0, 2**16)
+
+
+def _some(activations: Activations) -> list[ActivationLike]:
+    one = isinstance(activations, str) or not isinstance(activations, Sequence)
+    return [find(each) for each in ([activations] if one else activations)]  # type: ignore[list-item,union-attr]
+
+
+def _array(draw: st.DrawFn, values: Values, *shape: int) -> Floats:
+    return np.array([draw(values) for _ in range(int(np.prod(shape)))], float).reshape(shape)
+
+
+@st.composite
+def networks(
+    draw: st.DrawFn,
+    *,
+    max_inputs: int = 3,
+    min_hidden: int = 0,
+    max_hidden: int = 5,
+    max_outputs: int = 3,
+    max_connections: int = 40,
+    activations: Activations = DIFFERENTIABLE,
+    output_activations: Activations | None = None,
+    frozen: bool = True,
+    biases: bool = True,
+    values: Values = ROUND,
+) -> Network:
+    """Any acyclic wiring: skip connections, dead ends, neurons with no inputs, outputs that
+    feed others, and (unless `frozen` is false) frozen weights and biases.
+
+    Each neuron draws its own activation. If "softmax" is among `output_activations`, some
+    networks have it on all their outputs. Without `biases`, each is 0 and frozen.
+    """
+    inner = _some(activations)
+    final = inner if output_activations is None else _some(output_activations)
+    plain = [each for each in final if each != "softmax"]
+    if not plain and max_outputs < 2:
+        raise InvalidArgument("softmax needs max_outputs of 2 or more")
+    softmax = max_outputs > 1 and draw(st.sampled_from(final)) == "softmax"
+    rarely = _RARELY if frozen else st.just(False)
+    net = Network(seed=draw(_SEEDS))
+
+    def add(method: Any, choices: Sequence[ActivationLike]) -> Any:
+        activation, bias = draw(st.sampled_from(choices)), draw(values) if biases else 0.0
+        return method(None, activation, bias, bias_frozen=not biases or draw(rarely))
+
+    inputs = [net.add_input() for _ in range(draw(st.integers(1, max_inputs)))]
+    hidden = [add(net.add_hidden, inner) for _ in range(draw(st.integers(min_hidden, max_hidden)))]
+    count = draw(st.integers(1 + softmax, max_outputs))
+    outputs = [add(net.add_output, ["softmax"] if softmax else plain) for _ in range(count)]
+    later: list[Neuron] = hidden + outputs
+    if draw(_RARELY):  # signals need not flow in the order of creation
+        later = list(draw(st.permutations(later)))
+    pairs = [
+        (source, target)
+        for n, target in enumerate(later)
+        for source in inputs + later[:n]
+        if source.activation != "softmax"
+    ]
+    chosen = [pair for pair in pairs if draw(st.booleans())]
+    for source, target in chosen[-max_connections:] if max_connections else ():
+        net.connect(source, target, draw(values), frozen=draw(rarely))
+    return net
+
+
+@st.composite
+def layered_networks(
+    draw: st.DrawFn,
+    *,
+    sizes: Sequence[int] | None = None,
+    min_layers: int = 1,
+    max_layers: int = 3,
+    min_width: int = 1,
+    max_width: int = 4,
+    activations: Activations = "sigmoid",
+    output_activations: Activations | None = None,
+    biases: bool = True,
+    values: Values = ROUND,
+) -> Network:
+    """Fully connected networks with `min_layers` to `max_layers` layers of weights, or with
+    exactly these `sizes`. One activation is drawn for the hidden layers and one for the outputs,
+    which by default follows `Network.layered`.
+    """
+    activation = draw(st.sampled_from(_some(activations)))
+    final = None if output_activations is None else draw(st.sampled_from(_some(output_activations)))
+    if sizes is None:
+        widths = st.integers(min_width, max_width)
+        sizes = draw(st.lists(widths, min_size=min_layers + 1, max_size=max_layers + 1))
+        if final == "softmax":
+            sizes[-1] = max(2, sizes[-1])
+    return Network.from_matrices(
+        [_array(draw, values, after, before) for before, after in pairwise(sizes)],
+        [_array(draw, values, size) for size in sizes[1:]] if biases else None,
+        activation=activation,
+        output_activation=final,
+        seed=draw(_SEEDS),
+    )
+
+
+@st.composite
+def patterns(draw: st.DrawFn, net: Network, *, values: Values = ROUND) -> tuple[Any, Any]:
+    """One (x, target) for the network. Each target is within its output's reach."""
+    x, outputs = _array(draw, values, len(net.inputs)), net.outputs
+    if outputs[0].activation == "softmax":
+        target = np.eye(len(outputs))[draw(st.integers(0, len(outputs) - 1))]
+    else:
+        target = np.array([draw(_targets(neuron, values)) for neuron in outputs], float)
+    plan = net._wiring.plan
+    return plan.input_coder.decode(x[None])[0], plan.output_coder.decode(target[None])[0]
+
+
+def _targets(neuron: Neuron, values: Values) -> Values:
+    if levels := neuron.activation.levels:
+        return st.sampled_from([levels[-1], levels[0]])
+    low, high = neuron.activation.bounds
+    return values.map(lambda v: v if low <= v <= high else min(max(abs(v) % 1, low), high))
+
+
+@st.composite
+def datasets(
+    draw: st.DrawFn, net: Network, *, min_rows: int = 1, max_rows: int = 6, values: Values = ROUND
+) -> tuple[Any, Any]:
+    """(inputs, targets) for the network, with a row for each pattern."""
+    rows = draw(st.lists(patterns(net, values=values), min_size=min_rows, max_size=max_rows))
+    return np.array([x for x, _ in rows]), np.array([target for _, target in rows])
+
+
+class Separable(NamedTuple):
+    """Patterns with targets (rows, 1), and a line that has every one at least `margin` away."""
+
+    inputs: Floats
+    targets: Floats
+    weights: Floats
+    bias: float
+    margin: float  # the least |weights . x + bias|, over the length of (weights, bias)
+
+
+@st.composite
+def separable_datasets(
+    draw: st.DrawFn,
+    *,
+    max_inputs: int = 3,
+    min_rows: int = 1,
+    max_rows: int = 12,
+    bipolar: bool = True,
+) -> Separable:
+    """Data that one perceptron can learn, with targets of -1 and 1, or else 0 and 1."""
+    whole = st.integers(-3, 3).map(float)
+    size, rows = draw(st.integers(1, max_inputs)), draw(st.integers(min_rows, max_rows))
+    weights, inputs = _array(draw, whole, size), _array(draw, whole, rows, size)
+    bias = draw(whole) + 0.5  # so that no pattern, being whole numbers, is on the line
+    net = inputs @ weights + bias
+    targets = np.where(net > 0, 1.0, -1.0 if bipolar else 0.0)[:, None]
+    margin = abs(net).min() / np.sqrt(weights @ weights + bias * bias)
+    return Separable(inputs, targets, weights, bias, float(margin))

@@ -1,0 +1,1 @@
+"""Running a network: single passes, a recorded step, and the one epoch loop."""

@@ -1,0 +1,182 @@
+"""Every engine against the message engine, and against mathematics done another way."""
+
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import neurosim as ns
+from neurosim.testing import datasets, layered_networks, networks, patterns, separable_datasets
+from neurosim.testing.strategies import DIFFERENTIABLE
+from tests.helpers import GENERIC, assert_close, numbers
+
+ANY = networks(output_activations=(*DIFFERENTIABLE, "softmax"), values=GENERIC)
+PROBABLE = networks(output_activations=("sigmoid", "softmax"), values=GENERIC)
+STEPS = ("step", "bipolar_step", ns.activations.ternary_step(0.25))
+LOSSES = st.tuples(ANY, st.just("squared")) | st.tuples(PROBABLE, st.just("cross_entropy"))
+RULES = {
+    "perceptron": (ns.Perceptron(0.5), networks(activations=STEPS)),
+    "fausett": (ns.Perceptron(1, "target"), networks(activations=STEPS[1:])),
+    "delta": (ns.DeltaRule(0.02), ANY),
+    "backprop": (ns.Backprop(0.02), ANY),
+    "decay": (ns.Backprop(0.02, weight_decay=0.1), ANY),
+    "momentum": (ns.Backprop(0.01, momentum=0.8, weight_decay=0.1), ANY),
+    "cross_entropy": (ns.Backprop(0.05, loss="cross_entropy"), PROBABLE),
+    "rprop": (ns.Rprop(0.01), ANY),
+    "adam": (ns.Adam(0.01, weight_decay=0.01), ANY),
+}
+
+
+def freeze_hidden(net):
+    for neuron in net.hidden:
+        neuron.bias_frozen = True
+        for connection in neuron.incoming:
+            connection.frozen = True
+
+
+@given(ANY | networks(activations=STEPS), st.data())
+def test_outputs_agree(engine, net, data):
+    inputs, _ = data.draw(datasets(net, max_rows=20))
+    assert_close(net.predict(inputs, engine), [net.forward(x) for x in inputs])
+
+
+@given(LOSSES, st.data())
+def test_gradients_are_the_deltas_times_the_signals(engine, case, data):
+    net, loss = case
+    x, target = data.draw(patterns(net, values=GENERIC))
+    net.forward(x)
+    net.backward(target, loss)
+    expected = {n.name: -n.delta for n in net.hidden + net.outputs}
+    for c in net.connections:
+        expected[c.source.name, c.target.name] = -c.target.delta * c.source.output
+    assert_close(net.gradients(x, target, loss, engine), expected)
+
+
+@given(networks(activations=("relu", "linear")), st.data())
+def test_gradients_agree_at_a_relus_kink(engine, net, data):
+    x, target = data.draw(patterns(net))
+    assert_close(
+        net.gradients(x, target, engine=engine), net.gradients(x, target, engine="messages")
+    )
+
+
+def loss_of(net, x, t, loss):
+    y = net.predict(x, "matrix")
+    if loss == "squared":
+        return ((t - y) ** 2).sum() / 2
+    other = 0 if net.outputs[0].activation == "softmax" else (1 - t) * np.log1p(-y)
+    return -(t * np.log(y) + other).sum()
+
+
+@given(LOSSES, st.data())
+def test_gradients_match_numerical_differentiation(engine, case, data):
+    net, loss = case
+    x, target = data.draw(patterns(net, values=GENERIC))
+    for key, gradient in net.gradients(x, target, loss, engine).items():
+        part, name = net[key], "bias" if isinstance(key, str) else "weight"
+        value, sides = getattr(part, name), []
+        for nudge in (1e-6, -1e-6, 0):
+            setattr(part, name, value + nudge)
+            sides.append(loss_of(net, x, target, loss))
+        assert gradient == pytest.approx((sides[0] - sides[1]) / 2e-6, rel=1e-5, abs=1e-6)
+
+
+@pytest.mark.parametrize("name", RULES)
+@given(data=st.data())
+def test_training_agrees(engine, name, data):
+    rule, strategy = RULES[name]
+    net = data.draw(strategy)
+    if not rule.teaching.backpropagate:
+        freeze_hidden(net)
+    exact = {} if isinstance(rule, ns.Perceptron) else {"values": GENERIC}
+    inputs, targets = data.draw(datasets(net, max_rows=4, **exact))
+    other = net.copy()
+    if engine == "messages":  # against single steps, which are recorded on another path
+        net.train(inputs, targets, rule, epochs=1, batch_size=1, engine=engine)
+        for x, target in zip(inputs, targets, strict=True):
+            other.step(x, target, rule)
+    else:
+        settings = {
+            "epochs": 2,
+            "batch_size": data.draw(st.sampled_from([None, 1, 2, "all"])),
+            "reduction": data.draw(st.sampled_from(["mean", "sum"])),
+            "shuffle": data.draw(st.booleans()),
+        }
+        history = net.train(inputs, targets, rule, **settings, engine=engine)
+        expected = other.train(inputs, targets, rule, **settings, engine="messages")
+        assert_close(history.errors, expected.errors)
+    assert_close(numbers(net), numbers(other))
+
+
+@pytest.mark.parametrize("batch_size", [1, 5, 37])
+@pytest.mark.parametrize("density", [1, 0.7, 0.1])
+@pytest.mark.parametrize("rule", [ns.Backprop(0.05), ns.Adam(0.01, weight_decay=0.01)], ids=repr)
+def test_wide_networks_agree(engine, rule, density, batch_size):
+    random = np.random.default_rng(0)
+    net = ns.Network.layered(21, 18, 9, 6, activation="tanh", output_activation="softmax", seed=0)
+    for connection in net.connections:
+        connection.frozen = bool(random.random() < 0.02)
+        if random.random() > density:
+            net.remove(connection)
+    inputs, targets = random.normal(size=(41, 21)), np.eye(6)[random.integers(6, size=41)]
+    other = net.copy()
+    net.train(inputs, targets, rule, 2, batch_size=batch_size, engine=engine)
+    reference = "matrix" if engine == "messages" else "messages"
+    other.train(inputs, targets, rule, 2, batch_size=batch_size, engine=reference)
+    assert_close(numbers(net), numbers(other))
+    assert_close(net.predict(inputs, engine), other.predict(inputs, reference))
+
+
+@given(layered_networks(min_layers=2, max_layers=2), st.data())
+def test_a_step_is_the_textbooks_matrix_formulas(engine, net, data):
+    x, t = data.draw(patterns(net))
+    (v, w), (v0, w0) = net.to_matrices()
+    z = 1 / (1 + np.exp(-(v @ x + v0)))
+    y = 1 / (1 + np.exp(-(w @ z + w0)))
+    delta_k = (t - y) * y * (1 - y)
+    delta_j = (w.T @ delta_k) * z * (1 - z)
+    net.train([x], [t], ns.Backprop(0.3), epochs=1, engine=engine)
+    weights, biases = net.to_matrices()
+    assert_close(weights[0], v + 0.3 * np.outer(delta_j, x))
+    assert_close(weights[1], w + 0.3 * np.outer(delta_k, z))
+    assert_close(biases[0], v0 + 0.3 * delta_j)
+    assert_close(biases[1], w0 + 0.3 * delta_k)
+
+
+@given(separable_datasets())
+def test_the_perceptron_converges_within_novikoffs_bound(engine, data):
+    size = data.inputs.shape[1]
+    net = ns.Network.from_matrices([np.zeros((1, size))], [[0]], activation="bipolar_step")
+    bound = ((data.inputs**2).sum(axis=1).max() + 1) / data.margin**2
+    history = net.train(*data[:2], ns.Perceptron(), epochs=math.ceil(bound) + 1, engine=engine)
+    assert history.converged
+    assert sum(history.errors) / 4 <= bound * (1 + 1e-12)  # a bipolar mistake adds 4 to E
+    assert (net.predict(data.inputs, engine) == data.targets).all()
+
+
+@given(ANY, st.data())
+def test_the_order_of_wiring_does_not_matter(engine, net, data):
+    other = ns.Network()
+    for n in net.outputs + data.draw(st.permutations(net.hidden)):
+        add = other.add_output if n.role == "output" else other.add_hidden
+        add(n.name, n.activation, n.bias, bias_frozen=n.bias_frozen)
+    for n in net.inputs:
+        other.add_input(n.name)
+    for c in data.draw(st.permutations(net.connections)):
+        other.connect(c.source.name, c.target.name, c.weight, frozen=c.frozen)
+    inputs, targets = data.draw(datasets(net, values=GENERIC))
+    for each in (net, other):
+        each.train(inputs, targets, ns.Backprop(0.01), epochs=1, engine=engine)
+    assert_close(numbers(other), numbers(net))
+
+
+@given(ANY, st.sampled_from(["momentum", "rprop", "adam"]), st.sampled_from([1, 3]), st.data())
+def test_frozen_values_never_change(engine, net, name, batch_size, data):
+    frozen = [(c.source.name, c.target.name) for c in net.connections if c.frozen]
+    frozen += [n.name for n in net.hidden + net.outputs if n.bias_frozen]
+    before = numbers(net)
+    net.train(*data.draw(datasets(net)), RULES[name][0], 1, batch_size=batch_size, engine=engine)
+    after = numbers(net)
+    assert [after[key] for key in frozen] == [before[key] for key in frozen]

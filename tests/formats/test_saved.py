@@ -1,0 +1,131 @@
+import copy
+import json
+import math
+import os
+import pickle
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import neurosim as ns
+from neurosim.formats import saved
+from neurosim.testing import networks
+from tests.helpers import XOR, numbers, wired
+
+
+def trained():
+    net = ns.Network.layered(2, 2, 1, seed=0)
+    net["X1", "Z1"].frozen = True
+    net.train(*XOR, ns.Adam(), epochs=2, shuffle=True)
+    return net
+
+
+@given(networks(values=st.floats(allow_nan=False, allow_infinity=False)))
+def test_every_way_of_copying_is_exact_to_the_bit(net):
+    net.save("net.json")
+    copies = net.copy(), copy.copy(net), copy.deepcopy(net), pickle.loads(pickle.dumps(net))
+    for other in (ns.load("net.json"), *copies):
+        assert repr(numbers(other)) == repr(numbers(net))
+        assert repr(other.neurons + other.connections) == repr(net.neurons + net.connections)
+        assert other.add_hidden("new").bias == net.copy().add_hidden().bias
+        assert "new" not in net
+
+
+def test_a_relu_output_is_still_a_relu():
+    wired(("x", "y", 1), activation="relu").save("net.json")
+    assert ns.load("net.json").predict([-2]) == [0]
+
+
+def test_a_users_activation_must_be_supplied():
+    sine = ns.Activation("sine", math.sin, lambda net: math.cos(net))
+    net = wired(("x", "y", 1), activation=sine)
+    net.save("net.json")
+    with pytest.raises(ns.FileFormatError, match=r"net.json.*'sine'.*activations=\["):
+        ns.load("net.json")
+    for other in (ns.load("net.json", activations=[sine]), copy.deepcopy(net)):
+        assert other.predict([1]) == [math.sin(1)]
+    net.add_hidden(activation=ns.Activation("sine", math.cos, math.sin))
+    with pytest.raises(ValueError, match="two different activations"):
+        net.save("net.json")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_saved_again_by_an_editor_still_opens(encoding):
+    net = wired(("x größe", "y", 1))
+    net.save("net.json")
+    text = Path("net.json").read_text("utf-8")
+    Path("net.json").write_text(text, encoding, newline="\r\n")
+    assert numbers(ns.load("net.json")) == numbers(net)
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda text: "", "empty"),
+        (lambda text: text[:200], "damaged"),
+        (lambda text: "[" * 100_000, "damaged"),
+        (lambda text: '{"layers": []}', "not a saved network"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2.*upgrade"),
+        (lambda text: text.replace('"bias"', '"bais"', 1), "Z1 lacks 'bias'"),
+        (lambda text: text.replace('"frozen"', '"frozn"'), "is not .source, target, weight."),
+        (lambda text: text.replace('["X1", "Z2"', '["X9", "Z2"'), "no neuron 'X9'"),
+        (lambda text: text.replace('["X1", "Z2"', '["Y1", "Z2"'), "cycle"),
+        (lambda text: text.replace('"bias": ', '"bias": NaN, "b": ', 1), "unknown entry 'b'"),
+    ],
+)
+def test_a_bad_file_gives_its_name_and_the_cause(damage, cause):
+    trained().save("net.json")
+    Path("net.json").write_text(damage(Path("net.json").read_text()))
+    with pytest.raises(ns.FileFormatError, match=f"net.json: .*{cause}"):
+        ns.load("net.json")
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=3), inner),
+    max_leaves=4,
+)
+
+
+def places(value):
+    if isinstance(value, dict | list):
+        for key in list(value) if isinstance(value, dict) else range(len(value)):
+            yield value, key
+            yield from places(value[key])
+
+
+@given(JSON)
+def test_any_value_in_any_place_gives_a_network_or_one_clear_error(junk):
+    trained().save("net.json")
+    whole = json.loads(Path("net.json").read_text())
+    for holder, key in list(places(whole)):
+        holder[key], original = junk, holder[key]
+        Path("net.json").write_text(json.dumps(whole))
+        holder[key] = original
+        try:
+            assert all(map(math.isfinite, numbers(ns.load("net.json")).values()))
+        except ns.FileFormatError as error:
+            assert "net.json" in str(error)
+
+
+def test_a_failed_save_leaves_the_old_file_whole(monkeypatch):
+    Path("net.json").write_text("old")
+
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(ns.FileAccessError, match="net.json: No space"):
+        trained().save("net.json")
+    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("net.json", "old")]
+
+
+def test_a_missing_or_huge_file_is_named(monkeypatch):
+    with pytest.raises(FileNotFoundError, match="cannot read nowhere.json"):
+        ns.load("nowhere.json")
+    trained().save("net.json")
+    monkeypatch.setattr(saved, "MAX_BYTES", 100)
+    with pytest.raises(ns.TooLargeError, match="net.json"):
+        ns.load("net.json")

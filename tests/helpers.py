@@ -1,0 +1,66 @@
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+from hypothesis import strategies as st
+
+import neurosim as ns
+
+ROOT = Path(__file__).parent.parent
+XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [[0], [1], [1], [0]]
+WORKED = {
+    path.stem: json.loads(path.read_text()) for path in sorted(ROOT.glob("tests/worked/*.json"))
+}
+
+# Values that never cancel exactly, so that rounding cannot flip a ReLU's slope or Rprop's sign.
+GENERIC = st.integers(1, 10_000).map(lambda n: 1.5 * math.sin(n * n))
+
+
+def numbers(net):
+    """Every weight and bias, by key."""
+    weights = {(c.source.name, c.target.name): c.weight for c in net.connections}
+    return weights | {n.name: n.bias for n in net.neurons if n.role != "input"}
+
+
+def assert_close(actual, expected, tolerance=1e-10):
+    if isinstance(expected, dict):
+        assert actual.keys() == expected.keys()
+        actual, expected = [actual[key] for key in expected], list(expected.values())
+    np.testing.assert_allclose(actual, expected, rtol=tolerance, atol=tolerance, equal_nan=False)
+
+
+def wired(*connections, activation="linear"):
+    """A network from (source, target, weight). Names starting x are inputs, and y outputs."""
+    net = ns.Network(seed=0)
+    for name in dict.fromkeys(name for *ends, _ in connections for name in ends):
+        if name.startswith("x"):
+            net.add_input(name)
+        else:
+            (net.add_output if name.startswith("y") else net.add_hidden)(name, activation, 0)
+    for connection in connections:
+        net.connect(*connection)
+    return net
+
+
+def chain(length):
+    names = ["x", *(f"h{n}" for n in range(length - 2)), "y"]
+    return wired(*((names[n], names[n + 1], 1) for n in range(length - 1)))
+
+
+def worked(name):
+    """The network and rule of a worked example, and the example itself."""
+    case, net = WORKED[name], ns.Network()
+    for spec in case["neurons"]:
+        if spec["role"] == "input":
+            net.add_input(spec["name"])
+            continue
+        activation = spec["activation"]
+        if activation == "ternary_step":
+            activation = ns.activations.ternary_step(spec["dead_zone"])
+        add = net.add_hidden if spec["role"] == "hidden" else net.add_output
+        add(spec["name"], activation, spec["bias"], bias_frozen=spec.get("bias_frozen", False))
+    for connection in case["connections"]:
+        net.connect(*connection)
+    settings = dict(case["rule"])
+    return net, getattr(ns, settings.pop("name"))(**settings), case
