@@ -1,5 +1,6 @@
 """A neural-network simulator in which nothing is hidden."""
 
+from neurosim.drawing.diagram import Diagram
 from neurosim.engines.messages import Message
 from neurosim.errors import (
     DivergenceError,
@@ -31,6 +32,7 @@ __all__ = [
     "Category",
     "Connection",
     "DeltaRule",
+    "Diagram",
     "DivergenceError",
     "FileAccessError",
     "FileFormatError",

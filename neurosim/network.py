@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, Self, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from neurosim.drawing import diagram, views
+from neurosim.drawing.diagram import Diagram
 from neurosim.engines.messages import Message, finish
 from neurosim.errors import NeurosimError
 from neurosim.formats import description, saved
@@ -315,7 +317,27 @@ class Network:
         """dL/dw by (source, target) and dL/db by name, for one pattern, frozen or not."""
         return passes.gradients(self._wiring, x, target, loss, engine)
 
-    # Keep
+    # Show and keep
+
+    def draw(self, path: FilePath | None = None, **options: Any) -> Diagram:
+        """Draw the network, and save it if `path` ends .svg, .png, .pdf, .dot, .tex or .tikz.
+
+        Args:
+            labels: "values", "symbols", "both", None, or "auto": values while they are legible.
+            weights: False draws plain lines, with no sign or size, for a figure of the wiring.
+            biases: "inside" the neurons, as the textbooks' "units" of 1, or None.
+            notation: "sender_first" (Vij, Wjk) or "receiver_first" (Wij).
+            direction: "LR" for left to right, or "BT" for bottom to top.
+            theme: "light", "dark" or "print".
+            digits: Decimals in each number; 2 by default.
+            highlight: A list of neurons and connections, as objects, names or pairs of names.
+            elide: False shows every neuron of a large network.
+            legend: False leaves the legend out.
+        """
+        return diagram.draw(views.of_network(self._wiring.snapshot()), path, options)
+
+    def _repr_svg_(self) -> str:
+        return self.draw().svg
 
     def save(self, path: FilePath) -> None:
         """Write one JSON file that holds all that is needed to resume training, to the bit."""

@@ -1,8 +1,12 @@
 import json
 import math
+import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 
 import neurosim as ns
@@ -64,3 +68,36 @@ def worked(name):
         net.connect(*connection)
     settings = dict(case["rule"])
     return net, getattr(ns, settings.pop("name"))(**settings), case
+
+
+def needs(program):
+    """Skip where a program is missing, except in CI, which installs them all."""
+    missing = not shutil.which(program) and not os.environ.get("CI")
+    return pytest.mark.skipif(missing, reason=f"{program} is not installed")
+
+
+def typeset(path):
+    """Compile a LaTeX file, and return the text of the PDF."""
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", path]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-2000:]
+    assert "Overfull \\hbox" not in done.stdout, done.stdout[-2000:]
+    return pdf_text(Path(path).with_suffix(".pdf").name)
+
+
+def pdf_text(path):
+    return subprocess.check_output(["pdftotext", "-raw", path, "-"], encoding="utf-8")
+
+
+def named(*names):
+    """A network whose inputs have these names."""
+    net = ns.Network(seed=0)
+    inputs = [net.add_input(name) for name in names]
+    net.connect_all(inputs, [net.add_output()])
+    return net
+
+
+HOSTILE = [
+    *("in:1", "a::b", "<a> <b>", "w\\", "a&amp;b", r"\N \G \n", "\"q\" 'r'", "]]>", "a--b,,c"),
+    *("</script><b>", r"\input{x}", "$x_1^2$ 5% #1 ~", "*a* `b` |c| [d](e)", "größe"),
+]

@@ -1,0 +1,43 @@
+"""The commands that show a network."""
+
+from typing import Any
+
+import click
+
+from neurosim.drawing.options import THEMES
+from neurosim.drawing.symbols import NOTATIONS
+from neurosim.sources import network_from, parts_from
+
+notation = click.option("--notation", type=click.Choice(NOTATIONS[1:]), help="Vij, Wjk or Wij.")
+
+
+@click.command(
+    epilog="""\b
+Examples:
+  neurosim draw 3-4-2 -o net.svg
+  neurosim draw 2-2-1 --no-weights --biases units -o figure.tex
+  neurosim draw net.json --highlight 'X1->Z1' -o net.pdf
+"""
+)
+@click.argument("network")
+@click.option("-o", "--out", required=True, help="A .svg, .png, .pdf, .dot, .tex or .tikz file.")
+@click.option(
+    "--labels", type=click.Choice(["auto", "values", "symbols", "both", "none"]), default="auto"
+)
+@click.option("--weights/--no-weights", default=True, help="Show sign and size on the lines.")
+@click.option("--biases", type=click.Choice(["inside", "units", "none"]), default="inside")
+@notation
+@click.option("--direction", type=click.Choice(["LR", "BT"]), default="LR")
+@click.option("--theme", type=click.Choice(list(THEMES)), default="light")
+@click.option("--digits", default=2, help="Decimals in each number.")
+@click.option("--highlight", multiple=True, help="A neuron, or SOURCE->TARGET. May be repeated.")
+@click.option("--elide/--no-elide", default=None, help="Shorten a large network with dots.")
+@click.option("--legend/--no-legend", default=True)
+@click.option("--activation", help="With layer sizes: the activation.  [default: sigmoid]")
+@click.option("--output-activation", help="With layer sizes: the outputs' activation.")
+@click.option("--seed", type=int, help="With layer sizes: the weights' seed.  [default: 0]")
+def draw(network: str, out: str, highlight: list[str], **options: Any) -> None:
+    """Draw NETWORK: layer sizes such as 3-4-2, or a saved file."""
+    settings = {key: options.pop(key) for key in ("activation", "output_activation", "seed")}
+    options = {key: None if value == "none" else value for key, value in options.items()}
+    network_from(network, **settings).draw(out, highlight=parts_from(highlight), **options)

@@ -1,0 +1,1 @@
+"""Diagrams: we work out the geometry, and Graphviz or TikZ paints it."""

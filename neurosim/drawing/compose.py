@@ -1,0 +1,171 @@
+"""Puts a diagram's parts in their places, with the captions and the legend."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from neurosim.drawing import text
+from neurosim.drawing.figure import Figure, Shape, Stroke
+from neurosim.drawing.layout import Layout, spaced
+from neurosim.drawing.options import Options
+from neurosim.drawing.parts import LABEL, NOTE, Parts
+from neurosim.drawing.selection import UNIT, select
+from neurosim.drawing.text import Line
+from neurosim.drawing.views import View
+from neurosim.model import checks
+from neurosim.model.maths import Floats
+
+ARROWS = 48  # edges, past which arrowheads would only be clutter
+HEAD = 7  # an arrowhead's length
+SAMPLE = 18  # a line in the legend
+
+
+def compose(views: list[View], options: Options) -> Figure:
+    """The first view, in a layout that suits them all."""
+    selection = select(views[0].network.plan, options)
+    parts, *_ = every = [Parts(view, selection, options) for view in views]
+    figure = Figure(views[0].title, _describe(parts), parts.theme.paper, [], [])
+    nodes, columns = parts.nodes(every), selection.columns
+    if not nodes:
+        return figure
+    across = options.direction == "LR"
+    captions = [
+        Shape.around(f"caption{n}", [Line(text.plain(w), LABEL, parts.theme.soft) for w in words])
+        for n, words in enumerate(map(parts.caption, columns))
+    ]
+    depth = np.array([n for n, column in enumerate(columns) for _ in column.rows])
+    _add_network(figure, every, nodes, depth, max(c.width for c in captions) + 12 if across else 0)
+
+    left, bottom, _, _ = figure.bounds()
+    for n, caption in enumerate(captions):
+        first = nodes[int(np.searchsorted(depth, n))]
+        if across:
+            caption.x, caption.y = first.x, bottom - 10 - caption.height / 2
+        else:
+            caption.x, caption.y = left - 16 - max(c.width for c in captions) / 2, first.y
+    figure.shapes += [caption for caption in captions if caption.lines]
+
+    for node, n in zip(nodes, depth, strict=True):
+        if node.id.startswith("dots"):
+            dx, dy = (0, 8) if across == (columns[n].layers == 1) else (8, 0)
+            figure.shapes += [
+                Shape(f"{node.id}_{k}", "circle", 3, 3, [], parts.theme.ink, x=x, y=y)
+                for k in range(3)
+                for x, y in [(node.x + (k - 1) * dx, node.y + (k - 1) * dy)]
+            ]
+    if options.legend:
+        _add_legend(figure, parts)
+    return figure
+
+
+def _add_network(
+    figure: Figure, every: list[Parts], nodes: list[Shape], depth: Any, least_gap: float
+) -> None:
+    parts = every[0]
+    plan, slots = parts.plan, parts.selection.slots
+    across = parts.options.direction == "LR"
+
+    def halves(shapes: Sequence[Shape | None]) -> Floats:
+        sizes = np.array([(s.width, s.height) if s else (0, 0) for s in shapes]).reshape(-1, 2) / 2
+        return sizes if across else sizes[:, ::-1]
+
+    def to_page(points: Any) -> Any:
+        """From (u, v) to (x, y)."""
+        return (points * (1, -1) if across else points[..., ::-1]).round(2).tolist()
+
+    rows = [row for column in parts.selection.columns for row in column.rows]
+    node_of = {row: n for n, row in enumerate(rows)}
+    unit_of = {depth[n] + 1: n for n, row in enumerate(rows) if row == UNIT}
+    targets = [node_of[i] for i in plan.receivers[slots].tolist()]
+    sources = [
+        node_of[i] if i < plan.size else unit_of[depth[target]]
+        for i, target in zip(plan.senders[slots].tolist(), targets, strict=True)
+    ]
+    ends = np.array([sources, targets], dtype=np.int64).T
+    labels = [[each.label(slot) for slot in slots] for each in every]
+    room = np.max([halves(each) for each in labels], axis=0)
+    labelled = np.flatnonzero(room[:, 0])
+    typical = halves([parts.typical_label() if len(labelled) else None])[0]
+    fan = int(np.bincount(ends[:, 0], minlength=1).max())
+    layout = Layout(
+        spaced(depth, halves(nodes), fan, typical, least_gap), ends, labelled, room[labelled]
+    )
+    layout.arrange()
+
+    curves, boxes = layout.curves, layout.nodes
+    on_edges = np.array([layout.label_u, curves.at(labelled).v(layout.label_u)]).T
+    centres = to_page(np.concatenate([np.array(boxes[:2]).T, on_edges]))
+    for shape, centre in zip([*nodes, *(labels[0][n] for n in labelled)], centres, strict=True):
+        if shape:
+            shape.x, shape.y = centre
+            figure.shapes.append(shape)
+
+    corner, middle = np.array([node.corner for node in nodes]), (curves.u0 + curves.u1) / 2
+    start = curves.leaving(boxes.at(ends[:, 0]), corner[ends[:, 0]], curves.u0, middle)
+    stop = curves.leaving(boxes.at(ends[:, 1]), corner[ends[:, 1]], curves.u1, middle)
+    if parts.view.backward:
+        start, stop, ends = stop, start, ends[:, ::-1]
+    tips: list[Any] = [None] * len(slots)
+    if len(slots) <= ARROWS:
+        tips = to_page(np.array([stop, curves.v(stop)]).T)
+        stop = stop - np.sign(stop - start) * (HEAD + 2) / np.hypot(1, curves.slope(stop))
+    figure.strokes += [
+        Stroke(f"edge{slot}", nodes[a].id, nodes[b].id, points, tip, *parts.style(slot))
+        for slot, (a, b), points, tip in zip(
+            slots, ends.tolist(), to_page(curves.bezier(start, stop)), tips, strict=True
+        )
+    ]
+
+
+def _add_legend(figure: Figure, parts: Parts) -> None:
+    """Rows of keys under the picture, naming only what the picture holds."""
+    theme, view = parts.theme, parts.view
+    values = view.on_edges[parts.selection.slots if parts.options.weights else []]
+    keys: list[tuple[str, tuple[str, float, str] | None]] = []
+    if (values > 0).any():
+        keys.append((f"positive {view.edge_meaning}", (theme.lines[0], 1.8, "solid")))
+    if (values < 0).any():
+        words = "negative" if keys else f"negative {view.edge_meaning}"
+        keys.append((words, (theme.lines[1], 1.8, theme.negative_dash)))
+    if keys:
+        keys.append(("thicker is larger", None))
+    if any(part.dash == "dotted" for part in (*figure.shapes, *figure.strokes)):
+        keys.insert(len(keys) - 1, ("frozen", (theme.ink, 1.2, "dotted")))
+    if parts.numbers_inside:
+        keys.append((f"in a neuron: its {view.neuron_meaning}", None))
+
+    left, bottom, right, _ = figure.bounds()
+    rows: list[list[tuple[Shape, Any, float]]] = [[]]
+    for n, (words, sample) in enumerate(keys):
+        shape = Shape.around(f"key{n}", [Line(text.plain(words), NOTE, theme.soft)])
+        width = shape.width + 14 + (SAMPLE + 4 if sample else 0)
+        if sum(each for *_, each in rows[-1]) + width > max(right - left + 14, 240):
+            rows.append([])
+        rows[-1].append((shape, sample, width))
+    for n, row in enumerate(rows):
+        x, y = (left + right - sum(each for *_, each in row)) / 2 + 7, bottom - 17 - 14 * n
+        for shape, sample, width in row:
+            shape.x, shape.y = x + width - 14 - shape.width / 2, y
+            figure.shapes.append(shape)
+            if sample:
+                points = [(x + SAMPLE * k / 3, y) for k in range(4)]
+                key = shape.id
+                figure.strokes.append(Stroke(f"{key}_line", key, key, points, None, *sample))
+            x += width
+
+
+def _describe(parts: Parts) -> str:
+    """The diagram in words, for a screen reader."""
+    plan, view = parts.plan, parts.view
+    layers = "; ".join(filter(None, (", ".join(parts.caption(c)) for c in parts.selection.columns)))
+    words = f"{layers or 'No neurons'}. {checks.count(len(plan.wired), 'connection')}."
+    if parts.selection.labels in ("values", "both"):
+        numbers = [
+            f"{plan.names[slot] + ' bias' if slot < plan.size else ' to '.join(plan.key(slot))}: "
+            + text.number(view.on_edges[slot], parts.options.digits)
+            for slot in parts.selection.slots
+            if not np.isnan(view.on_edges[slot])
+        ]
+        words += f" Each {view.edge_meaning}: {checks.listing(numbers, 40)}." if numbers else ""
+    return words

@@ -1,0 +1,113 @@
+"""`Diagram`: a finished figure, in any format."""
+
+import html
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from neurosim.drawing import tikz
+from neurosim.drawing.compose import compose
+from neurosim.drawing.figure import Figure
+from neurosim.drawing.options import Options
+from neurosim.drawing.views import View
+from neurosim.errors import MissingToolError
+from neurosim.model import checks
+from neurosim.model.plan import Part, Plan
+from neurosim.system import FilePath, suffix_of, write_file
+
+if TYPE_CHECKING:
+    import graphviz
+
+FORMATS = ("svg", "png", "pdf", "dot", "gv", "tex", "tikz")
+DPI, MOST_PIXELS = 192, 6000
+
+
+class Diagram:
+    """What `draw` returns. It displays itself in a notebook."""
+
+    def __init__(self, figure: Figure, plan: Plan) -> None:
+        self.figure, self._plan = figure, plan
+
+    def id(self, part: Part) -> str:
+        """The id of a neuron's node or a connection's edge, in the DOT and the SVG."""
+        slot = self._plan.slot(part)
+        return f"n{slot}" if slot < self._plan.size else f"edge{slot}"
+
+    @cached_property
+    def digraph(self) -> "graphviz.Digraph":
+        """The `graphviz.Digraph`. Changes to it show in the DOT, SVG, PNG and PDF."""
+        from neurosim.drawing import dot
+
+        return dot.digraph(self.figure)
+
+    @property
+    def source(self) -> str:
+        """DOT, from which `neato -n2` paints the same picture."""
+        return str(self.digraph.source)
+
+    @property
+    def svg(self) -> str:
+        """SVG, with a title and a description for screen readers."""
+        painted = _paint(self.digraph, "svg").decode()
+        # Graphviz adds its version in comments, and our ids as tooltips.
+        body = re.sub(r"(?s)<!--.*?-->\s*|<title>.*?</title>\s*", "", painted)
+        opening, _, rest = body[body.index("<svg") :].partition(">")
+        title, description = map(html.escape, (self.figure.title, self.figure.description))
+        return f'{opening} role="img">\n<title>{title}</title>\n<desc>{description}</desc>{rest}'
+
+    def render(self, format: str) -> bytes:
+        """The bytes of a file in this format: svg, png, pdf, dot, tex or tikz."""
+        match checks.choice(format, "format", FORMATS):
+            case "svg":
+                return self.svg.encode()
+            case "png":
+                left, bottom, right, top = self.figure.bounds()
+                graph, side = self.digraph.copy(), max(right - left, top - bottom) + 20
+                graph.graph_attr.setdefault("dpi", f"{min(DPI, 72 * MOST_PIXELS / side):.2f}")
+                return _paint(graph, "png")
+            case "pdf":
+                # Without the date, the bytes repeat. Spaces keep the file's offsets right.
+                painted = _paint(self.digraph, "pdf")
+                return re.sub(rb"/CreationDate \(.*?\)", lambda m: b" " * len(m[0]), painted)
+            case "tex":
+                return tikz.document(self.figure).encode()
+            case "tikz":
+                return tikz.picture(self.figure).encode()
+        return self.source.encode()
+
+    def save(self, path: FilePath) -> None:
+        """Write the format that the suffix names. `.tex` stands alone, and `.tikz` is for input."""
+        write_file(path, self.render(suffix_of(path, FORMATS)))
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+    def __repr__(self) -> str:
+        return f"Diagram({self.figure.description.partition('. ')[0]})"
+
+
+def draw(views: list[View], path: FilePath | None, options: dict[str, Any]) -> Diagram:
+    if path is not None:
+        suffix_of(path, FORMATS)
+    diagram = Diagram(compose(views, Options.of(options)), views[0].network.plan)
+    if path is not None:
+        diagram.save(path)
+    return diagram
+
+
+def _paint(graph: "graphviz.Digraph", format: str) -> bytes:
+    """Paint with the Graphviz inside pygraphviz or, where that cannot load, the system's."""
+    import graphviz
+
+    try:
+        import pygraphviz
+    except ImportError as missing:
+        try:
+            return bytes(graph.pipe(format, neato_no_op=2, quiet=True))
+        except graphviz.ExecutableNotFound:
+            raise MissingToolError(
+                f"nothing here can paint {format.upper()} ({missing}): install Graphviz, with "
+                "`apt install graphviz`, `brew install graphviz` or `winget install graphviz`. "
+                "Files ending .dot, .tex and .tikz need nothing"
+            ) from None
+    return bytes(pygraphviz.AGraph(string=graph.source).draw(format=format, prog="nop2"))

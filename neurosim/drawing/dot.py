@@ -1,0 +1,83 @@
+"""A figure as DOT, with a position on every node and edge, for `neato -n2`."""
+
+import html
+from collections.abc import Iterable
+
+import graphviz
+
+from neurosim.drawing.figure import Figure, Point, Shape
+from neurosim.drawing.text import SUBSCRIPT, Line, Run
+
+# Graphviz's default font is measured as one typeface and shown as another.
+FONT = "Liberation Serif,Times New Roman,Times,serif"
+TABLE = '<TABLE BORDER="0" CELLBORDER="0" CELLPADDING="0" CELLSPACING="0">{}</TABLE>'
+
+
+def digraph(figure: Figure) -> graphviz.Digraph:
+    left, bottom, right, top = figure.bounds()
+
+    def points(each: Iterable[Point]) -> str:
+        return " ".join(f"{x - left:.2f},{y - bottom:.2f}" for x, y in each)
+
+    graph = graphviz.Digraph(
+        "network",
+        engine="neato",
+        graph_attr={
+            "layout": "nop2",  # keep the positions, whichever program paints it
+            "bb": f"0,0,{right - left:.2f},{top - bottom:.2f}",
+            "pad": "0.12",
+            "outputorder": "edgesfirst",
+            "bgcolor": figure.paper,
+        },
+        node_attr={"fontname": FONT, "fixedsize": "shape", "margin": "0"},
+        edge_attr={"arrowsize": "0.65"},
+    )
+    for shape in figure.shapes:
+        graph.node(shape.id, _label(shape), pos=points([(shape.x, shape.y)]), **_look(shape))
+    # Ids and numbers need no quoting, and writing the lines is ten times as fast as `edge`.
+    graph.body += [
+        f'\t{s.source} -> {s.target} [id={s.id} color="{s.colour}" penwidth={s.pen:.2f} '
+        f"style={s.dash} arrowhead={'normal' if s.tip else 'none'} "
+        + (f'pos="e,{points([s.tip, *s.points])}"]\n' if s.tip else f'pos="{points(s.points)}"]\n')
+        for s in figure.strokes
+    ]
+    return graph
+
+
+def _look(shape: Shape) -> dict[str, str]:
+    size = {"width": f"{shape.width / 72:.4f}", "height": f"{shape.height / 72:.4f}"}
+    if shape.kind == "text":
+        return {"id": shape.id, "shape": "none", **size}
+    return {
+        "id": shape.id,
+        "shape": shape.kind,
+        "style": f"filled,{shape.dash}" + (",rounded" if shape.kind == "box" else ""),
+        "fillcolor": shape.fill,
+        "color": shape.border,
+        "penwidth": f"{shape.pen:g}",
+        **size,
+    }
+
+
+def _label(shape: Shape) -> str:
+    rows = "".join(f"<TR><TD>{_line(line)}</TD></TR>" for line in shape.lines)
+    return f"<{TABLE.format(rows)}>" if rows else ""
+
+
+def _line(line: Line) -> str:
+    """Graphviz's own <SUB> is full-size and misplaced in SVG, so a subscript is a table cell."""
+    if len(line.runs) == 1:
+        return _run(line.runs[0], line)
+    cells = "".join(
+        f'<TD ALIGN="{"LEFT" if n else "RIGHT"}" VALIGN="{"BOTTOM" if run.subscript else "TOP"}" '
+        f'HEIGHT="{line.height:.0f}">{_run(run, line)}</TD>'
+        for n, run in enumerate(line.runs)
+    )
+    return TABLE.format(f"<TR>{cells}</TR>")
+
+
+def _run(run: Run, line: Line) -> str:
+    words = html.escape(run.text, quote=False).replace("\\", "\\\\").replace("]", "&#93;")
+    size = round(line.size * (SUBSCRIPT if run.subscript else 1))
+    words = f"<I>{words}</I>" if run.italic else words
+    return f'<FONT POINT-SIZE="{size}" COLOR="{line.colour}">{words}</FONT>'

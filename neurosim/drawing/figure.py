@@ -1,0 +1,76 @@
+"""A finished picture, in points with y upwards. Every format is written from this."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from neurosim.drawing.text import Line
+
+Point = tuple[float, float]
+
+
+@dataclass
+class Shape:
+    """A "circle", a rounded "box", or bare "text", with lines of text at its centre."""
+
+    id: str
+    kind: str
+    width: float
+    height: float
+    lines: list[Line] = field(default_factory=list)
+    fill: str = "none"
+    border: str = "none"
+    pen: float = 1.0
+    dash: str = "solid"
+    x: float = 0.0
+    y: float = 0.0
+
+    @classmethod
+    def around(cls, id: str, lines: list[Line], kind: str = "text", pad: Point = (0, 0)) -> "Shape":
+        width = max((line.width for line in lines), default=0)
+        height = sum(line.height for line in lines)
+        return cls(id, kind, width + 2 * pad[0], height + 2 * pad[1], lines)
+
+    @property
+    def corner(self) -> float:
+        side = min(self.width, self.height)
+        return side / 2 if self.kind == "circle" else min(12, side / 3)  # as Graphviz rounds it
+
+
+class Stroke(NamedTuple):
+    """A cubic curve between two shapes, with an arrowhead from its end to `tip`."""
+
+    id: str
+    source: str
+    target: str
+    points: list[Point]
+    tip: Point | None
+    colour: str
+    pen: float
+    dash: str
+
+
+@dataclass
+class Figure:
+    title: str
+    description: str
+    paper: str
+    shapes: list[Shape]  # painted over the strokes
+    strokes: list[Stroke]
+
+    def bounds(self) -> tuple[float, float, float, float]:
+        """Left, bottom, right and top."""
+        points = [
+            (shape.x + side * shape.width / 2, shape.y + side * shape.height / 2)
+            for shape in self.shapes
+            for side in (-1, 1)
+        ]
+        for stroke in self.strokes:
+            (x0, y0), (x1, y1), (x2, y2), (x3, y3) = stroke.points
+            if abs((x1 - x0) * (y3 - y0) - (y1 - y0) * (x3 - x0)) > 1:  # it bends
+                for t in (0.2, 0.35, 0.5, 0.65, 0.8):
+                    a, b, c, d = (1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t**3
+                    points += [
+                        (a * x0 + b * x1 + c * x2 + d * x3, a * y0 + b * y1 + c * y2 + d * y3)
+                    ]
+        xs, ys = zip(*points or [(0, 0)], strict=True)
+        return min(xs), min(ys), max(xs), max(ys)

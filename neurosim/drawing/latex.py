@@ -1,0 +1,37 @@
+"""Users' text in LaTeX, for TikZ pictures and worked solutions alike."""
+
+import unicodedata
+
+_ESCAPES = {
+    **{char: "\\" + char for char in "#$%&_{} "},
+    **{char: "{" + char + "}" for char in "-,[]*"},  # no ligature, and no argument of \\
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\textquotedbl{}",
+    "'": r"\textquotesingle{}",
+    "`": r"\textasciigrave{}",
+    "−": r"\textminus{}",
+    **{
+        letter: rf"\ensuremath{{\{word.capitalize() if letter.isupper() else word}}}"
+        for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
+        for word in [unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")]
+    },
+}
+
+# pdfLaTeX stops at a character that it has no glyph for. This shows its code point instead.
+GLYPH = (
+    r"\providecommand\nsglyph[2]{\ifdefined\Umathchar#1\else"
+    r"\ifcsname u8:\detokenize{#1}\endcsname#1\else[U+#2]\fi\fi}"
+)
+
+
+def escape(text: str) -> str:
+    """Text that LaTeX, with T1 fonts and `GLYPH` defined, shows as typed."""
+    return "".join(
+        _ESCAPES.get(char, char if char.isascii() else rf"\nsglyph{{{char}}}{{{ord(char):04X}}}")
+        for char in text
+    )

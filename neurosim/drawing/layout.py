@@ -1,0 +1,121 @@
+"""Where the neurons and edges go.
+
+Layers are centred columns in declared order. Hidden neurons then slide aside to let skip
+connections run straight, and an edge that is still blocked bends. Last, the whole grows
+until every label has a clear place.
+"""
+
+import numpy as np
+
+from neurosim.drawing import labels
+from neurosim.drawing.geometry import Boxes, Curves
+from neurosim.model.maths import Floats, Ints
+
+MARGIN = 5  # points between an edge and a neuron that it passes
+SPACE = 16  # the least between two neurons of a layer
+GROWTH = 1.07
+EFFORT = 150_000  # edges times neurons, past which edges are simply drawn straight
+
+
+def spaced(column: Ints, half: Floats, fan: int, label: Floats, least_gap: float) -> Boxes:
+    """Centred columns, for nodes listed column by column with half sizes (du, dv).
+
+    Only the half size of a typical label counts, so that other numbers give the same places.
+    """
+    counts = np.bincount(column)
+    firsts = counts.cumsum() - counts
+    du, dv = (np.maximum.reduceat(np.maximum(x, 24 if label.any() else 0), firsts) for x in half.T)
+
+    # A label near its sender needs room to tell it from the others in that fan.
+    pitch = np.maximum(2 * dv + SPACE, min(fan, 4) * (2 * label[1] + 5) + 26 if label.any() else 0)
+    row = np.arange(len(column)) - firsts[column]
+    v = (row - (counts[column] - 1) / 2) * pitch[column]
+
+    # A gap is wide enough that no edge across it is steep.
+    reach = (counts - 1) / 2 * pitch
+    gaps = np.maximum(0.8 * (reach[:-1] + reach[1:]), 50 + 3 * label[0])
+    gaps = np.maximum(gaps, 115 if len(counts) <= 3 else 0) + du[:-1] + du[1:]
+    return Boxes(np.append(0, np.maximum(gaps, least_gap).cumsum())[column], v, *half.T)
+
+
+class Layout:
+    """`ends` holds each edge's two nodes, and `labelled` the edges that have a label."""
+
+    def __init__(self, nodes: Boxes, ends: Ints, labelled: Ints, label_half: Floats) -> None:
+        self.nodes, self.labelled, self.label_half = nodes, labelled, label_half
+        self.column = np.unique(nodes.u, return_inverse=True)[1]
+        self.source, self.target = ends.T
+        self.bend = np.zeros(len(ends))
+        self.label_u = np.zeros(0)
+
+    @property
+    def curves(self) -> Curves:
+        a, b = self.nodes.at(self.source), self.nodes.at(self.target)
+        return Curves(a.u + a.inset, a.v, b.u - b.inset, b.v, self.bend)
+
+    def arrange(self) -> None:
+        careful = len(self.bend) * len(self.column) <= EFFORT
+        if careful and (self.column[self.target] - self.column[self.source] > 1).any():
+            for _ in range(3):
+                for node in np.flatnonzero((self.column > 0) & (self.column < self.column.max())):
+                    self._slide(node)
+        # Few labels must all be clear, however much room that takes. Many get a few tries.
+        labelled = len(self.label_half)
+        for tries_left in reversed(range(60 if labelled <= 60 else 8 if labelled <= 300 else 1)):
+            blocked = careful and not self._bend_blocked_edges()
+            if labelled and not (blocked and tries_left):
+                self.label_u, crowded = labels.place(
+                    self.curves, self.nodes, self.labelled, *self.label_half.T
+                )
+                blocked = blocked or crowded > 0
+            if not (blocked and tries_left):
+                return
+            self.nodes = self.nodes._replace(u=self.nodes.u * GROWTH, v=self.nodes.v * GROWTH)
+            self.bend *= GROWTH
+
+    def _clearance(self, curves: Curves, edges: Ints) -> Floats:
+        """From curves of shape (..., edges, 1) to every node but their own two."""
+        nodes = np.arange(len(self.column))
+        own = (nodes == self.source[edges, None]) | (nodes == self.target[edges, None])
+        return np.where(own, np.inf, curves.clearance(self.nodes.grown(0, MARGIN)))
+
+    def _slide(self, node: int) -> None:
+        """Move a node within its column, keeping the order, to where edges are least in the way."""
+        _, v, _, dv = self.nodes
+        reach = abs(v[[0, -1]]).max() + 30 * min(self.column.max(), 5)
+        low, high = min(-reach, v.min()), max(reach, v.max())
+        if node and self.column[node - 1] == self.column[node]:
+            low = v[node - 1] + dv[node - 1] + dv[node] + SPACE
+        if node + 1 < len(v) and self.column[node + 1] == self.column[node]:
+            high = v[node + 1] - dv[node + 1] - dv[node] - SPACE
+        places = np.append(v[node], np.linspace(low, high, 41))[:, None]
+
+        own = (self.source == node) | (self.target == node)
+        moved = self.nodes.at(node).grown(0, MARGIN)._replace(v=places)
+        cost = _crowding(self.curves.at(~own).clearance(moved)).sum(axis=1)
+        edges = np.flatnonzero(own)
+        curves = self.curves.at(edges[:, None])
+        curves = curves._replace(
+            v0=np.where(self.source[edges, None] == node, places[..., None], curves.v0),
+            v1=np.where(self.target[edges, None] == node, places[..., None], curves.v1),
+        )
+        cost += _crowding(self._clearance(curves, edges)).sum(axis=(1, 2))
+        v[node] = places[np.argmin(cost + 0.002 * abs(places[:, 0] - v[node])), 0]
+
+    def _bend_blocked_edges(self) -> bool:
+        """Give each edge that meets a neuron the gentlest bend that frees it, if there is one."""
+        edges = np.arange(len(self.bend))
+        blocked = (self._clearance(self.curves.at(edges[:, None]), edges) < 0).any(axis=1)
+        for edge in edges[blocked, None]:
+            curve = self.curves.at(edge[:, None])
+            bends = np.linspace(-0.3, 0.3, 81)[:, None, None] * (curve.u1 - curve.u0)
+            room = self._clearance(curve._replace(bend=bends), edge).min(axis=(1, 2))
+            cost = np.where(room < 0, np.inf, 60 * _crowding(room) + abs(bends.ravel()))
+            if np.isfinite(cost.min()):
+                self.bend[edge], blocked[edge] = bends.ravel()[cost.argmin()], False
+        return not blocked.any()
+
+
+def _crowding(clearance: Floats) -> Floats:
+    """A cost that is high for an edge through a neuron, and fades as it passes further off."""
+    return 3.0 * (clearance < 0) + np.clip(1 - clearance / 16, 0, 1.5) ** 2

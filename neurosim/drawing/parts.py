@@ -1,0 +1,166 @@
+"""How each part of a diagram looks, and what is written on it. Nothing here has a place yet."""
+
+import math
+
+import numpy as np
+
+from neurosim.drawing import text
+from neurosim.drawing.figure import Shape
+from neurosim.drawing.options import THEMES, Options, blend
+from neurosim.drawing.selection import DOTS, UNIT, Column, Selection
+from neurosim.drawing.symbols import Symbols
+from neurosim.drawing.text import Line, Run
+from neurosim.drawing.views import Symbol, View
+from neurosim.model import checks
+from neurosim.model.coding import Scale
+
+NAME, LABEL, NOTE = 15, 11, 10  # font sizes
+PAD = 3, 0.5  # around a label's text
+LEAST_CIRCLE, MOST_CIRCLE = 38, 54  # diameters; a neuron that needs more becomes a box
+
+
+class Parts:
+    def __init__(self, view: View, selection: Selection, options: Options) -> None:
+        self.view, self.selection, self.options = view, selection, options
+        self.plan, self.theme = view.network.plan, THEMES[options.theme]
+        self.symbols = Symbols(self.plan, options.notation)
+        sizes = abs(view.on_edges[selection.slots])
+        self.largest = float(sizes[np.isfinite(sizes)].max(initial=0)) or 1.0
+        self.fading = not selection.highlighted.isdisjoint(selection.slots)
+        self.numbers_inside = False
+
+    def _words(
+        self, symbol: Symbol, slot: int, value: float, inside: bool = False
+    ) -> tuple[Run, ...]:
+        number = text.number(value, self.options.digits)
+        if self.selection.labels == "values" or (inside and self.selection.labels == "both"):
+            return text.plain(number)
+        runs = symbol(self.symbols, slot)
+        return runs if self.selection.labels == "symbols" else (*runs, Run(f" = {number}"))
+
+    def nodes(self, views: list["Parts"]) -> list[Shape]:
+        """Every column's shapes in turn, large enough for what any of the views writes in them.
+
+        Circles are all of one size, as are the boxes of a column.
+        """
+        nodes: list[Shape] = []
+        diameter: float = LEAST_CIRCLE
+        for depth, column in enumerate(self.selection.columns):
+            rows = [(row, column, f"{depth}_{n}") for n, row in enumerate(column.rows)]
+            shapes = [self._node(*row) for row in rows]
+            needs = [view._node(*row) for view in views for row in rows if row[0] != DOTS]
+            nodes += shapes
+            if (needed := max(map(_diameter, needs), default=0)) <= MOST_CIRCLE:
+                diameter = max(diameter, needed)
+                continue
+            width, height = max(s.width for s in needs) + 16, max(s.height for s in needs) + 10
+            for shape in shapes:
+                if shape.kind == "circle":
+                    shape.kind, shape.width, shape.height = "box", width, max(height, 30)
+        for shape in nodes:
+            if shape.kind == "circle":
+                shape.width = shape.height = diameter
+        return nodes
+
+    def _node(self, i: int, column: Column, place: str) -> Shape:
+        plan, theme, view = self.plan, self.theme, self.view
+        if i == DOTS:
+            return Shape(f"dots{place}", "text", 24, 24)
+        name = text.plain("1") if i == UNIT else text.name(plan.names[i])
+        notes = [] if i == UNIT else self._notes(i, column)
+        lines = [Line(name, NAME if len(name) > 1 else NAME - 2, theme.ink)]
+        lines += [Line(note, NOTE, theme.soft) for note in notes]
+        shape = Shape.around(f"unit{place}" if i == UNIT else f"n{i}", lines, "circle")
+        computes = i != UNIT and plan.roles[i] != "input"
+        shape.fill, shape.border, shape.pen = (
+            theme.neuron if computes else theme.paper,
+            theme.ink,
+            1.1,
+        )
+        if computes and self._bias_inside and view.network.frozen[i]:
+            shape.dash = "dotted"
+        if i in self.selection.highlighted:
+            shape.fill, shape.pen = theme.highlight, 2.2
+        return shape
+
+    @property
+    def _bias_inside(self) -> bool:
+        return self.options.biases == "inside" and self.view.in_neurons is None
+
+    def _notes(self, i: int, column: Column) -> list[tuple[Run, ...]]:
+        """What stands under a neuron's name."""
+        plan, view, notes = self.plan, self.view, []
+        if self.selection.labels:
+            if view.in_neurons is not None and view.neuron_symbol:
+                if not math.isnan(view.in_neurons[i]):
+                    notes.append(self._words(view.neuron_symbol, i, view.in_neurons[i], True))
+            elif self._bias_inside and plan.roles[i] != "input":
+                notes.append(self._words(view.edge_symbol, i, view.on_edges[i], True))
+            self.numbers_inside |= bool(notes)
+        if isinstance(scale := plan.codings[i], Scale) and (scale.center, scale.spread) != (0, 1):
+            center = text.number(abs(scale.center), self.options.digits)
+            spread = text.number(scale.spread, self.options.digits)
+            add, take = ("+", text.MINUS) if scale.center >= 0 else (text.MINUS, "+")
+            into, out = f"(value {take} {center}) / {spread}", f"value = {spread} y {add} {center}"
+            notes.append(text.plain(into if plan.roles[i] == "input" else out))
+        if len(column.activations) > 1:
+            notes.append(text.plain(text.activation(plan.activations[i])))
+        return notes
+
+    def _strength(self, slot: int) -> float:
+        return 0.3 if self.fading and slot not in self.selection.highlighted else 1
+
+    def style(self, slot: int) -> tuple[str, float, str]:
+        """An edge's colour, width and dash."""
+        value, theme = self.view.on_edges[slot], self.theme
+        dash = "dotted" if self.view.network.frozen[slot] else "solid"
+        if not self.options.weights:
+            return blend(theme.ink, theme.paper, self._strength(slot)), 0.9, dash
+        if not (value and math.isfinite(value)):
+            return blend(theme.ink, theme.paper, 0.4 * self._strength(slot)), 0.7, dash
+        colour = theme.lines[int(value < 0)]
+        return (
+            blend(colour, theme.paper, self._strength(slot)) if self.fading else colour,
+            0.7 + 2.0 * abs(value) / self.largest,
+            theme.negative_dash if value < 0 and dash == "solid" else dash,
+        )
+
+    def label(self, slot: int) -> Shape | None:
+        """A label has a rim, so that the line that runs into it cannot be read as a minus."""
+        value, theme = self.view.on_edges[slot], self.theme
+        if not self.selection.labels or math.isnan(value):
+            return None
+        colour = theme.words[int(value < 0)] if value else theme.soft
+        colour = colour if self.options.weights else theme.ink
+        colour = blend(colour, theme.paper, max(0.65, self._strength(slot)))
+        line = Line(self._words(self.view.edge_symbol, slot, value), LABEL, colour)
+        shape = Shape.around(f"label{slot}", [line], "box", PAD)
+        shape.fill = theme.highlight if slot in self.selection.highlighted else theme.paper
+        shape.border, shape.pen = blend(self.style(slot)[0], theme.paper, 0.6), 0.5
+        return shape
+
+    def typical_label(self) -> Shape:
+        words = self._words(lambda *_: text.indexed("W", "11"), 0, -1.0)
+        return Shape.around("", [Line(words, LABEL, "")], "box", PAD)
+
+    def caption(self, column: Column) -> list[str]:
+        """What a column holds: how many neurons of each role, and their activation."""
+        if column.layers > 1:
+            return [f"{column.layers:,} more layers", checks.count(len(column.neurons), "neuron")]
+        roles = [self.plan.roles[i] for i in column.neurons]
+        counts = [
+            f"{n:,} hidden" if role == "hidden" else checks.count(n, role)
+            for role in ("input", "hidden", "output")
+            if (n := roles.count(role))
+        ]
+        names = column.activations
+        return [", ".join(counts), *(names if len(names) < 2 else ["mixed"])] if counts else []
+
+
+def _diameter(shape: Shape) -> float:
+    """Of the smallest circle that holds the shape's lines with a little room."""
+    top, widest = shape.height / 2, 0.0
+    for line in shape.lines:
+        furthest = max(abs(top), abs(top - line.height)) - 0.2 * line.size
+        widest, top = max(widest, math.hypot(line.width / 2, furthest)), top - line.height
+    return 2 * widest + 4

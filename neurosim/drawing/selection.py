@@ -1,0 +1,109 @@
+"""What a diagram has room for: its columns, their neurons, and the dots between them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from neurosim.drawing import text
+from neurosim.drawing.options import Options
+from neurosim.errors import NotFoundError, TooLargeError
+from neurosim.model.plan import Plan
+
+MOST_NEURONS, MOST_LAYERS = 10, 12  # before a layer, or the depth, is elided
+LEGIBLE = 40  # connections that are labelled by default
+MAX_LABELS, MAX_EDGES, MAX_NODES = 2_000, 150_000, 10_000
+DOTS, UNIT = -1, -2  # rows that are not neurons: a gap, and a bias's constant 1
+
+
+@dataclass
+class Column:
+    rows: list[int]  # neurons, DOTS and UNIT
+    neurons: list[int]  # all that the column stands for, shown or not
+    activations: list[str]  # the distinct ones
+    layers: int = 1  # how many layers it stands for
+
+
+@dataclass
+class Selection:
+    columns: list[Column]
+    slots: list[int]  # the connections shown, and the biases shown as connections
+    highlighted: set[int]  # slots
+    labels: str | None
+
+
+def elided(count: int, most: float, keep: Iterable[int] = ()) -> list[int]:
+    """Of `count` places: the first three, the last two and those to keep, with DOTS for gaps."""
+    if count <= most:
+        return list(range(count))
+    shown: list[int] = []
+    for place in sorted({0, 1, 2, count - 2, count - 1, *keep}):
+        gap = place - shown[-1] - 1 if shown else 0
+        shown += [DOTS, place] if gap > 1 else [place - 1, place] if gap else [place]
+    return shown
+
+
+def slots_of(plan: Plan, parts: Any) -> set[int]:
+    """The slots of one neuron or connection, or of several."""
+    if isinstance(parts, str) or not isinstance(parts, Iterable):
+        return {plan.slot(parts)}
+    if isinstance(parts, tuple) and len(parts) == 2:
+        try:
+            return {plan.slot(parts)}
+        except NotFoundError:
+            pass  # two parts, then
+    return {plan.slot(part) for part in parts}
+
+
+def select(plan: Plan, options: Options) -> Selection:
+    highlighted = slots_of(plan, options.highlight)
+    keep = {int(end[slot]) for slot in highlighted for end in (plan.senders, plan.receivers)}
+    wants_labels = options.labels not in ("auto", None) and len(plan.wired) <= MAX_LABELS // 2
+    elide = not wants_labels if options.elide is None else options.elide
+    layers = [layer for layer in plan.layers if layer]
+
+    crowded = elide and any(len(layer) > MOST_NEURONS for layer in layers)
+    columns: list[Column] = []
+    kept = [depth for depth, layer in enumerate(layers) if not keep.isdisjoint(layer)]
+    depths = elided(len(layers), MOST_LAYERS if elide else np.inf, kept)
+    for n, depth in enumerate(depths):
+        if depth == DOTS:
+            missing = layers[depths[n - 1] + 1 : depths[n + 1]]
+            columns.append(
+                Column([DOTS], [i for layer in missing for i in layer], [], len(missing))
+            )
+            continue
+        layer = layers[depth]
+        kept = [place for place, i in enumerate(layer) if i in keep]
+        places = elided(len(layer), 6 if crowded else np.inf, kept)
+        rows = [DOTS if place == DOTS else layer[place] for place in places]
+        names = {text.activation(plan.activations[i]) for i in layer if plan.roles[i] != "input"}
+        columns.append(Column(rows, layer, sorted(names)))
+
+    shown = np.zeros(plan.size + 1, bool)
+    shown[[i for column in columns for i in column.rows if i >= 0]] = True
+    slots = np.flatnonzero(shown[plan.senders] & shown[plan.receivers]).tolist()
+    legible = len(slots) <= LEGIBLE and shown.sum() == plan.size
+    default = "values" if options.weights else "symbols"
+    labels = (default if legible else None) if options.labels == "auto" else options.labels
+    if options.biases == "units":
+        if columns and plan.roles[columns[0].neurons[0]] != "input":
+            columns.insert(0, Column([], [], []))
+        for before, column in pairwise(columns):
+            if column.layers == 1:
+                before.rows.insert(0, UNIT)
+                slots += [i for i in column.rows if i >= 0]
+
+    for count, limit, what in (
+        (shown.sum(), MAX_NODES, "neurons"),
+        (len(slots), MAX_EDGES, "connections"),
+        (len(slots) if labels else 0, MAX_LABELS, "labels"),
+    ):
+        if count > limit:
+            raise TooLargeError(
+                f"a diagram with {count:,} {what} is past the limit of {limit:,}: "
+                "use elide=True, and highlight what must stay in view"
+            )
+    return Selection(columns, slots, highlighted, labels)

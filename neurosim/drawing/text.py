@@ -1,0 +1,90 @@
+"""Lines of text with italics and subscripts, and how much room they take."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+from neurosim.model.activations import Activation
+
+MINUS = "−"
+SUBSCRIPT = 0.7  # of the line's size
+INDEXED = re.compile(r"([A-Za-z])([0-9]{1,7})")  # a name such as X1 or h12
+
+# Widths in Times, in ems, rounded up. Measuring here keeps the geometry the same everywhere.
+_WIDTHS = {
+    char: width
+    for chars, width in {
+        " .,:;|/\\ijlt'": 0.28,
+        "!()[]-`frI": 0.34,
+        'aceszJ?"': 0.45,
+        "0123456789bdghknopquvxy#$*_{}^": 0.5,
+        "+<=>~FPS" + MINUS: 0.57,
+        "BCELRTZ": 0.67,
+        "ADGHKNOQUVXYw": 0.73,
+        "%&@MWm": 0.95,
+    }.items()
+    for char in chars
+}
+
+
+class Run(NamedTuple):
+    text: str
+    italic: bool = False
+    subscript: bool = False
+
+
+class Line(NamedTuple):
+    runs: tuple[Run, ...]
+    size: float
+    colour: str
+
+    @property
+    def width(self) -> float:
+        return self.size * sum(
+            sum(map(_width, run.text)) * (SUBSCRIPT if run.subscript else 1) + 0.1 * run.italic
+            for run in self.runs
+        )
+
+    @property
+    def height(self) -> float:
+        return self.size * (1.3 if any(run.subscript for run in self.runs) else 1.15)
+
+
+def _width(char: str) -> float:
+    letter = unicodedata.normalize("NFD", char)[0]
+    alphabet = unicodedata.category(char) in ("Ll", "Lu") and char < "\u0530"
+    return _WIDTHS.get(letter, 0.75 if alphabet else 1.1)
+
+
+def plain(text: str) -> tuple[Run, ...]:
+    return (Run(text),)
+
+
+def indexed(letter: str, index: str) -> tuple[Run, ...]:
+    return Run(letter, italic=True), Run(index, subscript=True)
+
+
+def name(text: str) -> tuple[Run, ...]:
+    """A letter and a number become a letter with a subscript. Other names stay as typed."""
+    match = INDEXED.fullmatch(text)
+    return indexed(*match.groups()) if match else plain(text)
+
+
+def activation(activation: Activation) -> str:
+    if not activation.built_in:
+        return activation.name
+    return activation.name.replace("_", " ").replace("relu", "ReLU")
+
+
+def decimal(value: float, digits: int, figures: int = 1) -> str:
+    """`digits` decimals, or `figures` significant figures where that would be a bare zero."""
+    text = f"{value + 0.0:.{digits}f}"
+    if abs(value) >= 1e9:
+        text = f"{value:.{digits}e}"
+    elif value and not float(text):
+        text = f"{value:.{figures}g}"
+    return re.sub(r"e\+?(-?)0*", r"e\1", text)
+
+
+def number(value: float, digits: int) -> str:
+    return decimal(value, digits).replace("-", MINUS)

@@ -1,0 +1,115 @@
+"""Legibility, checked on the geometry that Graphviz reports rather than on our own."""
+
+import json
+from itertools import combinations, pairwise
+
+import numpy as np
+import pygraphviz
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import neurosim as ns
+from neurosim.testing import layered_networks, networks, patterns
+
+
+def painted(diagram):
+    """Each node's (centre, half size, is a circle), and points along each edge with its ends."""
+    graph = json.loads(pygraphviz.AGraph(string=diagram.source).draw(format="json", prog="nop2"))
+    nodes, names = {}, [node["name"] for node in graph["objects"]]
+    for node in graph["objects"]:
+        half = np.array([float(node["width"]), float(node["height"])]) * 36
+        nodes[node["name"]] = (
+            np.array(node["pos"].split(","), float),
+            half,
+            node["shape"] == "circle",
+        )
+    t = np.linspace(0, 1, 600)[:, None]
+    edges = {}
+    for edge in graph.get("edges", []):
+        a, b, c, d = np.array(next(op["points"] for op in edge["_draw_"] if op["op"] == "b"))
+        curve = (1 - t) ** 3 * a + 3 * t * (1 - t) ** 2 * b + 3 * t**2 * (1 - t) * c + t**3 * d
+        edges[edge["id"]] = curve, {names[edge["tail"]], names[edge["head"]]}
+    return nodes, edges
+
+
+def touches(curve, node):
+    centre, half, circle = node
+    if circle:
+        return (np.hypot(*(curve - centre).T) < half[0]).any()
+    return (abs(curve - centre) < half).all(axis=1).any()
+
+
+def assert_legible(net, diagram, direction="LR"):
+    nodes, edges = painted(diagram)
+    for (a, (p, r, _)), (b, (q, s, _)) in combinations(nodes.items(), 2):
+        assert not (abs(p - q) < r + s - 0.01).all() or "dots" in a, f"{a} overlaps {b}"
+    for edge, (curve, ends) in edges.items():
+        for name, node in nodes.items():
+            if name not in ends:
+                own = name == edge.replace("edge", "label")
+                assert touches(curve, node) == own, f"{edge} and {name}"
+    flip = np.array([[1, 0], [0, -1]] if direction == "LR" else [[0, 1], [1, 0]])
+    place = {n: flip @ nodes[diagram.id(n)][0] for n in net.neurons}
+    for first, second in combinations(net.neurons, 2):
+        assert place[first][0] != place[second][0] or place[first][1] < place[second][1]
+    assert all(place[c.source][0] < place[c.target][0] for c in net.connections)
+    return nodes
+
+
+OPTIONS = st.fixed_dictionaries(
+    {
+        "labels": st.sampled_from(["auto", "both", "symbols"]),
+        "biases": st.sampled_from(["inside", "units"]),
+        "direction": st.sampled_from(["LR", "BT"]),
+    }
+)
+
+
+@given(networks(max_inputs=4, max_hidden=7) | layered_networks(), OPTIONS)
+def test_any_small_network_is_legible(net, options):
+    diagram = net.draw(**options)
+    nodes = assert_legible(net, diagram, options["direction"])
+    if len(net.connections) <= 40:
+        assert all(diagram.id(c).replace("edge", "label") in nodes for c in net.connections)
+
+
+@given(networks(), st.sampled_from(["forward", "backward", "changes"]), st.data())
+def test_a_trace_is_legible(net, show, data):
+    trace = net.step(*data.draw(patterns(net)), ns.Backprop(0.1))
+    assert_legible(net, trace.draw(show=show))
+
+
+@given(layered_networks(max_layers=2, max_width=3), OPTIONS, st.data())
+def test_long_names_are_legible(net, options, data):
+    long = ns.Network()
+    names = {n: n.name + " wide" * data.draw(st.integers(0, 8)) for n in net.neurons}
+    for neuron, name in names.items():
+        getattr(long, f"add_{neuron.role}")(name)
+    for c in net.connections:
+        long.connect(names[c.source], names[c.target], c.weight)
+    assert_legible(long, long.draw(**options), options["direction"])
+
+
+@pytest.mark.parametrize("sizes", [(4, 5, 3), (5, 8), (6, 6), (10, 4), (1, 10, 3), (3, 3, 3, 3, 3)])
+def test_the_largest_labelled_layers_are_legible(sizes):
+    net = ns.Network.layered(*sizes, seed=0)
+    assert_legible(net, net.draw())
+
+
+def test_a_fully_connected_cascade_is_legible():
+    net = ns.Network(seed=0)
+    neurons = [net.add_input(), *(net.add_hidden() for _ in range(7)), net.add_output()]
+    for source, target in combinations(neurons, 2):
+        net.connect(source, target)
+    assert_legible(net, net.draw())
+
+
+def test_all_views_of_a_step_share_one_layout():
+    trace = ns.Network.layered(2, 3, 2, seed=0).step([1, 0.5], [1, 0], ns.Backprop(0.5))
+    places = [
+        [(shape.id, shape.x, shape.y) for shape in figure.shapes if shape.id.startswith("n")]
+        for show in ("forward", "backward", "changes")
+        for figure in [trace.draw(show=show, digits=3).figure]
+    ]
+    assert all(a == b for a, b in pairwise(places))

@@ -1,0 +1,15 @@
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import ROOT
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
+def test_an_example_runs_and_its_own_assertions_hold(path, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", [str(path)])
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    runpy.run_path(str(path), run_name="__main__")
+    assert capsys.readouterr().out or any(Path().iterdir())

@@ -1,0 +1,87 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import neurosim as ns
+from tests.helpers import needs, pdf_text
+
+pytest.importorskip("myst_parser")
+
+INDEX = """
+Title
+=====
+
+.. toctree::
+
+   part/page
+
+.. neurosim:: 2-3-1
+   :activation: tanh
+   :labels: none
+   :highlight: Z1, X1->Z1
+   :caption: A *small* network
+   :alt: Two inputs & one output
+   :name: small
+   :width: 60%
+
+See :ref:`small`.
+
+.. neurosim::
+   :show: backward
+
+   net = ns.Network.layered(1, 1, seed=0)
+   net.step([1], [1], ns.Backprop(1))
+"""
+PAGE = """
+# Page
+
+```{neurosim} saved.json
+:caption: From a *file*
+```
+
+```{neurosim}
+net = ns.load("saved.json")
+net.add_input("extra")
+```
+"""
+
+
+def build(builder, index=INDEX):
+    Path("source/part").mkdir(parents=True)
+    Path("source/conf.py").write_text(
+        'extensions = ["myst_parser", "neurosim.sphinxext"]\nproject = "p"'
+    )
+    Path("source/index.rst").write_text(index)
+    Path("source/part/page.md").write_text(PAGE)
+    ns.Network.layered(4, 1).save("source/part/saved.json")
+    command = [sys.executable, "-m", "sphinx", "-W", "-q", "-b", builder, "source", "out"]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | {"PATH": ""})
+
+
+def test_html_builds_from_rest_and_myst_with_no_system_graphviz():
+    done = build("html")
+    assert done.returncode == 0, done.stderr
+    assert len(list(Path("out/_images").glob("*.svg"))) == 4
+    assert "A <em>small</em> network" in Path("out/index.html").read_text()
+    assert 'alt="Two inputs &amp; one output"' in Path("out/index.html").read_text()
+    assert "From a <em>file</em>" in Path("out/part/page.html").read_text()
+    assert 'alt="5 inputs' in Path("out/part/page.html").read_text()
+
+
+@needs("pdflatex")
+def test_latex_builds_and_compiles():
+    done = build("latex")
+    assert done.returncode == 0, done.stderr
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "p.tex"]
+    subprocess.run(command, cwd="out", check=True, capture_output=True)
+    assert "extra" in pdf_text("out/p.pdf")
+
+
+def test_a_mistake_is_reported_at_its_line():
+    done = build("html", INDEX.replace("tanh", "tanj"))
+    assert done.returncode != 0
+    assert "index.rst:9" in done.stderr
+    assert "no activation 'tanj'" in done.stderr
