@@ -1,5 +1,6 @@
 """A neural-network simulator in which nothing is hidden."""
 
+from neurosim import plots
 from neurosim.drawing.diagram import Diagram
 from neurosim.engines.messages import Message
 from neurosim.errors import (
@@ -14,6 +15,8 @@ from neurosim.errors import (
     TooLargeError,
     WiringError,
 )
+from neurosim.explain.document import Document
+from neurosim.explain.table import TrainingTable
 from neurosim.model import activations
 from neurosim.model.activations import Activation
 from neurosim.model.coding import Category, Scale
@@ -34,6 +37,7 @@ __all__ = [
     "DeltaRule",
     "Diagram",
     "DivergenceError",
+    "Document",
     "FileAccessError",
     "FileFormatError",
     "History",
@@ -51,7 +55,9 @@ __all__ = [
     "StateError",
     "TooLargeError",
     "Trace",
+    "TrainingTable",
     "WiringError",
     "activations",
     "load",
+    "plots",
 ]

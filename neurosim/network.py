@@ -13,6 +13,8 @@ from neurosim.drawing import diagram, views
 from neurosim.drawing.diagram import Diagram
 from neurosim.engines.messages import Message, finish
 from neurosim.errors import NeurosimError
+from neurosim.explain import table
+from neurosim.explain.table import TrainingTable
 from neurosim.formats import description, saved
 from neurosim.model import checks, initializers, layers
 from neurosim.model.activations import Activation, ActivationLike
@@ -299,9 +301,28 @@ class Network:
         True
         """
         return loop.Run(
-            *(self._wiring, inputs, targets, rule, epochs, tolerance, batch_size, reduction),
-            *(shuffle, engine, validation, patience, callback, progress),
+            *(self._wiring, inputs, targets, rule, epochs, tolerance, batch_size, engine),
+            *(reduction, shuffle, validation, patience, callback, progress),
         ).train()
+
+    def train_table(
+        self,
+        inputs: Any,
+        targets: Any,
+        rule: Rule,
+        epochs: int = 20,
+        tolerance: float | None = None,
+        *,
+        about: NeuronLike | None = None,
+        digits: int = 4,
+        notation: str | None = None,
+    ) -> TrainingTable:
+        """Train pattern by pattern, and return the textbook's table with a row for each step.
+
+        `about` keeps only the columns of one output.
+        """
+        lesson = inputs, targets, rule
+        return table.train(self._wiring, lesson, epochs, tolerance, about, digits, notation)
 
     def predict(self, inputs: Any, engine: str = "auto", *, decode: bool = True) -> NDArray[Any]:
         """Outputs (outputs,) for one pattern, or (rows, outputs) for a table.

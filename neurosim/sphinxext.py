@@ -14,12 +14,14 @@ from typing import Any, ClassVar
 from docutils import nodes
 from docutils.parsers.rst import directives
 from docutils.statemachine import StringList
+from sphinx.addnodes import only
 from sphinx.application import Sphinx
 from sphinx.directives.patches import Figure
 from sphinx.util.docutils import SphinxDirective
 
 import neurosim
 from neurosim import Diagram, InvalidValueError, Network, Trace
+from neurosim.explain import player
 from neurosim.sources import SIZES, network_from, parts_from
 
 
@@ -43,19 +45,35 @@ class NetworkFigure(Figure, SphinxDirective):
         **(Figure.option_spec or {}),
         **_BUILD,
         **_DRAW,
+        "player": directives.flag,
         "caption": directives.unchanged_required,
     }
 
     def run(self) -> list[nodes.Node]:
         try:
-            diagram = self._draw(self._subject())
+            subject = self._subject()
+            page = self._player(subject) if "player" in self.options else None
+            diagram = self._draw(subject)
             self.arguments = [self._write(diagram)]
         except Exception as error:  # the author's own code may raise anything
             raise self.error(f"neurosim: {type(error).__name__}: {error}") from error
         self.options.setdefault("alt", diagram.figure.description)
         caption = self.options.pop("caption", "").splitlines()
         self.content = StringList(caption, self.get_source_info()[0])
-        return list(super().run())
+        figure = list(super().run())
+        for image in list(figure[0].findall(nodes.image)) if page else ():
+            played = nodes.raw("", page, format="html")  # other builders keep the picture
+            image.replace_self(
+                [only("", played, expr="html"), only("", image.copy(), expr="not html")]
+            )
+        return figure
+
+    def _player(self, subject: Any) -> str:
+        del self.options["player"]
+        if not isinstance(subject, Trace):
+            raise InvalidValueError("the player needs Python that ends with a Trace")
+        options = {key: self.options[key] for key in ("digits", "notation") if key in self.options}
+        return player.embedded(player.page(subject, **options))
 
     def _take(self, names: dict[str, Any]) -> dict[str, Any]:
         return {

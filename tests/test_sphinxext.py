@@ -31,6 +31,8 @@ See :ref:`small`.
 
 .. neurosim::
    :show: backward
+   :player:
+   :caption: A step
 
    net = ns.Network.layered(1, 1, seed=0)
    net.step([1], [1], ns.Backprop(1))
@@ -64,7 +66,9 @@ def build(builder, index=INDEX):
 def test_html_builds_from_rest_and_myst_with_no_system_graphviz():
     done = build("html")
     assert done.returncode == 0, done.stderr
-    assert len(list(Path("out/_images").glob("*.svg"))) == 4
+    assert len(list(Path("out/_images").glob("*.svg"))) >= 3
+    assert Path("out/index.html").read_text().count("<iframe") == 1
+    assert Path("out/index.html").read_text().count("<img") == 1
     assert "A <em>small</em> network" in Path("out/index.html").read_text()
     assert 'alt="Two inputs &amp; one output"' in Path("out/index.html").read_text()
     assert "From a <em>file</em>" in Path("out/part/page.html").read_text()

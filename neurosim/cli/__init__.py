@@ -6,17 +6,18 @@ import click
 
 from neurosim import NeurosimError, __version__
 from neurosim.cli.demo import demo
-from neurosim.cli.show import draw
+from neurosim.cli.show import draw, explain
 
 EXAMPLES = """\b
 Examples:
   neurosim demo
   neurosim draw 3-4-2 -o net.svg
+  neurosim explain net.json --input 1 0 --target 1
 """
 
 
 @click.group(
-    commands=[demo, draw],
+    commands=[demo, draw, explain],
     epilog=EXAMPLES,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )

@@ -77,7 +77,10 @@ def _line(line: Line) -> str:
 
 
 def _run(run: Run, line: Line) -> str:
-    words = html.escape(run.text, quote=False).replace("\\", "\\\\").replace("]", "&#93;")
+    # Graphviz reads at most 16 kB between two tags, so empty comments break up a long name.
+    pieces = (run.text[start : start + 1000] for start in range(0, len(run.text), 1000))
+    words = "<!---->".join(html.escape(piece, quote=False) for piece in pieces)
+    words = words.replace("\\", "\\\\").replace("]", "&#93;")
     size = round(line.size * (SUBSCRIPT if run.subscript else 1))
     words = f"<I>{words}</I>" if run.italic else words
     return f'<FONT POINT-SIZE="{size}" COLOR="{line.colour}">{words}</FONT>'

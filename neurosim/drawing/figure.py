@@ -57,6 +57,13 @@ class Figure:
     shapes: list[Shape]  # painted over the strokes
     strokes: list[Stroke]
 
+    def colours(self) -> list[str]:
+        """Each use of a colour, in an order that does not depend on the theme."""
+        found = [self.paper, *(stroke.colour for stroke in self.strokes)]
+        for shape in self.shapes:
+            found += [shape.fill, shape.border, *(line.colour for line in shape.lines)]
+        return found
+
     def bounds(self) -> tuple[float, float, float, float]:
         """Left, bottom, right and top."""
         points = [

@@ -76,15 +76,17 @@ def activation(activation: Activation) -> str:
     return activation.name.replace("_", " ").replace("relu", "ReLU")
 
 
+def significant(value: float, figures: int) -> str:
+    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value + 0.0:.{figures}g}")
+
+
 def decimal(value: float, digits: int, figures: int = 1) -> str:
     """`digits` decimals, or `figures` significant figures where that would be a bare zero."""
-    text = f"{value + 0.0:.{digits}f}"
     if abs(value) >= 1e9:
-        text = f"{value:.{digits}e}"
-    elif value and not float(text):
-        text = f"{value:.{figures}g}"
-    return re.sub(r"e\+?(-?)0*", r"e\1", text)
+        return significant(value, digits + 1)
+    text = f"{value + 0.0:.{digits}f}"
+    return significant(value, figures) if value and not float(text) else text
 
 
-def number(value: float, digits: int) -> str:
-    return decimal(value, digits).replace("-", MINUS)
+def number(value: float, digits: int, figures: int = 1) -> str:
+    return decimal(value, digits, figures).replace("-", MINUS)

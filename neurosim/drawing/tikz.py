@@ -14,9 +14,7 @@ def picture(figure: Figure) -> str:
     left, bottom, right, top = figure.bounds()
     if max(right - left, top - bottom) > MAX_POINTS:
         raise TooLargeError("this diagram is larger than TeX can draw: elide it, or save a PDF")
-    colours = {figure.paper} | {stroke.colour for stroke in figure.strokes}
-    for shape in figure.shapes:
-        colours |= {shape.fill, shape.border, *(line.colour for line in shape.lines)}
+    colours = set(figure.colours())
     lines = [
         r"\begin{tikzpicture}[x=1bp, y=1bp, every node/.style={inner sep=0, anchor=base}]",
         latex.GLYPH,

@@ -75,6 +75,13 @@ class Coder:
             )
         return signals[0]  # type: ignore[no-any-return]
 
+    def typed(self, words: Sequence[str]) -> list[Label]:
+        """One pattern from text, as on a command line: a label is found by how it prints."""
+        labels = [{str(label): label for label in self.labels.get(c, ())} for c in self.columns]
+        return [
+            labels[n].get(word, word) if n < len(labels) else word for n, word in enumerate(words)
+        ]
+
     def encode(self, data: Any, table: bool = False) -> tuple[Floats, bool]:
         """Signals of shape (rows, neurons), and whether `data` was a single pattern.
 

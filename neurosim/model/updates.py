@@ -13,7 +13,7 @@ Constants: TypeAlias = tuple[float, float, float, float, float]
 Update: TypeAlias = tuple[Value, Value, Value]
 
 
-def decayed(g: Value, weight: Value, weight_decay: float) -> Value:
+def decayed(g: Value, weight: Value, weight_decay: Value) -> Value:
     return g - weight_decay * weight
 
 

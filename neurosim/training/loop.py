@@ -46,13 +46,13 @@ class Run:
     epochs: int
     tolerance: float | None
     batch_size: int | str | None
-    reduction: str
-    shuffle: bool
     engine: str
-    validation: tuple[Any, Any] | None
-    patience: int | None
-    callback: Callable[[History], object] | None
-    progress: bool
+    reduction: str = "mean"
+    shuffle: bool = False
+    validation: tuple[Any, Any] | None = None
+    patience: int | None = None
+    callback: Callable[[History], object] | None = None
+    progress: bool = False
 
     def train(self) -> History:
         self._check_settings()

@@ -1,5 +1,6 @@
 """One step of learning on the message engine, with a record of everything that happened."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -32,6 +33,7 @@ class Step:
     output: dict[str, float]
     delta_input: dict[str, float]
     delta: dict[str, float]
+    error: float  # E, the sum of (t - y)^2
     changes: Floats  # by slot
     memory: tuple[Floats, Floats]  # the optimiser's, before and after
     steps: int  # how many updates the optimiser has now made
@@ -46,12 +48,6 @@ class Step:
         """Each weight and bias after the step, with the same keys as `change`."""
         return self._by_key(self.before.weights + self.changes)
 
-    @property
-    def error(self) -> float:
-        """E, the sum of (t - y)^2, before the step."""
-        misses = [t - self.output[name] for name, t in self.target.items()]
-        return sum(miss * miss for miss in misses)
-
     def _by_key(self, by_slot: Floats) -> dict[Key, float]:
         values = by_slot.tolist()
         return {key: values[slot] for key, slot in self.before.plan.keys.items()}
@@ -64,9 +60,15 @@ def take_step(wiring: Wiring, x: Any, target: Any, rule: Rule) -> Step:
             f"{MAX_TRACED:,}: use gradients(x, target), or train([x], [target], rule, epochs=1)"
         )
     suitability.check_rule(wiring, rule)
-    plan, storage, engine = wiring.plan, wiring.storage, messenger(wiring)
+    plan = wiring.plan
     pattern, targets = plan.input_coder.pattern(x), plan.output_coder.pattern(target)
     suitability.check_targets(plan, targets[None], rule.loss, rule)
+    return record(wiring, pattern, targets, rule)
+
+
+def record(wiring: Wiring, pattern: Floats, targets: Floats, rule: Rule) -> Step:
+    """Take a step on signals that have been checked."""
+    plan, storage, engine = wiring.plan, wiring.storage, messenger(wiring)
     before, checkpoint = wiring.snapshot(), Checkpoint(storage)
     try:
         storage.adopt(rule)
@@ -74,8 +76,10 @@ def take_step(wiring: Wiring, x: Any, target: Any, rule: Rule) -> Step:
         with np.errstate(all="ignore"):
             messages = list(engine.feed_forward(pattern.tolist(), watched=True))
             messages += engine.backpropagate(targets.tolist(), rule.teaching, watched=True)
+            misses = targets - [neuron.output for neuron in engine.outputs]
+            error = float(misses @ misses)
             changes = storage.update(engine.weight_corrections(), rule, plan.size)
-        if not storage.is_finite():
+        if not (storage.is_finite() and math.isfinite(error)):
             raise diverged(rule, "in this step", "The weights are unchanged")
     except BaseException:
         checkpoint.restore()
@@ -90,6 +94,7 @@ def take_step(wiring: Wiring, x: Any, target: Any, rule: Rule) -> Step:
         output={name: neuron.output for name, neuron in neurons.items()},
         delta_input={name: neuron.delta_input for name, neuron in neurons.items()},
         delta={name: neuron.delta for name, neuron in neurons.items()},
+        error=error,
         changes=changes,
         memory=(memory, storage.memory.copy()),
         steps=storage.steps,

@@ -1,0 +1,48 @@
+"""The options that choose a learning rule, shared by the commands that learn."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from neurosim import Adam, Backprop, DeltaRule, InvalidValueError, Perceptron, Rprop, Rule
+from neurosim.model.losses import LOSSES
+
+KINDS = {
+    "perceptron": Perceptron,
+    "delta": DeltaRule,
+    "backprop": Backprop,
+    "rprop": Rprop,
+    "adam": Adam,
+}
+OPTIONS = {
+    "rule": click.Choice(list(KINDS)),
+    "learning_rate": float,
+    "momentum": float,
+    "weight_decay": float,
+    "loss": click.Choice(list(LOSSES)),
+    "update": click.Choice(["error", "target"]),
+}
+
+
+def rule_options(command: Callable[..., None]) -> Callable[..., None]:
+    for name, kind in reversed(OPTIONS.items()):
+        command = click.option(f"--{name.replace('_', '-')}", type=kind)(command)
+    return command
+
+
+def rule_from(options: dict[str, Any], default: Rule) -> Rule:
+    """Take the rule's options out of `options`. What they leave unsaid comes from `default`."""
+    given = {name: value for name in OPTIONS if (value := options.pop(name)) is not None}
+    kind: Any = KINDS[given.pop("rule")] if "rule" in given else type(default)
+    known = {field.name for field in dataclasses.fields(kind)}
+    if unknown := given.keys() - known:
+        raise InvalidValueError(
+            f"{kind.__name__} takes no --{min(unknown).replace('_', '-')}: choose another --rule"
+        )
+    kept = vars(default) if kind is type(default) else {"loss": default.loss}
+    settings = {"learning_rate": 0.1} if kind is Backprop else {}
+    settings |= {key: value for key, value in kept.items() if key in known}
+    rule: Rule = kind(**settings | given)
+    return rule

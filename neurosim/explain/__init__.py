@@ -1,0 +1,1 @@
+"""Worked solutions, training tables and the step player, all made from recorded steps."""

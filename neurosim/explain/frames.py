@@ -1,0 +1,123 @@
+"""The moments of a step, for the player. Every number that the page shows is worked out here."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from neurosim.drawing.selection import LEGIBLE
+from neurosim.drawing.text import number
+from neurosim.explain.solution import weights_backwards
+from neurosim.explain.terms import Line
+from neurosim.explain.working import Working
+
+Frame = dict[str, Any]
+
+
+class Frames:
+    """A frame has words to `say`, the `lines` of working that match, and what happens to the
+    diagram: the `edge` in use and the `value` on it, the neurons that are `waiting` or `firing`,
+    and the `badges` and `weights` that change from this frame on.
+    """
+
+    def __init__(self, working: Working, digits: int) -> None:
+        self.working, self.step, self.plan, self.digits = (
+            working,
+            working.step,
+            working.plan,
+            digits,
+        )
+
+    def __iter__(self) -> Iterator[Frame]:
+        yield self._frame("Press play, or step through with the arrow keys.", [])
+        yield from self._forward()
+        yield from self._backward()
+        yield from self._update()
+
+    def _number(self, value: float) -> str:
+        return number(value, self.digits, figures=3)
+
+    def _frame(self, say: str, lines: list[Line], **events: Any) -> Frame:
+        return {"say": say, "lines": [line.subject.symbol("text") for line in lines], **events}
+
+    def _badge(self, neuron: int, what: str, value: float) -> dict[str, str]:
+        return {f"n{neuron}": f"{what} {self._number(value)}"}
+
+    def _fire(self, i: int, say: str, lines: list[Line]) -> Frame:
+        output = self.step.output[self.plan.names[i]]
+        say = f"{say} {self._number(output)}."
+        return self._frame(say, lines, firing=f"n{i}", badges=self._badge(i, "out", output))
+
+    def _forward(self) -> Iterator[Frame]:
+        plan, working = self.plan, self.working
+        for i in plan.inputs:
+            yield self._fire(i, f"{plan.names[i]} takes the input", [working.given(i)])
+        together = plan.outputs if plan.softmax else []
+        for i in range(len(plan.inputs), plan.size):
+            if not plan.incoming(i) and i not in together:
+                lines = working.net_input(i) + working.activation(i)
+                yield self._fire(i, f"{plan.names[i]} has only its bias, and fires", lines)
+        sums = dict(zip(plan.names, self.step.before.weights.tolist(), strict=False))
+        for frame, i, complete in self._messages("signal", sums, "net"):
+            yield frame
+            if complete and i not in together:
+                say = f"{plan.names[i]} has all its signals, and fires"
+                yield self._fire(i, say, working.activation(i))
+        for i in together:
+            lines = working.softmax_denominator() + working.activation(i)
+            yield self._fire(i, f"Softmax gives {plan.names[i]} the share", lines)
+
+    def _messages(
+        self, kind: str, sums: dict[str, float], what: str
+    ) -> Iterator[tuple[Frame, int, bool]]:
+        """A frame for each message, with its receiver and whether that has now heard them all."""
+        messages = [message for message in self.step.messages if message.kind == kind]
+        waiting, forward = Counter(message.target for message in messages), kind == "signal"
+        for _, source, target, value in messages:
+            i = self.plan.index[target]
+            sums[target] += value
+            waiting[target] -= 1
+            say = f"{source} sends {self._number(value)} {'' if forward else 'back '}to {target}"
+            say += f", which waits for {waiting[target]} more." if waiting[target] else "."
+            slot = self.plan.slot((source, target) if forward else (target, source))
+            lines = self.working.net_input(i) if forward else self.working.deltas(i)[:1]
+            events = {"edge": f"edge{slot}", "back": not forward, "value": self._number(value)}
+            badges = self._badge(i, what, sums[target])
+            frame = self._frame(say, lines, waiting=f"n{i}", badges=badges, **events)
+            yield frame, i, not waiting[target]
+
+    def _delta(self, i: int, say: str) -> Frame:
+        delta, lines = self.step.delta[self.plan.names[i]], self.working.deltas(i)
+        say = f"{self.plan.names[i]} {say}: its delta is {self._number(delta)}."
+        return self._frame(say, lines[-1:], firing=f"n{i}", badges=self._badge(i, "δ", delta))
+
+    def _backward(self) -> Iterator[Frame]:
+        plan, sends = self.plan, self.step.rule.teaching.backpropagate
+        yield self._frame(
+            f"The error E is {self._number(self.step.error)}.", [self.working.error()]
+        )
+        for i in range(len(plan.inputs), plan.size):
+            if plan.roles[i] == "output" and not (sends and plan.fan_out[i]):
+                yield self._delta(i, f"has the target {self.step.target[plan.names[i]]:.6g}")
+            elif sends and not plan.fan_out[i]:
+                yield self._delta(i, "feeds nothing")
+        for frame, i, complete in self._messages("delta", dict.fromkeys(plan.names, 0.0), "δ in"):
+            yield frame
+            if complete:
+                yield self._delta(i, "has heard from all that it feeds")
+
+    def _update(self) -> Iterator[Frame]:
+        plan, working, labelled = self.plan, self.working, len(self.plan.wired) <= LEGIBLE
+        for slot in weights_backwards(plan):
+            if self.step.before.frozen[slot]:
+                continue
+            change, new = working.change(slot).value, working.new_weight(slot).value
+            key, bias = plan.key(slot), slot < plan.size
+            what = f"The bias of {key}" if bias else f"The weight from {key[0]} to {key[1]}"
+            yield self._frame(
+                f"{what} changes by {self._number(change)}, to {self._number(new)}.",
+                working.correction(slot) + working.update(slot),
+                weights={f"n{slot}" if bias else f"label{slot}": number(new, 2)}
+                if labelled
+                else {},
+                **{"firing": f"n{slot}"} if bias else {"edge": f"edge{slot}"},
+            )

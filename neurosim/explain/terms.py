@@ -1,0 +1,216 @@
+"""Formulas that can be written in symbols or with their numbers, as text, LaTeX or HTML.
+
+Terms are built with Python's own operators, so the engines' formulas can be run on them.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from neurosim.drawing.text import MINUS, decimal, significant
+
+TEX = {"δ": r"\delta", "α": r"\alpha", "μ": r"\mu", "λ": r"\lambda", "β": r"\beta"}
+TEX |= {"ε": r"\varepsilon", "Δ": r"\Delta ", "′": "'", "Σ": r"\Sigma"}
+SUM, PRODUCT, ATOM = range(3)  # how tightly a term binds
+
+
+class Style(NamedTuple):
+    form: str  # "text", "tex" or "html"
+    digits: int = 4
+    numbers: bool = False  # write each quantity's value, not its symbol
+
+    def numeral(self, text: str) -> str:
+        mantissa, _, power = text.partition("e")
+        if self.form == "tex":
+            return rf"{mantissa}{{\cdot}}10^{{{power}}}" if power else text
+        return text.replace("-", MINUS) if self.form == "html" else text
+
+    def result(self, value: float) -> str:
+        whole = value.is_integer() and abs(value) < 1e9
+        return self.numeral(decimal(value, 0 if whole else self.digits, 3))
+
+
+class Term:
+    binding = ATOM
+
+    def write(self, style: Style) -> str:
+        raise NotImplementedError
+
+    def within(self, binding: int, style: Style, first: bool = True) -> str:
+        """In brackets, if it binds less tightly than this or would put two signs together."""
+        text = self.write(style)
+        signed = text.startswith(("-", MINUS)) and not first
+        return f"({text})" if self.binding < binding or signed else text
+
+    def __add__(self, other: Term | float) -> Term:
+        return Sum(((1, self), (1, _term(other))))
+
+    def __radd__(self, other: float) -> Term:
+        return _term(other) + self
+
+    def __sub__(self, other: Term | float) -> Term:
+        return self if other == 0 else Sum(((1, self), (-1, _term(other))))
+
+    def __rsub__(self, other: float) -> Term:
+        return _term(other) - self
+
+    def __mul__(self, other: Term | float) -> Term:
+        return self if other == 1 else Product(self, _term(other))
+
+    def __rmul__(self, other: float) -> Term:
+        return _term(other) * self
+
+    def __truediv__(self, other: Term) -> Term:
+        return Quotient(self, other)
+
+    def __rtruediv__(self, other: float) -> Term:
+        return _term(other) / self
+
+    def __neg__(self) -> Term:
+        return Sum(((-1, self),))
+
+    def __pow__(self, other: Term | float) -> Term:
+        return Power(self, _term(other))
+
+
+def _term(value: Term | float) -> Term:
+    return value if isinstance(value, Term) else Quantity("", "", value, figures=12)
+
+
+@dataclass(frozen=True)
+class Quantity(Term):
+    """A symbol and its value. `figures` asks for at least so many significant figures."""
+
+    letter: str
+    index: str
+    value: float
+    note: str = ""  # such as "new"
+    figures: int = 0
+
+    def symbol(self, form: str) -> str:
+        note = f"({self.note})" if self.note else ""
+        if form == "text":
+            joint = "_" if self.index[:1].isalpha() else ""
+            index = self.index.replace("in,", "in_" if self.letter == "δ" else "in")
+            return f"{self.letter}{joint}{index}{note}"
+        if form == "html":
+            return f"<i>{self.letter}</i><sub>{self.index}</sub>{note}"
+        letter = "".join(TEX.get(char, char) for char in self.letter)
+        index = self.index.replace("in,", r"\mathrm{in},")
+        letter = rf"\mathrm{{{letter}}}" if letter.isalpha() and len(letter) > 1 else letter
+        return letter + (f"_{{{index}}}" if index else "") + (rf"\text{{{note}}}" if note else "")
+
+    def write(self, style: Style) -> str:
+        if self.letter and not style.numbers:
+            return self.symbol(style.form)
+        if self.figures:
+            decimals = style.digits + len(f"{abs(self.value):.0f}")
+            return style.numeral(significant(self.value, min(15, max(self.figures, decimals))))
+        text = decimal(self.value, style.digits, 3)
+        exact = "." in text and "e" not in text and abs(float(text) - self.value) < 1e-15
+        return style.numeral(text.rstrip("0").rstrip(".") if exact else text)
+
+
+@dataclass(frozen=True)
+class Sum(Term):
+    parts: tuple[tuple[int, Term], ...]  # each with its sign
+
+    @property
+    def binding(self) -> int:  # type: ignore[override]
+        alone = len(self.parts) == 1 and self.parts[0][0] > 0
+        return self.parts[0][1].binding if alone else SUM
+
+    def pieces(self, style: Style) -> list[str]:
+        """Each part with its sign: the places where a long line may break."""
+        minus, pieces = MINUS if style.form == "html" else "-", list[str]()
+        for sign, term in self.parts:
+            if not pieces and sign > 0:
+                pieces += term.pieces(style) if isinstance(term, Sum) else [term.write(style)]
+            else:
+                space = " " if pieces else ""
+                pieces.append(
+                    f"{'+' if sign > 0 else minus}{space}{term.within(PRODUCT, style, False)}"
+                )
+        return pieces
+
+    def write(self, style: Style) -> str:
+        return " ".join(self.pieces(style))
+
+
+@dataclass(frozen=True)
+class Product(Term):
+    left: Term
+    right: Term
+    binding = PRODUCT
+
+    def write(self, style: Style) -> str:
+        times, beside = (r" \times ", r"\,") if style.form == "tex" else (" × ", " ")
+        left = self.left.within(PRODUCT, style, first=not style.numbers)
+        return (
+            left + (times if style.numbers else beside) + self.right.within(PRODUCT, style, False)
+        )
+
+
+@dataclass(frozen=True)
+class Quotient(Term):
+    top: Term
+    bottom: Term
+    binding = PRODUCT
+
+    def write(self, style: Style) -> str:
+        if style.form == "tex":
+            return rf"\frac{{{self.top.write(style)}}}{{{self.bottom.write(style)}}}"
+        return f"{self.top.within(PRODUCT, style)} / {self.bottom.within(ATOM, style, False)}"
+
+
+@dataclass(frozen=True)
+class Power(Term):
+    base: Term
+    exponent: Term
+
+    def write(self, style: Style) -> str:
+        layout = {"text": "{}^{}", "tex": "{{{}}}^{{{}}}", "html": "{}<sup>{}</sup>"}[style.form]
+        return layout.format(self.base.within(ATOM, style, False), self.exponent.write(style))
+
+
+class Call(Term):
+    """A function of some terms, such as exp or max."""
+
+    def __init__(self, name: str, *arguments: Term | float) -> None:
+        self.name, self.arguments = name, [_term(argument) for argument in arguments]
+
+    def write(self, style: Style) -> str:
+        inside = ", ".join(argument.write(style) for argument in self.arguments)
+        if style.form != "tex":
+            return f"{self.name}({inside})"
+        if self.name == "sqrt":
+            return rf"\sqrt{{{inside}}}"
+        name = self.name if self.name == "f" else rf"\operatorname{{{self.name}}}"
+        return f"{name}({inside})"
+
+
+def total(terms: list[Term]) -> Term:
+    return Sum(tuple((1, term) for term in terms)) if terms else _term(0)
+
+
+class Line(NamedTuple):
+    """subject = formula = the formula with its numbers = the subject's value."""
+
+    subject: Quantity
+    formula: Term | None = None
+    remark: str = ""
+
+    def sides(self, style: Style) -> list[list[str]]:
+        """What follows each equals sign, in pieces. A side that says nothing new is left out."""
+        subject, sides = self.subject, list[list[str]]()
+        numbers = style._replace(numbers=True)
+        for each in (style, numbers):
+            if self.formula and (pieces := Sum(((1, self.formula),)).pieces(each)) not in sides:
+                sides.append(pieces)
+        if sides and sides[-1] == [subject.write(numbers)]:
+            sides.pop()
+        return [
+            *sides,
+            [subject.write(numbers) if subject.figures else style.result(subject.value)],
+        ]
