@@ -53,7 +53,7 @@ class Document:
             for prose in section.prose:
                 rows += textwrap.wrap(words(prose, "text"), WIDTH["text"], break_long_words=False)
             for line in section.lines:
-                rows += [f"  ... {line}"] if isinstance(line, str) else _text_rows(line, style)
+                rows += [f"  ... {line}"] if isinstance(line, str) else text_rows(line, style)
             if section.grid:
                 rows += _text_grid(section.grid, style)
             blocks.append("\n".join(rows))
@@ -164,7 +164,7 @@ def _written(line: Line, style: Style) -> list[str]:
     ]
 
 
-def _text_rows(line: Line, style: Style) -> list[str]:
+def text_rows(line: Line, style: Style) -> list[str]:
     subject, (first, *more) = line.subject.symbol("text"), _written(line, style)
     rows = [f"  {subject} {first}"]
     rows += [" " * (len(subject) + (3 if row[0] == "=" else 5)) + row for row in more]

@@ -239,6 +239,13 @@ class Working:
             ),
         ]
 
+    def gradient(self, slot: int) -> list[Line]:
+        """dL/dw, for a step whose learning rate was 1."""
+        letter, index = self.symbols.weight(slot)
+        g: Term = self.delta(int(self.plan.receivers[slot]))
+        g = g * self.signal(int(self.plan.senders[slot])) if slot >= self.plan.size else g
+        return [Line(Quantity(f"dL/d{letter}", index, -float(self.step.changes[slot])), -g)]
+
     def update(self, slot: int) -> list[Line]:
         return [Line(self.new_weight(slot), self.weight(slot) + self.change(slot))]
 

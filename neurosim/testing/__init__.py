@@ -1,5 +1,7 @@
 """Property-based testing of neural networks, for your code and for ours."""
 
+from neurosim.testing.checks import check_forward, check_gradients, check_step
+from neurosim.testing.mismatch import Mismatch
 from neurosim.testing.strategies import (
     datasets,
     layered_networks,
@@ -10,6 +12,10 @@ from neurosim.testing.strategies import (
 )
 
 __all__ = [
+    "Mismatch",
+    "check_forward",
+    "check_gradients",
+    "check_step",
     "datasets",
     "layered_networks",
     "networks",

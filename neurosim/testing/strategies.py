@@ -35,7 +35,7 @@ _RARELY = st.sampled_from([False, False, False, True])
 _SEEDS = st.integers(0, 2**16)
 
 
-def _some(activations: Activations) -> list[ActivationLike]:
+def several(activations: Activations) -> list[ActivationLike]:
     one = isinstance(activations, str) or not isinstance(activations, Sequence)
     return [find(each) for each in ([activations] if one else activations)]  # type: ignore[list-item,union-attr]
 
@@ -65,8 +65,8 @@ def networks(
     Each neuron draws its own activation. If "softmax" is among `output_activations`, some
     networks have it on all their outputs. Without `biases`, each is 0 and frozen.
     """
-    inner = _some(activations)
-    final = inner if output_activations is None else _some(output_activations)
+    inner = several(activations)
+    final = inner if output_activations is None else several(output_activations)
     plain = [each for each in final if each != "softmax"]
     if not plain and max_outputs < 2:
         raise InvalidArgument("softmax needs max_outputs of 2 or more")
@@ -115,8 +115,10 @@ def layered_networks(
     exactly these `sizes`. One activation is drawn for the hidden layers and one for the outputs,
     which by default follows `Network.layered`.
     """
-    activation = draw(st.sampled_from(_some(activations)))
-    final = None if output_activations is None else draw(st.sampled_from(_some(output_activations)))
+    activation = draw(st.sampled_from(several(activations)))
+    final = (
+        None if output_activations is None else draw(st.sampled_from(several(output_activations)))
+    )
     if sizes is None:
         widths = st.integers(min_width, max_width)
         sizes = draw(st.lists(widths, min_size=min_layers + 1, max_size=max_layers + 1))

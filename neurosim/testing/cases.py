@@ -1,0 +1,184 @@
+"""What a check asks of the user's function, and the cases on which it is tried."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Literal
+
+import numpy as np
+from hypothesis import strategies as st
+
+from neurosim.errors import InvalidTypeError, InvalidValueError
+from neurosim.model import checks
+from neurosim.model.layers import ROWS
+from neurosim.model.maths import Floats
+from neurosim.model.rules import Backprop, DeltaRule, Perceptron, Rule
+from neurosim.network import Network
+from neurosim.testing import strategies
+from neurosim.training import step, suitability
+
+Kind = Literal["forward", "gradients", "step"]
+RULES = {"backprop": Backprop, "delta": DeltaRule, "perceptron": Perceptron}
+RATES = (0.5, 0.25, 1.0, 0.1)
+SEARCHED = 120  # weights, past which fixed sizes get random cases only, with no shrinking
+
+
+@dataclass(eq=False)
+class Case:
+    net: Network
+    x: Floats
+    target: Floats
+    rule: Rule
+
+    @cached_property
+    def step(self) -> step.Step:
+        """What the message engine does. The network is put back as it was."""
+        wiring = self.net._wiring
+        recorded = step.record(wiring, self.x, self.target, self.rule)
+        wiring.storage.weights[:] = recorded.before.weights
+        wiring.storage.adopt(None)
+        return recorded
+
+    def expected(self, kind: Kind) -> Floats:
+        """By slot: each output, each gradient, or each new weight. NaN where nothing is asked."""
+        before, plan = self.step.before, self.step.before.plan
+        values = np.full(len(plan.senders), np.nan)
+        if kind == "forward":
+            values[plan.outputs] = [self.step.output[plan.names[i]] for i in plan.outputs]
+        elif kind == "gradients":  # the rule's learning rate is 1
+            values[~before.frozen] = 0.0 - self.step.changes[~before.frozen]
+        else:
+            values[len(plan.inputs) :] = (before.weights + self.step.changes)[len(plan.inputs) :]
+        return values
+
+
+@dataclass
+class Task:
+    """The keywords that the three checks share. `check_step` describes them."""
+
+    kind: Kind
+    activation: Any = None
+    output_activation: Any = None
+    loss: str | None = None
+    rule: Any = "backprop"
+    rows: str = "receivers"
+    biases: bool = True
+    layers: int | tuple[int, int] | None = None
+    sizes: Sequence[int] | None = None
+    graph: bool = False
+    examples: int = 100
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        checks.choice(self.rows, "rows", ROWS)
+        checks.whole(self.examples, "examples", low=1)
+        self._choose_rule()
+        shallow = not self.rule.teaching.backpropagate
+        default = "step" if isinstance(self.rule, Perceptron) else "sigmoid"
+        if getattr(self.rule, "update", None) == "target":
+            default = "bipolar_step"
+        self.activation = self.activation or default
+        if (self.sizes is not None) + (self.layers is not None) + self.graph > 1:
+            raise InvalidValueError("give only one of sizes, layers and graph=True")
+        layers: Any = (1, 1 if shallow else 3) if self.layers is None else self.layers
+        low, high = layers if isinstance(layers, tuple) else (layers, layers)
+        self.depths = range(
+            checks.whole(low, "layers", 1), checks.whole(high, "layers", low, 8) + 1
+        )
+        trial = Network.layered(*self.sizes or [2] * (high + 1), **self._activations(0))
+        if self.kind != "forward":
+            suitability.check_rule(trial._wiring, self.rule)
+
+    def _choose_rule(self) -> None:
+        rule = self.rule
+        if isinstance(rule, str):
+            rule = RULES[checks.choice(rule, "rule", RULES)]
+        rule = rule(1.0) if isinstance(rule, type) and issubclass(rule, Rule) else rule
+        if not isinstance(rule, Rule) or rule.formula != "plain":
+            raise InvalidTypeError(
+                "rule must be Backprop without momentum, DeltaRule or Perceptron, since one step "
+                f"cannot show an optimiser's memory; it is {rule!r}"
+            )
+        if self.loss is not None and not isinstance(rule, Backprop):
+            raise InvalidValueError(f"{type(rule).__name__} takes no loss")
+        self.rule = replace(rule, loss=self.loss) if self.loss else rule  # type: ignore[type-var]
+
+    def _activations(self, n: int) -> dict[str, Any]:
+        """The nth of the activations that were allowed, going round."""
+        inner = strategies.several(self.activation)
+        final = (
+            [None] if self.output_activation is None else strategies.several(self.output_activation)
+        )
+        return {"activation": inner[n % len(inner)], "output_activation": final[n % len(final)]}
+
+    def _rule(self, rate: float) -> Any:
+        return replace(self.rule, learning_rate=rate if self.kind == "step" else 1.0)
+
+    @property
+    def searchable(self) -> bool:
+        return sum(a * b for a, b in pairwise(self.sizes or ())) <= SEARCHED
+
+    def cases(self) -> st.SearchStrategy[Case]:
+        common: Any = {"activations": self.activation, "output_activations": self.output_activation}
+        if self.graph:
+            hidden = 5 if self.rule.teaching.backpropagate else 0
+            nets = strategies.networks(
+                max_hidden=hidden, frozen=False, biases=self.biases, **common
+            )
+        else:
+            depths = {"min_layers": self.depths[0], "max_layers": self.depths[-1]}
+            nets = strategies.layered_networks(
+                sizes=self.sizes, biases=self.biases, **depths, **common
+            )
+
+        @st.composite
+        def cases(draw: st.DrawFn) -> Case:
+            net = draw(nets)
+            x, target = draw(strategies.patterns(net))
+            return Case(net, x, target, self._rule(draw(st.sampled_from(RATES))))
+
+        return cases()
+
+    def probes(self) -> Iterator[Case]:
+        """Larger cases with no round numbers, on which different mistakes give different results.
+
+        Some have square layers, where a transposed matrix still runs.
+        """
+        random = np.random.default_rng(self.seed)
+        shapes = [
+            (3, 3, 3, 3),
+            (4, 3, 2, 3),
+            (2, 2, 2, 2),
+            (2, 4, 3, 2),
+            (3, 2, 4, 4),
+            (4, 4, 4, 4),
+        ]
+        for n in range(24 if self.searchable else 4):
+            shape, depth = shapes[n // len(self.depths) % 6], self.depths[n % len(self.depths)]
+            sizes = self.sizes or [shape[layer % 4] for layer in range(depth + 1)]
+            net = Network.layered(*sizes, **self._activations(n))
+            if self.graph:
+                for target in net.outputs + net.hidden:
+                    if ("X1", target.name) not in net:
+                        net.connect("X1", target)
+            plan, storage = net._wiring.plan, net._wiring.storage
+            # Whole numbers often land on a step's threshold. Other weights shrink with the fan in.
+            ties = bool(net.outputs[0].activation.levels) and n % 2 == 0
+            grain, reach = (1, 1) if ties else (256, 256)
+            values = random.integers(-reach, reach + 1, len(storage.weights) + sizes[0]) / grain
+            fan_in = np.diff(plan.starts)[plan.receivers]
+            scale = 1 if ties else 2.0 ** -np.floor(np.log2(np.maximum(fan_in, 4) / 4) / 2)
+            storage.locked[: plan.size] |= not self.biases
+            storage.weights[:] = values[sizes[0] :] * scale * ~storage.locked
+            yield Case(net, values[: sizes[0]], _target(net, random), self._rule(RATES[n % 2]))
+
+
+def _target(net: Network, random: np.random.Generator) -> Floats:
+    activation, count = net.outputs[0].activation, len(net.outputs)
+    if activation == "softmax":
+        return np.eye(count)[random.integers(count)]  # type: ignore[no-any-return]
+    if activation.levels:
+        return random.choice([activation.levels[0], activation.levels[-1]], count).astype(float)
+    low, high = np.clip(activation.bounds, -1, 1)
+    return np.asarray(low + (high - low) * random.integers(0, 33, count) / 32)

@@ -1,0 +1,134 @@
+"""The error that a failed check raises, and its one screen of explanation."""
+
+import textwrap
+import traceback
+from functools import cached_property
+
+from neurosim.drawing.diagram import Diagram
+from neurosim.errors import NeurosimError
+from neurosim.explain.document import text_rows
+from neurosim.explain.solution import MOST, weights_backwards
+from neurosim.explain.terms import Line, Style
+from neurosim.explain.working import Working
+from neurosim.testing import calling
+from neurosim.testing.cases import Task
+from neurosim.testing.diagnosis import Diagnosis, Trial
+from neurosim.testing.replay import Replay
+from neurosim.trace import Trace
+
+WIDTH = 96
+CODE = 14  # lines of code that the message has room for
+
+
+class Mismatch(NeurosimError, AssertionError):
+    """The user's function disagrees with the message engine.
+
+    Attributes:
+        network: The smallest failing network, before the step.
+        x, target, learning_rate: The rest of that case.
+        trace: The right step, which can `explain()` itself.
+        wrong: The key of each wrong weight, bias or output, in the order of the algorithm.
+        quantity, expected, actual: The first of those. None after a crash, a wrong shape or a NaN.
+        code: Python that reproduces the failure.
+        diagnosis: The mistake and its fix, or None if no known mistake gives the same numbers.
+        mistake: That mistake's name in the catalogue, or None.
+    """
+
+    def __init__(self, name: str, task: Task, trial: Trial, diagnosis: Diagnosis | None) -> None:
+        case, plan = trial.case, trial.case.step.before.plan
+        self.network, self.x, self.target = case.net, case.x, case.target
+        self.learning_rate, self.trace = case.rule.learning_rate, Trace(**vars(case.step))
+        self.mistake, self.diagnosis = diagnosis[:2] if diagnosis else (None, None)
+        wrong = set(trial.wrong)
+        order = plan.outputs if task.kind == "forward" else weights_backwards(plan)
+        slots = [slot for slot in order if slot in wrong]
+        self.wrong = [plan.key(slot) for slot in slots]
+        self.quantity: str | None = None
+        self.expected: float | None = None
+        self.actual: float | None = None
+
+        sizes = "-".join(str(len(layer)) for layer in plan.layers)
+        where = f"a network of {plan.size} neurons" if task.graph else f"a {sizes} network"
+        working = Working(case.step, None, MOST)
+        if slots:
+            lines = _working(working, task, slots[0])
+            self.quantity = lines[-1].subject.symbol("text")
+            self.expected, self.actual = (
+                float(trial.expected[slots[0]]),
+                float(trial.actual[slots[0]]),
+            )
+            self.code = calling.code(
+                name, task, case, slots[0], self.expected, trial.allowed[slots[0]]
+            )
+            key = self.wrong[0]
+            what = f"the bias of {key}" if isinstance(key, str) else " -> ".join(key)
+            rows = [
+                f"{name} is wrong on {where}.",
+                f"First wrong result: {self.quantity}, for {key if task.kind == 'forward' else what}",
+                f"  expected {self.expected:.8g}, but got {self.actual:.8g}",
+                *_rows(lines),
+            ]
+        else:
+            self.code = calling.code(name, task, case, None, 0, 0)
+            rows = _trouble(name, where, trial, task)
+        rows += [
+            "",
+            *_wrapped(f"Diagnosis: {self.diagnosis or 'no known mistake gives these numbers.'}"),
+        ]
+        if diagnosis and diagnosis.replay and slots:
+            rows += _origin(working, diagnosis.replay, task)
+        code = self.code.splitlines()
+        if len(code) <= CODE and max(map(len, code)) <= 2 * WIDTH:
+            rows += ["", "To reproduce it:", *(f"  {line}" for line in code)]
+        rows.append("This error also has .network, .code, .diagram and .trace.explain().")
+        super().__init__("\n".join(rows))
+
+    @cached_property
+    def diagram(self) -> Diagram:
+        """The network, with what went wrong highlighted."""
+        return self.network.draw(highlight=self.wrong[:40])
+
+
+def _wrapped(text: str) -> list[str]:
+    return textwrap.wrap(text, WIDTH, subsequent_indent="  ", max_lines=4)
+
+
+def _rows(lines: list[Line]) -> list[str]:
+    return [row for line in lines for row in text_rows(line, Style("text", 6))]
+
+
+def _working(working: Working, task: Task, slot: int) -> list[Line]:
+    if task.kind == "forward":
+        return working.net_input(slot) + working.activation(slot)
+    return (
+        working.gradient(slot)
+        if task.kind == "gradients"
+        else working.correction(slot) + working.update(slot)
+    )
+
+
+def _trouble(name: str, where: str, trial: Trial, task: Task) -> list[str]:
+    rows = _wrapped(f"On {where}, {name} {trial.trouble}")
+    if trial.trouble and (crash := trial.trouble.__cause__):
+        frame = traceback.extract_tb(crash.__traceback__)[:2][-1]
+        rows += _wrapped(f"  at line {frame.lineno} of {frame.name}: {frame.line}")
+    if not (task.graph or task.sizes) and len(task.depths) > 1:
+        rows.append("If it is meant for one depth only, say so: layers=2 is one hidden layer.")
+    return rows
+
+
+def _origin(working: Working, replay: Replay, task: Task) -> list[str]:
+    """Where the named mistake first changes a neuron's number, before any result shows it."""
+    steps = [(i, working.net(i), replay.net[i], working.net_input) for i in replay.neurons]
+    steps += [(i, working.signal(i), replay.y[i], working.activation) for i in replay.neurons]
+    steps.sort(key=lambda step: step[0])
+    for i in reversed(replay.neurons) if task.kind != "forward" else ():
+        steps.append((i, working.delta(i), replay.delta[i], working.deltas))
+    for i, right, wrong, lines in steps:
+        if abs(wrong - right.value) > 1e-9:
+            symbol = right.symbol("text")
+            return [
+                f"It starts at {symbol}, which that mistake makes {wrong:.6g}:",
+                *_rows(lines(i)),
+            ]
+    return []
