@@ -14,6 +14,10 @@ from neurosim.testing.cases import Case, Task
 class Unusable(Exception):
     """The function crashed, or its answer cannot be compared."""
 
+    def __init__(self, message: str, place: str = "", shape: tuple[int, ...] = ()) -> None:
+        super().__init__(message)
+        self.place, self.shape = place, shape  # the array at fault, and the shape that it needs
+
 
 def arguments(task: Task, case: Case) -> dict[str, Any]:
     """Fresh copies, since the function may change them."""
@@ -25,17 +29,17 @@ def arguments(task: Task, case: Case) -> dict[str, Any]:
     return given | ({"learning_rate": case.rule.learning_rate} if task.kind == "step" else {})
 
 
-def call(function: Callable[..., Any], task: Task, case: Case) -> Floats:
-    """The function's results by slot, as `Case.expected` has them."""
+def call(function: Callable[..., Any], task: Task, case: Case) -> tuple[Floats, type]:
+    """The function's results by slot, as `Case.expected` has them, and the type it returned."""
     given, plan = arguments(task, case), case.step.before.plan
     try:
         with np.errstate(all="ignore"):
             answer = function(*given.values())
     except Exception as error:
         raise Unusable(f"crashed with {type(error).__name__}: {error}") from error
-    values = np.zeros(len(plan.senders))
+    values, returned = np.zeros(len(plan.senders)), type(answer)
     if task.kind == "forward":
-        values[plan.outputs] = _array(answer, (len(plan.outputs),), "the outputs")
+        values[plan.outputs] = _array(answer, (len(plan.outputs),), "outputs")
     elif task.graph:
         answer = given["net"] if answer is None and task.kind == "step" else answer
         if isinstance(answer, Network):
@@ -61,7 +65,7 @@ def call(function: Callable[..., Any], task: Task, case: Case) -> Floats:
             array = _array(matrix, (sizes[n + 1], sizes[n])[::flip], f"weights[{n}]")
             parts.append((array if flip > 0 else array.T).ravel())
         values = np.concatenate(parts)
-    return values
+    return values, returned
 
 
 def _items(answer: Any, count: int, what: str) -> Any:
@@ -78,62 +82,7 @@ def _array(answer: Any, shape: tuple[int, ...], what: str) -> Floats:
     except (TypeError, ValueError):
         raise Unusable(f"returned {reprlib.repr(answer)} for {what}, not numbers") from None
     if array.shape != shape and not (shape == (1,) and array.shape == ()):
-        raise Unusable(f"returned the wrong shape for {what}: {array.shape}, not {shape}")
+        raise Unusable(f"returned the wrong shape for {what}: {array.shape}, not {shape}", what, shape)
     if not np.isfinite(array).all():
-        raise Unusable(f"returned {'NaN' if np.isnan(array).any() else 'an infinity'} in {what}")
+        raise Unusable(f"returned {'NaN' if np.isnan(array).any() else 'an infinity'} in {what}", what, shape)
     return array.reshape(shape)
-
-
-def code(name: str, task: Task, case: Case, slot: int | None, expected: float, slack: float) -> str:
-    """Python that calls the function on this case and, given a slot, asserts its value."""
-    given, plan = arguments(task, case), case.step.before.plan
-    lines = ["import numpy as np, neurosim as ns" if task.graph else "import numpy as np"]
-    for key, value in given.items():
-        lines += _building(value) if key == "net" else [f"{key} = {_literal(value)}"]
-    lines.append(f"result = {name}({', '.join(given)})")
-    if slot is None:
-        return "\n".join(lines)
-    receiver = int(plan.receivers[slot])
-    depth = plan.depths[receiver]
-    if task.kind == "forward":
-        found = f"np.ravel(result)[{plan.outputs.index(slot)}]"
-    elif task.graph:
-        part = f"(result or net)[{plan.key(slot)!r}].{'bias' if slot < plan.size else 'weight'}"
-        found = f"result[{plan.key(slot)!r}]"
-        found = (
-            f"({found} if isinstance(result, dict) else {part})" if task.kind == "step" else found
-        )
-    else:
-        place = [plan.layers[depth].index(receiver)]
-        if slot >= plan.size:
-            place.append(plan.layers[depth - 1].index(plan.senders[slot]))
-        found = "result"
-        if task.kind == "step":
-            found = "(result or (weights, biases))" if task.biases else "(result or weights)"
-        found += f"[{int(slot < plan.size)}]" if task.biases else ""
-        found += "".join(
-            f"[{n}]" for n in (depth - 1, *place[:: 1 if task.rows == "receivers" else -1])
-        )
-    return "\n".join([*lines, f"assert abs({found} - {expected:.12g}) <= {slack:.1e}"])
-
-
-def _literal(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{', '.join(map(_literal, value))}]"
-    return f"np.array({value.tolist()})" if isinstance(value, np.ndarray) else repr(value)
-
-
-def _building(net: Network) -> list[str]:
-    lines = ["net = ns.Network()", "; ".join(f"net.add_input({n.name!r})" for n in net.inputs)]
-    for n in net.hidden + net.outputs:
-        activation = n.activation
-        named = (
-            f"ns.activations.{activation}"
-            if activation.dead_zone is not None
-            else repr(activation.name)
-        )
-        frozen = ", bias_frozen=True" * n.bias_frozen
-        function = named if activation.built_in else activation.name
-        lines.append(f"net.add_{n.role}({n.name!r}, {function}, {n.bias}{frozen})")
-    wires = [(c.source.name, c.target.name, c.weight) for c in net.connections]
-    return [*lines, f"for wire in {wires}: net.connect(*wire)"]

@@ -119,26 +119,25 @@ class Task:
     def searchable(self) -> bool:
         return sum(a * b for a, b in pairwise(self.sizes or ())) <= SEARCHED
 
-    def cases(self) -> st.SearchStrategy[Case]:
+    def searches(self) -> list[st.SearchStrategy[Case]]:
+        """Where to look, in turn. A large graph is slow to shrink, so small ones come first."""
         common: Any = {"activations": self.activation, "output_activations": self.output_activation}
+        common["biases"] = self.biases
         if self.graph:
-            hidden = 5 if self.rule.teaching.backpropagate else 0
-            nets = strategies.networks(
-                max_hidden=hidden, frozen=False, biases=self.biases, **common
-            )
+            common["frozen"], deep = False, self.rule.teaching.backpropagate
+            small = strategies.networks(max_inputs=2, max_hidden=2 * deep, max_outputs=2, **common)
+            spaces = [small, strategies.networks(max_hidden=5 * deep, **common)]
         else:
-            depths = {"min_layers": self.depths[0], "max_layers": self.depths[-1]}
-            nets = strategies.layered_networks(
-                sizes=self.sizes, biases=self.biases, **depths, **common
-            )
+            common |= {"min_layers": self.depths[0], "max_layers": self.depths[-1]}
+            spaces = [strategies.layered_networks(sizes=self.sizes, **common)] * self.searchable
 
         @st.composite
-        def cases(draw: st.DrawFn) -> Case:
+        def cases(draw: st.DrawFn, nets: st.SearchStrategy[Network]) -> Case:
             net = draw(nets)
             x, target = draw(strategies.patterns(net))
             return Case(net, x, target, self._rule(draw(st.sampled_from(RATES))))
 
-        return cases()
+        return [cases(nets) for nets in spaces]
 
     def probes(self) -> Iterator[Case]:
         """Larger cases with no round numbers, on which different mistakes give different results.

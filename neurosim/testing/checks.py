@@ -23,7 +23,8 @@ def check_step(function: Callable[..., Any], **options: Any) -> None:
     change them in place, and may return lists or float32. A failure raises `Mismatch`.
 
     Args:
-        activation: Of every neuron, or a list to choose from. "sigmoid", or "step" for a perceptron.
+        activation: Of every neuron, or a list to choose from. By default
+            "sigmoid", or "step" for a perceptron.
         output_activation: Of the outputs, if it differs; by default as in `Network.layered`.
         loss: "squared" (half the sum of squares) or "cross_entropy".
         rule: "backprop", "delta", "perceptron", or a rule object, whose learning rate is varied.
@@ -31,8 +32,9 @@ def check_step(function: Callable[..., Any], **options: Any) -> None:
         biases: False takes the biases out of both the arguments and the result.
         layers: How many layers of weights, or a pair (least, most). By default 1 to 3.
         sizes: Exactly these layer sizes, such as (2, 2, 1).
-        graph: True passes a `Network` of any wiring in place of weights and biases. The
-            function changes it, or returns a dict keyed as `Network.gradients` is.
+        graph: True passes a `Network` in place of weights and biases, with skip connections,
+            dead ends and outputs that feed others. The function changes it, or returns a dict
+            keyed as `Network.gradients` is.
         examples: How many cases to search.
         seed: Another seed searches other cases.
 
@@ -100,9 +102,10 @@ def _smallest_failure(function: Callable[..., Any], task: Task) -> Trial | None:
         phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
         verbosity=hypothesis.Verbosity.quiet,
     )
-    if task.searchable:
+    for cases in task.searches():
         with suppress(NoSuchExample, Flaky):
-            hypothesis.find(task.cases(), fails, settings=settings, random=Random(task.seed))
+            if not failures:
+                hypothesis.find(cases, fails, settings=settings, random=Random(task.seed))
     if not failures:
         any(map(fails, task.probes()))
     if not judged:

@@ -27,6 +27,7 @@ class Trial:
     expected: Floats
     allowed: Floats
     actual: Floats  # NaN if the function was unusable
+    returned: type
     trouble: Unusable | None
 
     @property
@@ -51,9 +52,9 @@ def attempt(function: Callable[..., Any], task: Task, case: Case) -> Trial | Non
         return None
     expected = case.expected(task.kind)
     try:
-        return Trial(case, expected, allowed, call(function, task, case), None)
+        return Trial(case, expected, allowed, *call(function, task, case), None)
     except Unusable as trouble:
-        return Trial(case, expected, allowed, expected * np.nan, trouble)
+        return Trial(case, expected, allowed, expected * np.nan, object, trouble)
 
 
 class Diagnosis(NamedTuple):

@@ -10,13 +10,17 @@ from neurosim.explain.document import text_rows
 from neurosim.explain.solution import MOST, weights_backwards
 from neurosim.explain.terms import Line, Style
 from neurosim.explain.working import Working
-from neurosim.testing import calling
+from neurosim.testing import reproduction
 from neurosim.testing.cases import Task
 from neurosim.testing.diagnosis import Diagnosis, Trial
 from neurosim.testing.replay import Replay
 from neurosim.trace import Trace
 
 WIDTH = 96
+UNKNOWN = (
+    "no single known mistake gives these numbers on larger networks too. There may be several: "
+    "mend this result first, and check again."
+)
 CODE = 14  # lines of code that the message has room for
 
 
@@ -49,32 +53,26 @@ class Mismatch(NeurosimError, AssertionError):
 
         sizes = "-".join(str(len(layer)) for layer in plan.layers)
         where = f"a network of {plan.size} neurons" if task.graph else f"a {sizes} network"
-        working = Working(case.step, None, MOST)
-        if slots:
-            lines = _working(working, task, slots[0])
+        working, first = Working(case.step, "sender_first", MOST), slots[0] if slots else None
+        self.code = reproduction.code(name, task, trial, first, 1 + (self.mistake == "not_reset"))
+        if first is None:
+            rows = _trouble(name, where, trial)
+            if not (diagnosis or task.graph or task.sizes) and len(task.depths) > 1:
+                rows.append("If it is for one depth only, say so: layers=2 is one hidden layer.")
+        else:
+            lines, key = _working(working, task, first), self.wrong[0]
             self.quantity = lines[-1].subject.symbol("text")
-            self.expected, self.actual = (
-                float(trial.expected[slots[0]]),
-                float(trial.actual[slots[0]]),
-            )
-            self.code = calling.code(
-                name, task, case, slots[0], self.expected, trial.allowed[slots[0]]
-            )
-            key = self.wrong[0]
-            what = f"the bias of {key}" if isinstance(key, str) else " -> ".join(key)
+            self.expected, self.actual = float(trial.expected[first]), float(trial.actual[first])
+            own = "the output of" if task.kind == "forward" else "the bias of"
             rows = [
                 f"{name} is wrong on {where}.",
-                f"First wrong result: {self.quantity}, for {key if task.kind == 'forward' else what}",
-                f"  expected {self.expected:.8g}, but got {self.actual:.8g}",
+                f"The first wrong result is {reproduction.place_of(task, trial, first)}: "
+                + (f"{own} {key}." if isinstance(key, str) else f"from {key[0]} to {key[1]}."),
+                f"Expected {self.expected + 0.0:.8g}, but got {self.actual + 0.0:.8g}. "
+                "With δ = -dL/dnet, it should be:",
                 *_rows(lines),
             ]
-        else:
-            self.code = calling.code(name, task, case, None, 0, 0)
-            rows = _trouble(name, where, trial, task)
-        rows += [
-            "",
-            *_wrapped(f"Diagnosis: {self.diagnosis or 'no known mistake gives these numbers.'}"),
-        ]
+        rows += ["", *_wrapped(f"Diagnosis: {self.diagnosis or UNKNOWN}")]
         if diagnosis and diagnosis.replay and slots:
             rows += _origin(working, diagnosis.replay, task)
         code = self.code.splitlines()
@@ -107,13 +105,11 @@ def _working(working: Working, task: Task, slot: int) -> list[Line]:
     )
 
 
-def _trouble(name: str, where: str, trial: Trial, task: Task) -> list[str]:
+def _trouble(name: str, where: str, trial: Trial) -> list[str]:
     rows = _wrapped(f"On {where}, {name} {trial.trouble}")
     if trial.trouble and (crash := trial.trouble.__cause__):
         frame = traceback.extract_tb(crash.__traceback__)[:2][-1]
-        rows += _wrapped(f"  at line {frame.lineno} of {frame.name}: {frame.line}")
-    if not (task.graph or task.sizes) and len(task.depths) > 1:
-        rows.append("If it is meant for one depth only, say so: layers=2 is one hidden layer.")
+        rows += [f"  at line {frame.lineno} of {frame.name}:", f"    {frame.line}"[:WIDTH]]
     return rows
 
 
@@ -128,7 +124,7 @@ def _origin(working: Working, replay: Replay, task: Task) -> list[str]:
         if abs(wrong - right.value) > 1e-9:
             symbol = right.symbol("text")
             return [
-                f"It starts at {symbol}, which that mistake makes {wrong:.6g}:",
+                f"It starts at {symbol}, which that mistake makes {wrong:.6g}. It should be:",
                 *_rows(lines(i)),
             ]
     return []

@@ -3,6 +3,7 @@
 Each of an entry's forms is tried everywhere, at the outputs alone, and in the hidden layers alone.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from neurosim.model.activations import TIE
@@ -29,8 +30,13 @@ def _scaled(factor: Hook) -> list[dict[str, Hook]]:
     return [{"own_delta": hook}, _all_changes(hook), {"weight_change": hook}, {"bias_change": hook}]
 
 
-def _error(r: Replay, i: int) -> float:
-    return r.t[i] - r.y[i]
+def _diagonal(error: Callable[[float, float], float]) -> dict[str, Hook]:
+    """Softmax with only the diagonal of its Jacobian, given the loss's -dL/dy."""
+
+    def hook(r: Replay, i: int, delta: float) -> float:
+        return error(r.t[i], r.y[i]) * r.y[i] * (1 - r.y[i]) if r.plan.softmax else delta
+
+    return {"own_delta": hook}
 
 
 def _transposed(r: Replay, slot: int, value: float) -> float:
@@ -95,13 +101,7 @@ MISTAKES = {
         "Softmax is differentiated element by element, as if it were a sigmoid",
         "Each output depends on every net input: delta_k = y_k (e_k - sum of e_j y_j), which is "
         "t - y under cross-entropy.",
-        [
-            {
-                "own_delta": lambda r, i, d: (
-                    _error(r, i) * r.y[i] * (1 - r.y[i]) if r.plan.softmax else d
-                )
-            }
-        ],
+        [_diagonal(lambda t, y: t - y), _diagonal(lambda t, y: t / y)],
         local=False,
     ),
     "extra_derivative": Mistake(

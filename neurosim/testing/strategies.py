@@ -72,28 +72,30 @@ def networks(
         raise InvalidArgument("softmax needs max_outputs of 2 or more")
     softmax = max_outputs > 1 and draw(st.sampled_from(final)) == "softmax"
     rarely = _RARELY if frozen else st.just(False)
+
+    # Each neuron is a list element that carries its own wiring, so shrinking can delete it whole.
+    def neurons(role: str, kinds: Sequence[ActivationLike], least: int, most: int) -> list[Any]:
+        wires = st.lists(st.tuples(st.integers(0, 30), values, rarely), max_size=12)
+        bias = st.tuples(values, rarely) if biases else st.just((0.0, True))
+        each = st.tuples(st.just(role), st.sampled_from(kinds), bias, wires)
+        return draw(st.lists(each, min_size=least, max_size=most))
+
     net = Network(seed=draw(_SEEDS))
-
-    def add(method: Any, choices: Sequence[ActivationLike]) -> Any:
-        activation, bias = draw(st.sampled_from(choices)), draw(values) if biases else 0.0
-        return method(None, activation, bias, bias_frozen=not biases or draw(rarely))
-
-    inputs = [net.add_input() for _ in range(draw(st.integers(1, max_inputs)))]
-    hidden = [add(net.add_hidden, inner) for _ in range(draw(st.integers(min_hidden, max_hidden)))]
-    count = draw(st.integers(1 + softmax, max_outputs))
-    outputs = [add(net.add_output, ["softmax"] if softmax else plain) for _ in range(count)]
-    later: list[Neuron] = hidden + outputs
-    if draw(_RARELY):  # signals need not flow in the order of creation
-        later = list(draw(st.permutations(later)))
-    pairs = [
-        (source, target)
-        for n, target in enumerate(later)
-        for source in inputs + later[:n]
-        if source.activation != "softmax"
+    senders = [net.add_input() for _ in range(draw(st.integers(1, max_inputs)))]
+    drawn = neurons("hidden", inner, min_hidden, max_hidden)
+    drawn += neurons("output", ["softmax"] if softmax else plain, 1 + softmax, max_outputs)
+    flow = [
+        (getattr(net, f"add_{role}")(None, activation, bias, bias_frozen=fixed), wires)
+        for role, activation, (bias, fixed), wires in drawn
     ]
-    chosen = [pair for pair in pairs if draw(st.booleans())]
-    for source, target in chosen[-max_connections:] if max_connections else ():
-        net.connect(source, target, draw(values), frozen=draw(rarely))
+    if draw(_RARELY):  # signals need not flow in the order of creation
+        flow = list(draw(st.permutations(flow)))
+    for neuron, wires in flow:
+        for back, weight, fixed in wires:
+            source = senders[-1 - back % len(senders)]
+            if (source, neuron) not in net and len(net.connections) < max_connections:
+                net.connect(source, neuron, weight, frozen=fixed)
+        senders += [neuron] * (neuron.activation != "softmax")
     return net
 
 

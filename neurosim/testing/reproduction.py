@@ -1,0 +1,78 @@
+"""Python that a user can paste to see a failure again."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from neurosim.network import Network
+from neurosim.testing.calling import arguments
+from neurosim.testing.cases import Task
+from neurosim.testing.diagnosis import Trial
+
+
+def place_of(task: Task, trial: Trial, slot: int) -> str:
+    """A result as the user's own code would index it, such as weights[1][0][1]."""
+    plan = trial.case.step.before.plan
+    if task.kind == "forward":
+        return f"outputs[{plan.outputs.index(slot)}]"
+    if task.graph:
+        attribute = "bias" if slot < plan.size else "weight"
+        keyed = issubclass(trial.returned, Mapping)
+        return f"result[{plan.key(slot)!r}]" if keyed else f"net[{plan.key(slot)!r}].{attribute}"
+    depth = plan.depths[plan.receivers[slot]]
+    indices = [plan.layers[depth].index(plan.receivers[slot])]
+    if slot >= plan.size:
+        indices.append(plan.layers[depth - 1].index(plan.senders[slot]))
+    indices = indices if task.rows == "receivers" else indices[::-1]
+    name = ("d_" if task.kind == "gradients" else "") + ("biases" if slot < plan.size else "weights")
+    return name + "".join(f"[{n}]" for n in (depth - 1, *indices))
+
+
+def code(name: str, task: Task, trial: Trial, slot: int | None, calls: int) -> str:
+    """Call the function on the case and, given a slot, assert its value."""
+    given = arguments(task, trial.case)
+    lines = []
+    for key, value in given.items():
+        lines += _building(value) if key == "net" else [f"{key} = {_literal(value)}"]
+    call, prefix = f"{name}({', '.join(given)})", "d_" * (task.kind == "gradients")
+    place = trial.trouble.place if trial.trouble and not task.graph else ""
+    if (slot is None and not place) or trial.returned is type(None):
+        lines.append(call)
+    elif task.kind == "forward":
+        lines.append(f"outputs = np.atleast_1d({call})")
+    elif task.graph:
+        lines.append(f"{'net' if trial.returned is Network else 'result'} = {call}")
+    else:
+        lines.append(f"{prefix}weights{f', {prefix}biases' * task.biases} = {call}")
+    if calls > 1:
+        lines = [f"for _ in range({calls}):", *(f"    {line}" for line in lines)]
+    if trial.trouble and place:
+        array = place if task.kind == "forward" else prefix + place
+        lines.append(f"assert np.shape({array}) == {trial.trouble.shape} and np.isfinite({array}).all()")
+    if slot is not None:
+        right = f"{trial.expected[slot] + 0.0:.12g}, rtol=0, atol={trial.allowed[slot]:.1e}"
+        lines.append(f"assert np.isclose({place_of(task, trial, slot)}, {right})")
+    return "\n".join(["import numpy as np" + ", neurosim as ns" * task.graph, *lines])
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_literal, value))}]"
+    return f"np.array({value.tolist()})" if isinstance(value, np.ndarray) else repr(value)
+
+
+def _building(net: Network) -> list[str]:
+    lines = ["net = ns.Network()", "; ".join(f"net.add_input({n.name!r})" for n in net.inputs)]
+    for n in net.hidden + net.outputs:
+        activation = n.activation
+        named = (
+            f"ns.activations.{activation}"
+            if activation.dead_zone is not None
+            else repr(activation.name)
+        )
+        frozen = ", bias_frozen=True" * n.bias_frozen
+        function = named if activation.built_in else activation.name
+        lines.append(f"net.add_{n.role}({n.name!r}, {function}, {n.bias}{frozen})")
+    wires = [(c.source.name, c.target.name, c.weight) for c in net.connections]
+    return [*lines, f"for wire in {wires}: net.connect(*wire)"]
