@@ -175,8 +175,8 @@ class Coder:
             numbers = np.ascontiguousarray(cells, dtype=float)
         except (TypeError, ValueError, OverflowError):
             numbers = np.vectorize(_number_or_nan, "d")(cells)
-        # The sum of squares takes no memory, and is finite only if every number is.
-        if not math.isfinite(np.vdot(numbers, numbers)):
+        # The sum takes no memory, and is finite only if every number is.
+        if not math.isfinite(np.einsum("ij->", numbers)):
             for row, n in np.argwhere(~np.isfinite(numbers))[:1]:
                 self._refuse_cell(row, columns[n], cells[row, n], "a finite number")
         return numbers

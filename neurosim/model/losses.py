@@ -5,7 +5,7 @@ from typing import NamedTuple
 from neurosim.model import checks
 from neurosim.model.maths import Value, where
 
-SQUARED, ERROR, TARGET = range(3)
+SQUARED, ERROR, TARGET = FORMS = range(3)
 
 # Cross-entropy cancels the slope of a sigmoid or softmax, which leaves the plain error.
 LOSSES = {"squared": SQUARED, "cross_entropy": ERROR}

@@ -130,6 +130,13 @@ class Plan:
         return [range(start, stop) for start, stop in pairwise(edges)]
 
     @cached_property
+    def cells(self) -> int:
+        """The size of one matrix for each generation: its neurons times its distinct senders."""
+        slots = [slice(self.starts[band.start], self.starts[band.stop]) for band in self.bands]
+        pairs = zip(self.bands, slots, strict=True)
+        return sum(len(band) * len(set(self.senders[each].tolist())) for band, each in pairs)
+
+    @cached_property
     def keys(self) -> dict[Key, int]:
         """The slot of every weight, then of every bias, in order of creation."""
         keys = {self.key(slot): slot for slot in self.wired.tolist()}

@@ -82,7 +82,11 @@ def _array(answer: Any, shape: tuple[int, ...], what: str) -> Floats:
     except (TypeError, ValueError):
         raise Unusable(f"returned {reprlib.repr(answer)} for {what}, not numbers") from None
     if array.shape != shape and not (shape == (1,) and array.shape == ()):
-        raise Unusable(f"returned the wrong shape for {what}: {array.shape}, not {shape}", what, shape)
+        raise Unusable(
+            f"returned the wrong shape for {what}: {array.shape}, not {shape}", what, shape
+        )
     if not np.isfinite(array).all():
-        raise Unusable(f"returned {'NaN' if np.isnan(array).any() else 'an infinity'} in {what}", what, shape)
+        raise Unusable(
+            f"returned {'NaN' if np.isnan(array).any() else 'an infinity'} in {what}", what, shape
+        )
     return array.reshape(shape)

@@ -66,7 +66,8 @@ MISTAKES = {
         local=False,
     ),
     "activation_applied_twice": Mistake(
-        "The derivative is given the output where it expects the net input, so the activation is applied twice",
+        "The derivative is given the output where it expects the net input, so the "
+        "activation is applied twice",
         "Pass it the net input, or use the form in y, such as y (1 - y), on the output.",
         [{"slope": lambda r, i, _: r.slope(i, r.y[i], r.f(i, r.y[i]))}],
     ),
@@ -105,7 +106,8 @@ MISTAKES = {
         local=False,
     ),
     "extra_derivative": Mistake(
-        "The output delta is multiplied by the activation's derivative, which this rule or loss does not have",
+        "The output delta is multiplied by the activation's derivative, which this rule or "
+        "loss does not have",
         "Use the delta t - y.",
         [{"own_delta": lambda r, i, d: d if r.plan.softmax else d * r.slope(i, r.net[i], r.y[i])}],
         local=False,
@@ -154,7 +156,8 @@ MISTAKES = {
     ),
     "sign_reversed": Mistake(
         "The sign is reversed, so the step climbs the error",
-        "With the error t - y, add the change; with y - t, which is the gradient's sign, subtract it.",
+        "With the error t - y, add the change; with y - t, which is the gradient's sign, "
+        "subtract it.",
         _scaled(lambda r, s, _: -1),
     ),
     "factor_2": Mistake(
@@ -169,7 +172,8 @@ MISTAKES = {
     ),
     "mean_for_sum": Mistake(
         "A mean is taken where a sum is needed, which gives a constant factor",
-        "Sum over the outputs and over a neuron's connections, with a loss of half the sum of (t - y)^2.",
+        "Sum over the outputs and over a neuron's connections, with a loss of half the sum "
+        "of (t - y)^2.",
         [
             {"own_delta": lambda r, i, delta: delta / len(r.t)},
             {"own_delta": lambda r, i, delta: 2 * delta / len(r.t)},
@@ -179,7 +183,8 @@ MISTAKES = {
     ),
     "transposed": Mistake(
         "A weight matrix is transposed, which square layers hide",
-        "With a row for each receiver, use W @ x forward, W.T @ delta backward and outer(delta, x); "
+        "With a row for each receiver, use W @ x forward, W.T @ delta backward and "
+        "outer(delta, x); "
         "or tell the check your layout with rows=.",
         [
             {"back_weight": _transposed},
@@ -231,7 +236,8 @@ MISTAKES = {
     ),
     "mixed_coding": Mistake(
         "The coding 0/1 is mixed with -1/+1",
-        "Give the step function and the targets the same two values, and use the update that suits them.",
+        "Give the step function and the targets the same two values, and use the update that "
+        "suits them.",
         [
             {"output": _other_step},
             {

@@ -25,7 +25,9 @@ def place_of(task: Task, trial: Trial, slot: int) -> str:
     if slot >= plan.size:
         indices.append(plan.layers[depth - 1].index(plan.senders[slot]))
     indices = indices if task.rows == "receivers" else indices[::-1]
-    name = ("d_" if task.kind == "gradients" else "") + ("biases" if slot < plan.size else "weights")
+    name = ("d_" if task.kind == "gradients" else "") + (
+        "biases" if slot < plan.size else "weights"
+    )
     return name + "".join(f"[{n}]" for n in (depth - 1, *indices))
 
 
@@ -49,7 +51,9 @@ def code(name: str, task: Task, trial: Trial, slot: int | None, calls: int) -> s
         lines = [f"for _ in range({calls}):", *(f"    {line}" for line in lines)]
     if trial.trouble and place:
         array = place if task.kind == "forward" else prefix + place
-        lines.append(f"assert np.shape({array}) == {trial.trouble.shape} and np.isfinite({array}).all()")
+        lines.append(
+            f"assert np.shape({array}) == {trial.trouble.shape} and np.isfinite({array}).all()"
+        )
     if slot is not None:
         right = f"{trial.expected[slot] + 0.0:.12g}, rtol=0, atol={trial.allowed[slot]:.1e}"
         lines.append(f"assert np.isclose({place_of(task, trial, slot)}, {right})")

@@ -58,7 +58,8 @@ class Run:
         self._check_settings()
         self._prepare()
         patterns = self.epochs * len(self.lesson.inputs)
-        self.history = History(choice.choose(self.engine, self.plan, patterns, self.lesson.batch))
+        job = patterns, self.lesson.batch, self.rule.formula
+        self.history = History(choice.choose(self.engine, self.plan, *job))
         self.bar = Progress(self.epochs, self.progress)
         try:
             while self.history.epochs < self.epochs and self.history.stopped_by == "epochs":
@@ -113,7 +114,9 @@ class Run:
     def _advance(self) -> None:
         """Train for one or more whole epochs, ending early at the first that meets the goal."""
         done, storage = self.history.epochs, self.wiring.storage
-        cost = choice.microseconds(self.history.engine, self.plan, self.lesson.batch)
+        cost = choice.microseconds(
+            self.history.engine, self.plan, self.lesson.batch, self.rule.formula
+        )
         count = min(self.epochs - done, int(STRETCH / cost / len(self.lesson.inputs)) or 1)
         if self.held_out or self.callback:
             count = 1

@@ -82,12 +82,16 @@ def test_a_crash_a_wrong_shape_or_a_nan_is_reported_with_its_input(function, wor
 
 def test_large_fixed_sizes_are_checked_too():
     check_step(loops, sizes=(40, 10, 3))
-    error = failure(check_step, lambda w, b, x, t, rate: loops(w, b, x, t, 2 * rate), {"sizes": (40, 10, 3)})
+    error = failure(
+        check_step, lambda w, b, x, t, rate: loops(w, b, x, t, 2 * rate), {"sizes": (40, 10, 3)}
+    )
     assert error.mistake == "factor_2"
 
 
 @pytest.mark.parametrize("kind", ["forward", "gradients", "step"])
-@pytest.mark.parametrize("options", [{"graph": True}, {"output_activation": "softmax"}, {"rule": "perceptron"}])
+@pytest.mark.parametrize(
+    "options", [{"graph": True}, {"output_activation": "softmax"}, {"rule": "perceptron"}]
+)
 def test_a_replay_with_no_mistake_is_the_message_engine(kind, options):
     for case in Task(kind, **options).probes():
         expected, replayed = case.expected(kind), Replay(case, {}, ()).results(kind)
