@@ -8,42 +8,47 @@ from typing import Any, NamedTuple
 
 import numba
 
+from neurosim.engines.compiled.packing import Packed
 from neurosim.engines.compiled.tiles import KINDS, Tiles
 from neurosim.engines.compiled.vectors import (
     floats,
     formula,
     gather,
+    inlined,
     load,
     scatter_add,
     store,
-    totals,
+    add_up,
+    apart,
     zeros,
 )
 from neurosim.model import activations, losses, updates
-from neurosim.model.maths import Floats, where
+from neurosim.model.maths import Floats, Ints, where
 
 
-class Packed(NamedTuple):
-    """A working copy of the storage in the tiles' layout, which lives for one call."""
+class Job(NamedTuple):
+    inputs: Floats  # flat
+    targets: Floats
+    order: Ints  # (1 or epochs, rows)
+    errors: Floats  # by epoch: the result
+    form: int
+    backpropagate: bool
+    constants: updates.Constants
+    decay: float
+    steps: int
 
-    weights: Floats
-    free: Floats  # 1 where a weight may change
-    first: Floats  # the optimiser's memory
-    second: Floats
-    masked: Any  # by block: whether `free` is needed
+
+class Update(NamedTuple):
+    formula: int  # these two are constants in each kernel, so testing them costs nothing
+    decays: bool
+    constants: updates.Constants
+    decay: float
 
 
 class Rows(NamedTuple):
     signals: Floats
     slopes: Floats
     deltas: Floats
-
-
-def inlined(function: Any) -> Any:
-    # Without reference counts (`_nrt`), passing arrays to a step costs nothing.
-    return numba.njit(forceinline=True, _nrt=False, error_model="numpy", no_cpython_wrapper=True)(
-        function
-    )
 
 
 def _activation(name: str, net: Any, dead_zone: Any) -> tuple[Any, Any]:
@@ -71,18 +76,46 @@ def take_inputs(tiles: Tiles, rows: Rows, row: int, inputs: Floats, pattern: int
     start, whole = pattern * tiles.inputs, tiles.inputs & ~3
     for i in range(0, whole, 4):
         store(rows.signals, row + i, 4, load(inputs, start + i, 1))
-    for i in range(tiles.inputs & 3):
-        rows.signals[numba.uintp(row + whole + i)] = inputs[numba.uintp(start + whole + i)]
+    if whole < tiles.inputs:
+        store(rows.signals, row + whole, 4, _columns(tiles, inputs, start, whole))
 
 
 @inlined
-def fire(tiles: Tiles, block: Any, rows: Rows, row: int, net: Any, learning: bool) -> None:
+def _columns(tiles: Tiles, table: Floats, start: int, at: int) -> Any:
+    """What a row of the inputs or targets holds for the four positions from `at`."""
+    return only_live(0, load(tiles.live, at, 1), gather(table, start, 0, tiles.columns, at, 1))
+
+
+@inlined
+def fire(tiles: Tiles, block: Any, rows: Rows, row: int, net: Any) -> None:
     """y = f(net). The slope is kept for the way back, and the arriving deltas start from 0."""
     y, slope = activate(block.kind, net, block.dead_zone)
-    store(rows.signals, row + block.at, 4, only_live(0, load(tiles.live, block.at, 1), y))
-    if learning:
-        store(rows.slopes, row + block.at, 4, slope)
-        store(rows.deltas, row + block.at, 4, zeros(1))
+    at = row + block.at
+    store(rows.signals, at, 4, only_live(0, load(tiles.live, block.at, 1), y))
+    store(rows.slopes, at, 4, slope)
+    store(rows.deltas, at, 4, zeros(1))
+
+
+@inlined
+def fire_four(tiles: Tiles, block: Any, rows: Rows, row: int) -> None:
+    """The same for the four blocks that end with this, whose signals hold their net inputs.
+    One activation is a long chain of steps, so four side by side take half the time."""
+    first = block.at - 12
+    y, slope = activate(block.kind, load(rows.signals, row + first, 4), block.dead_zone)
+    store(rows.signals, row + first, 4, only_live(0, load(tiles.live, first, 4), y))
+    store(rows.slopes, row + first, 4, slope)
+    store(rows.deltas, row + first, 4, zeros(4))
+
+
+@inlined
+def arrive(tiles: Tiles, block: Any, rows: Rows, row: int, net: Any) -> None:
+    """A block has its net inputs. It fires alone, or waits to fire as one of four."""
+    if block.fires == 1:
+        fire(tiles, block, rows, row, net)
+        return
+    store(rows.signals, row + block.at, 4, net)
+    if block.fires == 4:
+        fire_four(tiles, block, rows, row)
 
 
 @inlined
@@ -112,12 +145,11 @@ def add_lanes(vector: Any) -> Any:
 
 @inlined
 def target_of(tiles: Tiles, block: Any, targets: Floats, pattern: int) -> Any:
-    t = gather(targets, pattern * len(tiles.outputs), 0, tiles.columns, block.at, 1)
-    return only_live(0, load(tiles.live, block.at, 1), t)
+    return _columns(tiles, targets, pattern * len(tiles.outputs), block.at)
 
 
 @inlined
-def coupling_of(tiles: Tiles, rows: Rows, row: int, job: Any, pattern: int) -> Any:
+def coupling_of(tiles: Tiles, rows: Rows, row: int, job: Job, pattern: int) -> Any:
     """The sum of (t - y) y under softmax and the squared loss."""
     if not (tiles.softmax and job.form == losses.SQUARED):
         return 0.0
@@ -136,7 +168,7 @@ def send_back(
     weights: Floats,
     rows: Rows,
     row: int,
-    job: Any,
+    job: Job,
     pattern: int,
     coupling: float,
 ) -> Any:
@@ -152,15 +184,12 @@ def send_back(
     if block.deep and job.backpropagate:
         if block.dense:
             skipped = max(0, ((tiles.inputs + 3) & ~3) - block.first)  # inputs need no delta
-            to = row + block.first + skipped
-            for k in range(block.start + 4 + 4 * skipped, block.stop, 16):
-                store(
-                    rows.deltas,
-                    to,
-                    4,
-                    load(rows.deltas, to, 1) + totals(load(weights, k, 4) * delta),
-                )
-                to += 4
+            to, each = row + block.first + skipped, apart(delta)
+            k, stop = block.start + 4 + 4 * skipped, block.stop
+            while k < stop:
+                arriving = add_up(load(weights, k, 4) * each)
+                store(rows.deltas, to, 4, load(rows.deltas, to, 1) + arriving)
+                k, to = k + 16, to + 4
         else:
             for k in range(block.start + 4, block.stop, 4):
                 scatter_add(rows.deltas, row, tiles.senders, k, load(weights, k, 1) * delta)
@@ -169,28 +198,23 @@ def send_back(
 
 def _learner(count: int) -> Any:
     @inlined
-    def learn(
-        packed: Packed, at: int, g: Any, rule: int, k: Any, decays: bool, decay: float, masked: bool
-    ) -> Any:
+    def learn(packed: Packed, at: int, g: Any, update: Update, decays: bool, masked: bool) -> Any:
         """Change `count` vectors of weights by the rule, and return them."""
         weights = load(packed.weights, at, count)
-        g = decayed(decays, g, weights, decay)
-        change, first, second = change_by(
-            rule, g, load(packed.first, at, count), load(packed.second, at, count), k
-        )
+        g = decayed(decays, g, weights, update.decay)
+        memory = load(packed.first, at, count), load(packed.second, at, count)
+        change, first, second = change_by(update.formula, g, memory[0], memory[1], update.constants)
         if masked:
             free = load(packed.free, at, count)
-            change, first, second = (
-                only_live(0, free, change),
-                only_live(0, free, first),
-                only_live(0, free, second),
-            )
-        if REMEMBERS[rule] > 0:
+            change = only_live(0, free, change)
+            first, second = only_live(0, free, first), only_live(0, free, second)
+        if REMEMBERS[update.formula] > 0:
             store(packed.first, at, 4, first)
-        if REMEMBERS[rule] > 1:
+        if REMEMBERS[update.formula] > 1:
             store(packed.second, at, 4, second)
-        store(packed.weights, at, 4, weights + change)
-        return weights + change
+        weights += change
+        store(packed.weights, at, 4, weights)
+        return weights
 
     return learn
 

@@ -11,7 +11,7 @@ import numba
 from numba.core import event
 
 from neurosim import model
-from neurosim.engines.compiled import kernels
+from neurosim.engines.compiled import by_batch, by_pattern, packing, predict
 from neurosim.engines.compiled.blocks import FORMULAS
 
 
@@ -37,17 +37,17 @@ class _Notice(event.Listener):  # type: ignore[misc]
 
 
 @cache
-def kernel(name: str, formula: str = "plain", decays: bool = False) -> Any:
+def kernel(name: str, formula: str = "plain", decays: bool = False, shared: bool = False) -> Any:
     """A kernel that Python can call. The rule is a constant in it, so its loops test for none."""
     rule = FORMULAS.index(formula)
     function: Any = {
-        "pack": lambda *arguments: kernels.pack(*arguments),
-        "unpack": lambda *arguments: kernels.unpack(*arguments),
-        "predict": lambda *arguments: kernels.predict(*arguments),
-        "by_pattern": lambda *arguments: kernels.by_pattern(rule, decays, *arguments),
-        "by_batch": lambda *arguments: kernels.by_batch(rule, decays, *arguments),
+        "pack": lambda *arguments: packing.pack(*arguments),
+        "unpack": lambda *arguments: packing.unpack(*arguments),
+        "predict": lambda *arguments: predict.predict(*arguments),
+        "by_pattern": lambda *arguments: by_pattern.learn(rule, decays, shared, *arguments),
+        "by_batch": lambda *arguments: by_batch.learn(rule, decays, *arguments),
     }[name]
-    function.__qualname__ = f"{name}_{formula}_{decays}_{_fingerprint()}"
+    function.__qualname__ = f"{name}_{formula}_{decays}_{shared}_{_fingerprint()}"
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # there is no folder that can be written to
         compiled.enable_caching()

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from llvmlite import ir
-from numba import types
+from numba import njit, types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer, infer_global
 from numba.extending import lower_builtin, models, register_model
@@ -16,6 +16,12 @@ from numba.extending import lower_builtin, models, register_model
 from neurosim.engines.compiled.lanes import VECTOR, WIDTH, Lanes
 
 INDEX = ir.IntType(64)
+
+
+def inlined(function: Any) -> Any:
+    """A step of a kernel. Without reference counts (`_nrt`), passing it arrays costs nothing."""
+    options = {"forceinline": True, "_nrt": False, "no_cpython_wrapper": True}
+    return njit(error_model="numpy", **options)(function)
 
 
 class Vectors(types.Type):  # type: ignore[misc]
@@ -213,6 +219,15 @@ def scatter_add(
         builder.store(builder.fadd(builder.load(place), share), place)
 
 
+@operation(lambda *kinds: types.none)
+def prefetch(builder: Any, kind: Any, array: Any, at: Any) -> None:
+    """Ask for a float to be brought into the nearest cache. It may be past the array's end."""
+    small, address = ir.IntType(32), builder.bitcast(builder.gep(array, [at]), cgutils.voidptr_t)
+    signature = ir.FunctionType(ir.VoidType(), [address.type, small, small, small])
+    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    builder.call(function, [address, small(0), small(3), small(1)])
+
+
 @operation(_counted)
 def zeros(builder: Any, kind: Vectors, count: Any) -> float:
     return 0.0
@@ -244,6 +259,13 @@ def totals(builder: Any, kind: Vectors, lanes: Lanes) -> Lanes:
     return Lanes(builder, [halve(pairs[0], pairs[1], [0, 1, 6, 7], [2, 3, 4, 5])])
 
 
+@operation(lambda kind: Vectors(WIDTH))
+def apart(builder: Any, kind: Vectors, lanes: Lanes) -> Lanes:
+    """Four vectors, each filled with one lane of this one."""
+    (vector,) = lanes.vectors
+    return Lanes(builder, [_shuffled(builder, vector, vector, [n] * WIDTH) for n in range(WIDTH)])
+
+
 @operation(lambda kind: types.UniTuple(types.float64, WIDTH))
 def floats(builder: Any, kind: Any, lanes: Lanes) -> list[Any]:
     """A vector's four numbers."""
@@ -263,6 +285,12 @@ def is_zero(builder: Any, kind: Any, lanes: Any) -> Any:
 def count_up(builder: Any, kind: Any, array: Any, at: Any) -> Any:
     """Add 1, and return the value from before."""
     return builder.atomic_rmw("add", builder.gep(array, [at]), INDEX(1), "acq_rel")
+
+
+@operation(lambda *kinds: types.int64)
+def raise_to(builder: Any, kind: Any, array: Any, at: Any, least: Any) -> Any:
+    """Make it at least this, and return the value from before."""
+    return builder.atomic_rmw("max", builder.gep(array, [at]), least, "acq_rel")
 
 
 @operation(lambda *kinds: types.int64)
