@@ -42,14 +42,14 @@ class Engine(ABC):
         inputs, targets, rule, batch, mean = lesson
         teaching, errors = rule.teaching, np.zeros(epochs)
         for epoch in range(epochs):
-            rows, total = order[epoch % len(order)], 0.0
-            for start in range(0, len(rows), batch):
-                chosen = rows[start : start + batch]
-                g, error = self.corrections(
-                    inputs.take(chosen, axis=0), targets.take(chosen, axis=0), teaching
-                )
-                if mean and len(chosen) > 1:
-                    g *= 1 / len(chosen)
+            if epoch < len(order):
+                x, t = inputs.take(order[epoch], axis=0), targets.take(order[epoch], axis=0)
+            total = 0.0
+            for start in range(0, len(x), batch):
+                rows = slice(start, start + batch)
+                g, error = self.corrections(x[rows], t[rows], teaching)
+                if mean and batch > 1:
+                    g *= 1 / min(batch, len(x) - start)
                 self.storage.update(g, rule, self.plan.size)
                 total += error
             errors[epoch] = total

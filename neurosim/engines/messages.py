@@ -42,7 +42,7 @@ class MessageEngine(Engine):
         self.inputs = self.neurons[: len(self.plan.inputs)]
         self.outputs = [self.neurons[i] for i in self.plan.outputs]
         self.connections = sorted(wiring.connections, key=lambda connection: connection._slot)
-        self.sources = [neuron for neuron in self.neurons if not neuron.incoming]
+        self.constants = [n for n in self.neurons if n.role != "input" and not n.incoming]
         self.sinks = [neuron for neuron in self.neurons if not neuron.outgoing]
 
     def feed_forward(self, pattern: Sequence[float], watched: bool) -> Iterator[Message]:
@@ -50,14 +50,14 @@ class MessageEngine(Engine):
             neuron.await_signals()
 
         # Step 1. Each input Xi receives its signal xi.
-        for neuron, x in zip(self.inputs, pattern, strict=True):
-            neuron.net_input = x
-        for neuron in self.sources:
+        for i, neuron in enumerate(self.inputs):
+            neuron.net_input = neuron.output = pattern[i]
+        for neuron in self.constants:  # with no inputs, a neuron has nothing to wait for
             neuron.fire()
 
         # Step 2. A neuron that has fired broadcasts its signal. Each receiver sums its
         # weighted signals, z_in_j = V0j + sum of xi Vij, and fires in turn: zj = f(z_in_j).
-        fired = deque(self.sources)
+        fired = deque(self.inputs + self.constants)
         while fired:
             sender = fired.popleft()
             for connection in sender._outgoing:
@@ -98,7 +98,8 @@ class MessageEngine(Engine):
                 share = connection.carry_delta()
                 if not receiver.waiting:
                     receiver.delta = receiver.delta_input * receiver.slope()
-                    receiver.delta += own_delta.get(receiver, 0.0)  # an output may feed others
+                    if receiver in own_delta:  # an output that also feeds other neurons
+                        receiver.delta += own_delta[receiver]
                     known.append(receiver)
                 if watched:
                     yield Message("delta", sender.name, receiver.name, share)
@@ -111,7 +112,7 @@ class MessageEngine(Engine):
 
         # Step 6. Only now, with every delta known, does the rule change the weights:
         # W(new) = W(old) + learning rate * correction. See `Storage.update`.
-        return np.fromiter(biases + weights, float)
+        return np.fromiter(biases + weights, float, len(self.storage.values))
 
     def output_deltas(self, targets: Sequence[float], teaching: Teaching) -> dict[Neuron, float]:
         pairs = list(zip(self.outputs, targets, strict=True))

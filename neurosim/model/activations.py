@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -109,8 +110,12 @@ class Activation:
     levels: tuple[float, ...] = ()  # the only outputs of a step function
     dead_zone: float | None = None
     formula: Callable[[Value, Value], Value] | None = None  # a built-in's slope, from net and y
+    output: Callable[[float], float] = field(init=False)  # f(net) for one neuron, as a float
+    slope: Callable[[float, float], float] = field(init=False)  # f'(net), given net and y
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "output", self.function if self.formula else self._own_output)
+        object.__setattr__(self, "slope", self.formula or self._own_slope)
         checks.name(self.name, "an activation's name")
         if not (callable(self.function) and callable(self.derivative)):
             raise InvalidTypeError(f"activation {self.name!r} needs a function and a derivative")
@@ -121,9 +126,11 @@ class Activation:
     def built_in(self) -> bool:
         return self.formula is not None
 
-    def slope(self, net: float, y: float) -> float:
-        """f'(net), for one neuron."""
-        return self.formula(net, y) if self.formula else float(self.derivative(net))
+    def _own_output(self, net: float) -> float:
+        return float(self.function(net))
+
+    def _own_slope(self, net: float, y: float) -> float:
+        return float(self.derivative(net))
 
     def outputs(self, net: Floats) -> Value:
         """f(net), for an array. A user's own function is given one number at a time."""
@@ -137,7 +144,8 @@ class Activation:
         if isinstance(other, Activation) and self.built_in:
             return str(self) == str(other) and other.built_in
         if isinstance(other, Activation):
-            return vars(self) == vars(other)
+            parts = attrgetter("name", "function", "derivative")
+            return bool(parts(self) == parts(other))
         return self.name == other
 
     def __hash__(self) -> int:

@@ -10,7 +10,7 @@ from typing import Any, Literal, NoReturn, TypeAlias
 
 from neurosim.errors import StateError, WiringError
 from neurosim.model import activations, checks
-from neurosim.model.activations import Activation, ActivationLike
+from neurosim.model.activations import SOFTMAX, Activation, ActivationLike
 from neurosim.model.coding import Coding
 from neurosim.model.storage import Storage
 
@@ -56,8 +56,8 @@ class Neuron:
 
     def fire(self) -> None:
         """y = f(net). A softmax neuron cannot tell alone, and waits for the other outputs."""
-        if self._activation is not activations.SOFTMAX:
-            self.output = float(self._activation.function(self.net_input))
+        if self._activation is not SOFTMAX:
+            self.output = self._activation.output(self.net_input)
 
     # Backward
 
@@ -209,6 +209,6 @@ class Removed(Storage):
 
 def activation_for(name: str, role: Role, activation: ActivationLike) -> Activation:
     found = activations.find(activation)
-    if found is activations.SOFTMAX and role != "output":
+    if found is SOFTMAX and role != "output":
         raise WiringError(f"{name} cannot be softmax: only outputs can (see output_activation)")
     return found

@@ -62,10 +62,10 @@ class Storage:
         first, second = (memory[0], memory[-1]) if len(memory) else (None, None)
         result = updates.FORMULAS[name][0](g, first, second, k)
         change: Floats = result[0]
-        change[self.locked] = 0.0
+        np.putmask(change, self.locked, 0.0)
         for row in range(len(memory)):
             memory[row] = result[row + 1]
-            memory[row][self.locked] = 0.0
+            np.putmask(memory[row], self.locked, 0.0)
         self.weights += change
         return change
 

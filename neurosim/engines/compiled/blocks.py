@@ -11,6 +11,8 @@ import numba
 from neurosim.engines.compiled.packing import Packed
 from neurosim.engines.compiled.tiles import KINDS, Tiles
 from neurosim.engines.compiled.vectors import (
+    add_up,
+    apart,
     floats,
     formula,
     gather,
@@ -18,8 +20,6 @@ from neurosim.engines.compiled.vectors import (
     load,
     scatter_add,
     store,
-    add_up,
-    apart,
     zeros,
 )
 from neurosim.model import activations, losses, updates

@@ -10,7 +10,16 @@ from neurosim.engines.compiled import blocks, team
 from neurosim.engines.compiled.blocks import ADAM, Job, Rows, Update
 from neurosim.engines.compiled.packing import Packed
 from neurosim.engines.compiled.tiles import Tiles
-from neurosim.engines.compiled.vectors import gather, inlined, load, prefetch, spread, store, totals, zeros
+from neurosim.engines.compiled.vectors import (
+    gather,
+    inlined,
+    load,
+    prefetch,
+    spread,
+    store,
+    totals,
+    zeros,
+)
 from neurosim.model import updates
 from neurosim.model.maths import Floats, Ints
 
@@ -67,7 +76,9 @@ def _propagate(
     error = zeros(1)
     for block in tiles.blocks[::-1]:
         for n in group:
-            error += blocks.send_back(tiles, block, weights, rows, n * size, job, patterns[n], scratch[n])
+            error += blocks.send_back(
+                tiles, block, weights, rows, n * size, job, patterns[n], scratch[n]
+            )
     scratch[first] = blocks.add_lanes(error)
 
 
@@ -125,7 +136,9 @@ def learn(
                 goal += groups
                 for group in range(groups):
                     if team.claim(counters, group, goal):
-                        _propagate(tiles, packed.weights, rows, job, patterns, group * GROUP, how.scratch)
+                        _propagate(
+                            tiles, packed.weights, rows, job, patterns, group * GROUP, how.scratch
+                        )
                         team.finish(counters)
                 team.wait(counters, goal)
 
@@ -136,7 +149,17 @@ def learn(
                     if team.claim(counters, share, goal):
                         for b in range(how.shares[share], how.shares[share + 1]):
                             so_far, resuming = how.corrections, first > start
-                            _correct(tiles, packed, rows, b, len(patterns), so_far, resuming, scale, update)
+                            _correct(
+                                tiles,
+                                packed,
+                                rows,
+                                b,
+                                len(patterns),
+                                so_far,
+                                resuming,
+                                scale,
+                                update,
+                            )
                         for group in range(0 if share else groups):
                             job.errors[epoch] += how.scratch[group * GROUP]
                         team.finish(counters)

@@ -52,7 +52,14 @@ def _sparse(
 
 @inlined
 def _sweep(
-    tiles: Tiles, packed: Packed, rows: Rows, b: int, row: int, before: int, update: Update, pending: bool
+    tiles: Tiles,
+    packed: Packed,
+    rows: Rows,
+    b: int,
+    row: int,
+    before: int,
+    update: Update,
+    pending: bool,
 ) -> None:
     """Make a block's changes from the pattern `before`, and fire it for the pattern in `row`."""
     block, masked = tiles.blocks[numba.uintp(b)], packed.masked[numba.uintp(b)]
@@ -61,7 +68,9 @@ def _sweep(
     if update.formula == PLAIN:  # the rate can multiply four deltas, rather than every weight
         rate = update.constants[0]
         delta *= rate
-        update = Update(update.formula, update.decays, (1.0, 0.0, 0.0, 0.0, 0.0), update.decay * rate)
+        update = Update(
+            update.formula, update.decays, (1.0, 0.0, 0.0, 0.0, 0.0), update.decay * rate
+        )
     bias = load(packed.weights, block.start, 1)
     if changing:
         bias = blocks.learn_one(packed, block.start, delta, update, False, masked)

@@ -51,7 +51,9 @@ class CompiledEngine(Engine):
         kinds = np.array([KINDS.index(each.name) for each in plan.activations])
         zones = np.array([each.dead_zone or 0.0 for each in plan.activations])
         outputs = np.array(plan.outputs)
-        return Wires(plan.starts, plan.senders, outputs, kinds, zones, len(plan.inputs), plan.softmax)
+        return Wires(
+            plan.starts, plan.senders, outputs, kinds, zones, len(plan.inputs), plan.softmax
+        )
 
     def predict(self, inputs: Floats) -> Floats:
         outputs = np.empty((len(inputs), len(self.plan.outputs)))
@@ -59,7 +61,9 @@ class CompiledEngine(Engine):
 
         def work(rows: slice, counters: Ints, me: int) -> None:
             (signals,) = _aligned(1, ROWS * self.plan.size)
-            compiled(wires, self.storage.weights, signals, _flat(inputs[rows]), outputs[rows], counters)
+            compiled(
+                wires, self.storage.weights, signals, _flat(inputs[rows]), outputs[rows], counters
+            )
 
         for start in range(0, len(inputs), self.rows_a_call):
             count = min(self.rows_a_call, len(inputs) - start)
@@ -105,7 +109,9 @@ class CompiledEngine(Engine):
     def _rows(self, count: int) -> Rows:
         return Rows(*_aligned(3, count * self.tiles.size))
 
-    def corrections(self, inputs: Floats, targets: Floats, teaching: Teaching) -> tuple[Floats, float]:
+    def corrections(
+        self, inputs: Floats, targets: Floats, teaching: Teaching
+    ) -> tuple[Floats, float]:
         packed, errors = self._pack(np.empty((0, 0))), np.zeros(1)
         total, g = np.zeros(len(self.tiles.slots)), np.zeros(len(self.plan.senders))
         for start in range(0, len(inputs), self.rows_a_call):
@@ -129,18 +135,26 @@ class CompiledEngine(Engine):
             shared, shares = len(self.stages) > 1, self.stages.shape[1] - 1
             compiled = kernel("by_pattern", *variant, shared)
             threads = team.size(epochs * order.shape[1] * self.work, shares * shared)
-            team.run(partial(compiled, self.tiles, packed, self._rows(2), job, self.stages), threads)
+            team.run(
+                partial(compiled, self.tiles, packed, self._rows(2), job, self.stages), threads
+            )
         results = packed.weights, packed.first, packed.second
         for values, into in zip(results, (storage.weights, *storage.memory), strict=False):
             kernel("unpack")(self.tiles, values, into)
         storage.steps += epochs * -(-order.shape[1] // batch)
         return job.errors
 
-    def _by_batch(self, compiled: Any, packed: Packed, job: Job, batch: int, mean: bool, learning: bool) -> Floats:
+    def _by_batch(
+        self, compiled: Any, packed: Packed, job: Job, batch: int, mean: bool, learning: bool
+    ) -> Floats:
         groups = min(-(-batch // GROUP), team.MOST, CHUNK_CELLS // (GROUP * self.tiles.size) or 1)
         chunk, corrections = GROUP * groups, np.empty(len(self.tiles.slots))
         shared = min(batch, chunk) * self.work >= 10 * WIDE
-        how = Batching(batch, mean, learning, chunk, corrections, np.empty(chunk), self.shares[shared])
-        threads = team.size(len(job.errors) * job.order.shape[1] * self.work, max(2, groups) * shared)
+        how = Batching(
+            batch, mean, learning, chunk, corrections, np.empty(chunk), self.shares[shared]
+        )
+        threads = team.size(
+            len(job.errors) * job.order.shape[1] * self.work, max(2, groups) * shared
+        )
         team.run(partial(compiled, self.tiles, packed, self._rows(chunk), job, how), threads)
         return corrections

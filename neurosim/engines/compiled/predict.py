@@ -52,7 +52,9 @@ def predict(
         count = min(ROWS, len(outputs) - first)
         for row in range(count):
             for i in range(wires.inputs):
-                signals[numba.uintp(ROWS * i + row)] = inputs[numba.uintp((first + row) * wires.inputs + i)]
+                signals[numba.uintp(ROWS * i + row)] = inputs[
+                    numba.uintp((first + row) * wires.inputs + i)
+                ]
         _forward(wires, weights, signals)
         for row in range(count):
             for column, i in enumerate(wires.outputs):
