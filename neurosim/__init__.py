@@ -23,6 +23,10 @@ from neurosim.model.coding import Category, Scale
 from neurosim.model.neuron import Connection, Neuron
 from neurosim.model.rules import Adam, Backprop, DeltaRule, Perceptron, Rprop, Rule
 from neurosim.network import Network, load
+from neurosim.tables.answering import predict_table
+from neurosim.tables.fitting import Fit, fit
+from neurosim.tables.reading import read_table
+from neurosim.tables.table import Table
 from neurosim.trace import Trace
 from neurosim.training.history import History
 
@@ -40,6 +44,7 @@ __all__ = [
     "Document",
     "FileAccessError",
     "FileFormatError",
+    "Fit",
     "History",
     "InvalidValueError",
     "Message",
@@ -53,11 +58,15 @@ __all__ = [
     "Rule",
     "Scale",
     "StateError",
+    "Table",
     "TooLargeError",
     "Trace",
     "TrainingTable",
     "WiringError",
     "activations",
+    "fit",
     "load",
     "plots",
+    "predict_table",
+    "read_table",
 ]

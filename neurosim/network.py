@@ -15,7 +15,7 @@ from neurosim.engines.messages import Message, finish
 from neurosim.errors import NeurosimError
 from neurosim.explain import table
 from neurosim.explain.table import TrainingTable
-from neurosim.formats import description, saved
+from neurosim.formats import description, foreign, graphs, onnx, saved
 from neurosim.model import checks, initializers, layers
 from neurosim.model.activations import Activation, ActivationLike
 from neurosim.model.coding import Coding
@@ -166,6 +166,42 @@ class Network:
     def to_matrices(self, rows: str = "receivers") -> tuple[list[Floats], list[Floats]]:
         """Copies of the weights and biases, layer by layer. A missing connection is a 0."""
         return layers.to_matrices(self._wiring.snapshot(), rows)
+
+    # Other tools
+
+    @classmethod
+    def from_networkx(
+        cls,
+        graph: Any,
+        *,
+        activation: ActivationLike = "sigmoid",
+        activations: Iterable[Activation] = (),
+        seed: int | None = None,
+    ) -> Self:
+        """From what `to_networkx` gave, or from any directed acyclic graph.
+
+        Where attributes do not say otherwise, sources are inputs, sinks are outputs, neurons
+        have `activation`, and weights and biases are small and random.
+        """
+        return cls._of(graphs.from_networkx(graph, activation, activations, seed))
+
+    def to_networkx(self) -> nx.DiGraph[str]:
+        """An independent plain graph that holds the whole network, even through GraphML."""
+        return graphs.to_networkx(self._wiring)  # type: ignore[no-any-return]
+
+    @classmethod
+    def from_sklearn(cls, mlp: Any) -> Self:
+        """From a fitted `MLPRegressor` or `MLPClassifier`, whose probabilities it then gives."""
+        return cls._of(foreign.from_sklearn(mlp))
+
+    @classmethod
+    def from_torch(cls, sequential: Any) -> Self:
+        """From a `torch.nn.Sequential` of `Linear` layers and activations, in evaluation mode."""
+        return cls._of(foreign.from_torch(sequential))
+
+    def export_onnx(self, path: FilePath, dtype: str = "float64") -> None:
+        """Write an ONNX model from "inputs" (rows, inputs) to "outputs" (rows, outputs)."""
+        onnx.export(self._wiring.snapshot(), path, dtype)
 
     # Look inside
 

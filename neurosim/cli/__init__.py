@@ -5,19 +5,22 @@ import sys
 import click
 
 from neurosim import NeurosimError, __version__
+from neurosim.cli.data import predict, train
 from neurosim.cli.demo import demo
 from neurosim.cli.show import draw, explain
 
 EXAMPLES = """\b
 Examples:
   neurosim demo
+  neurosim train penguins.csv --target species --out net.json
+  neurosim predict net.json new_penguins.csv
   neurosim draw 3-4-2 -o net.svg
   neurosim explain net.json --input 1 0 --target 1
 """
 
 
 @click.group(
-    commands=[demo, draw, explain],
+    commands=[demo, draw, explain, predict, train],
     epilog=EXAMPLES,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )

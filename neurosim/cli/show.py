@@ -89,8 +89,7 @@ def explain(
     net = network_from(network)
     steps = any(neuron.activation.levels for neuron in net.outputs)
     rule = rule_from(options, net.last_rule or (Perceptron() if steps else Backprop(0.5)))
-    plan = net._wiring.plan
-    trace = net.step(plan.input_coder.typed(x), plan.output_coder.typed(target), rule)
+    trace = net.step(x, target, rule)
     options |= {"about": parts_from(about)} if about else {}
     if out:
         trace.save(out, **options)

@@ -49,10 +49,14 @@ def _split(plan: Plan, neurons: range) -> Iterator[Block]:
         yield from _split(plan, neurons[len(neurons) // 2 :])
 
 
+def blocks_of(plan: Plan) -> list[Block]:
+    return [block for band in plan.bands for block in _split(plan, band)]
+
+
 class MatrixEngine(Engine):
     def __init__(self, wiring: Wiring) -> None:
         super().__init__(wiring)
-        self.blocks = [block for band in self.plan.bands for block in _split(self.plan, band)]
+        self.blocks = blocks_of(self.plan)
         self.inputs, self.outputs = slice(len(self.plan.inputs)), selector(self.plan.outputs)
         self.rows = max(32, CELLS // self.plan.size)
 

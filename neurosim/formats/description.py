@@ -102,11 +102,15 @@ def rebuild(description: Any, activations: Iterable[Activation] = ()) -> Wiring:
                 wiring.connect(wiring.neuron(source), wiring.neuron(target), weight, bool(mark))
             case _:
                 raise FileFormatError(f"{reprlib.repr(entry)} is not [source, target, weight]")
+    rebuild_state(wiring, description)
+    return wiring
+
+
+def rebuild_state(wiring: Wiring, description: Record) -> None:
     if description.get("optimizer") is not None:
         _rebuild_optimizer(wiring, description["optimizer"])
     if description.get("random") is not None:
         _rebuild_random(wiring, description["random"])
-    return wiring
 
 
 def rebuild_neuron(wiring: Wiring, record: Any, own: dict[str, Activation]) -> Neuron:

@@ -75,13 +75,6 @@ class Coder:
             )
         return signals[0]  # type: ignore[no-any-return]
 
-    def typed(self, words: Sequence[str]) -> list[Label]:
-        """One pattern from text, as on a command line: a label is found by how it prints."""
-        labels = [{str(label): label for label in self.labels.get(c, ())} for c in self.columns]
-        return [
-            labels[n].get(word, word) if n < len(labels) else word for n, word in enumerate(words)
-        ]
-
     def encode(self, data: Any, table: bool = False) -> tuple[Floats, bool]:
         """Signals of shape (rows, neurons), and whether `data` was a single pattern.
 
@@ -183,7 +176,16 @@ class Coder:
 
     def _places_of(self, values: NDArray[Any], column: str) -> list[int]:
         labels = self.labels[column]
-        places = [labels.get(v, -1) if isinstance(v, Label | np.generic) else -1 for v in values]
+
+        def place(value: Any) -> int:
+            """A label may also come as text for a number, or the reverse."""
+            if not isinstance(value, Label | np.generic):
+                return -1
+            if value in labels:
+                return labels[value]  # type: ignore[index]
+            return labels.get(" ".join(str(value).split()), labels.get(_number_or_nan(value), -1))
+
+        places = [place(value) for value in values]
         if -1 in places:
             row, known = places.index(-1), checks.listing([repr(label) for label in labels])
             self._refuse_cell(row, column, values[row], f"one of {known}")

@@ -53,6 +53,7 @@ def from_matrices(
     activation: ActivationLike,
     output_activation: ActivationLike | None,
     rows: str,
+    ends: tuple[Ends, Ends] | None = None,
 ) -> None:
     checks.choice(rows, "rows", ROWS)
     matrices = [_array(each, f"weights[{n}]") for n, each in enumerate(weights)]
@@ -73,7 +74,7 @@ def from_matrices(
             f"the biases have lengths {lengths}, but the layers after the inputs have "
             f"{sizes[1:]} neurons; is rows={rows!r} right?"
         )
-    build(wiring, sizes, activation, output_activation)
+    build(wiring, sizes, activation, output_activation, ends)
     size = wiring.plan.size
     wiring.storage.weights[sizes[0] :] = np.concatenate(vectors + [m.ravel() for m in matrices])
     wiring.storage.locked[sizes[0] : size] = biases is None

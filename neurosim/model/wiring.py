@@ -91,7 +91,7 @@ class Wiring:
             raise InvalidTypeError(f"the coding of {name} must be a Scale or a Category")
         neuron = Neuron(name, role, activation_for(name, role, activation), coding)
         frozen = checks.flag(frozen, "bias_frozen")
-        bias = self._small() if bias is None else checks.number(bias, f"the bias of {name}")
+        bias = self.small() if bias is None else checks.number(bias, f"the bias of {name}")
         neuron._storage, neuron._slot = self.storage, self.storage.add(bias, frozen)
         neuron._rank, neuron._changed = len(self.neurons), self.changed
         self.neurons[name] = neuron
@@ -106,7 +106,7 @@ class Wiring:
             number += 1
         return name
 
-    def _small(self) -> float:
+    def small(self) -> float:
         return (2 * self.random.random() - 1) * SMALL
 
     def connect(
@@ -126,7 +126,7 @@ class Wiring:
             check_size(0, len(self.connections) + 1)
         if source._rank >= target._rank:
             ranks.put_in_order(source, target, self.neurons.values())
-        slot = self.storage.add(self._small() if weight is None else weight, frozen)
+        slot = self.storage.add(self.small() if weight is None else weight, frozen)
         connection = Connection(source, target, self.storage, slot)
         source._outgoing.append(connection)
         target._incoming.append(connection)

@@ -1,0 +1,83 @@
+"""A network's answers for a table: one row for each of its rows."""
+
+import csv
+import io
+import re
+from typing import Any
+
+import numpy as np
+
+from neurosim.errors import InvalidValueError
+from neurosim.model import checks
+from neurosim.model.coding import Coder
+from neurosim.network import Network
+from neurosim.tables import cells
+from neurosim.tables.fitting import table_from
+from neurosim.tables.table import Table
+
+
+def predict_table(net: Network, data: Any, engine: str = "auto") -> dict[str, list[Any]]:
+    """Each target's answers for a file, a `Table` or a DataFrame, whose columns go by name.
+
+    A row with a missing cell keeps its place, with None for an answer.
+    """
+    plan = net._wiring.plan.runnable
+    coder, table = plan.input_coder, table_from(data, plan.input_coder.columns)
+    columns = _match(coder, plan.output_coder, table)
+    whole = ~np.any([np.zeros(len(table), bool), *map(table.missing, columns)], axis=0)
+    rows = np.empty((len(table), len(columns)), object if coder.labels else float)
+    for n, (name, column) in enumerate(zip(coder.columns, columns, strict=True)):
+        rows[:, n] = (
+            _labels(table, column, coder.labels[name])
+            if name in coder.labels
+            else table.strict_numbers(column)
+        )
+    answers = np.full((len(table), len(plan.output_coder.columns)), None)
+    answers[whole] = net.predict(rows[whole], engine)
+    return dict(zip(plan.output_coder.columns, answers.T.tolist(), strict=True))
+
+
+def _match(inputs: Coder, targets: Coder, table: Table) -> list[str]:
+    """The table's column for each input. With no names on one side, they go by position."""
+    ours, theirs = inputs.columns, list(table.columns)
+    missing = [name for name in ours if name not in table.columns]
+    unnamed = all(re.fullmatch(r"(column |X)\d+", name) for name in ours)
+    if len(ours) == len(theirs) and (not table.has_header or (unnamed and missing == ours)):
+        return theirs
+    # Numbered columns mean the same only if the file still has all those that it was trained on.
+    if not table.has_header and (missing or set(targets.columns) - set(theirs)):
+        raise InvalidValueError(
+            f"{table.source} has no header and {checks.count(len(theirs), 'column')}, but the "
+            f"network takes {len(ours)}: {checks.listing(ours)}"
+        )
+    if missing:
+        raise InvalidValueError(f"{table.source} lacks {checks.listing(missing)}; {table.menu()}")
+    return ours
+
+
+def _labels(table: Table, column: str, known: dict[Any, int]) -> list[Any]:
+    pairs = zip(table.words(column), table.numbers(column).tolist(), strict=True)
+    labels = [word if word in known else number for word, number in pairs]
+    for row in np.flatnonzero(~table.missing(column)).tolist():
+        if labels[row] not in known:
+            table.refuse(
+                row, column, f"was never seen in training, which had {checks.listing(known)}"
+            )
+    return labels
+
+
+def as_csv(answers: dict[str, list[Any]]) -> str:
+    """A header and the rows. Text that a spreadsheet would run as a formula gets a leading '."""
+
+    def cell(value: Any) -> Any:
+        risky = (
+            isinstance(value, str)
+            and value.lstrip()[:1] in tuple("=+-@")
+            and not cells.is_number(value)
+        )
+        return f"'{value}" if risky else value
+
+    text = io.StringIO()
+    rows = (answers, *zip(*answers.values(), strict=True))
+    csv.writer(text, lineterminator="\n").writerows(map(cell, row) for row in rows)
+    return text.getvalue()

@@ -1,0 +1,109 @@
+"""`Table`: named columns of text, which know where each cell came from."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+import numpy as np
+
+from neurosim.errors import FileFormatError, InvalidValueError
+from neurosim.model import checks
+from neurosim.model.maths import Bools, Floats
+from neurosim.tables import cells
+
+
+@dataclass(repr=False)
+class Table:
+    """What `read_table` returns. `how` says how the file was read."""
+
+    source: str
+    columns: dict[str, Sequence[str]]
+    lines: Sequence[int]  # of each row in the file, or its position in a DataFrame
+    how: str
+    has_header: bool = True
+    decimal: str = "."
+    unit: str = "line"
+    _numbers: dict[str, Floats] = field(default_factory=dict)
+
+    @classmethod
+    def of_frame(cls, frame: Any) -> "Table":
+        """From a pandas DataFrame. Python prints floats exactly, so nothing is lost."""
+        columns = [
+            ["" if gone else str(value) for value, gone in zip(c.tolist(), c.isna(), strict=True)]
+            for _, c in frame.items()
+        ]
+        named = dict(zip(column_names(map(str, frame.columns)), columns, strict=True))
+        how = f"{checks.count(len(frame), 'row')} and {checks.count(len(named), 'column')}"
+        return cls("the DataFrame", dict(named), range(len(frame)), how, unit="row")
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __repr__(self) -> str:
+        return f"Table({self.source}: {self.how})"
+
+    def find(self, which: str | int) -> str:
+        """A column's name, from that name or its number from 1."""
+        names, text = list(self.columns), tidy(str(which))
+        if isinstance(which, str) and text in self.columns:
+            return text
+        if text.isdecimal() and len(text) < 10 and 1 <= int(text) <= len(names):
+            return names[int(text) - 1]
+        raise InvalidValueError(f"{self.source} has no column {which!r}; {self.menu()}")
+
+    def menu(self) -> str:
+        if not self.has_header:
+            return f"it has no header, and its columns are numbered 1 to {len(self.columns)}"
+        numbered = [f"{n} {name}" for n, name in enumerate(self.columns, 1)]
+        return f"its columns are {checks.listing(numbered, 40)}"
+
+    def numbers(self, column: str) -> Floats:
+        """NaN where a cell is missing or is a word."""
+        if column not in self._numbers:
+            self._numbers[column] = cells.numbers(self.columns[column], self.decimal)
+        return self._numbers[column]
+
+    def missing(self, column: str) -> Bools:
+        text, gone = self.columns[column], np.isnan(self.numbers(column))
+        rows = np.flatnonzero(gone).tolist()
+        marks = {cell for cell in {text[row] for row in rows} if cells.is_missing(cell)}
+        gone[rows] = [text[row] in marks for row in rows]
+        return gone
+
+    def is_numeric(self, column: str) -> bool:
+        """Whether at least half of the cells that are there hold numbers."""
+        found = np.isfinite(self.numbers(column)).sum()
+        return bool(found and 2 * found >= len(self) - self.missing(column).sum())
+
+    def strict_numbers(self, column: str, advice: str = "") -> Floats:
+        """NaN where a cell is missing. A word is an error."""
+        for row in np.flatnonzero(np.isnan(self.numbers(column)) & ~self.missing(column)):
+            self.refuse(row, column, f"is not a number{advice}")
+        return self.numbers(column)
+
+    def words(self, column: str) -> list[str]:
+        tidied = {cell: tidy(cell) for cell in set(self.columns[column])}
+        return [tidied[cell] for cell in self.columns[column]]
+
+    def refuse(self, row: Any, column: str, why: str) -> NoReturn:
+        place = f"column {column!r}" if self.has_header else column
+        cell = self.columns[column][row][:60]
+        raise FileFormatError(
+            f"{self.source}, {self.unit} {self.lines[row]}, {place}: {cell!r} {why}"
+        )
+
+
+def tidy(text: str) -> str:
+    """On one line, with single spaces."""
+    return " ".join(checks.UNPRINTABLE.sub(" ", text).split())
+
+
+def column_names(given: Iterable[str]) -> list[str]:
+    """Tidy and distinct. A column with no name is called after its number."""
+    names: dict[str, None] = {}
+    for n, text in enumerate(given, 1):
+        name = tidy(text) or f"column {n}"
+        while name in names:
+            name += f" ({n})"
+        names[name] = None
+    return list(names)
