@@ -1,4 +1,4 @@
-"""Plots on Matplotlib. Each draws on the `Axes` that it is given, or on a new one, and returns it."""
+"""Plots on Matplotlib. Each draws on the `Axes` given, or on a new one, and returns it."""
 
 from __future__ import annotations
 

@@ -101,3 +101,18 @@ HOSTILE = [
     *("in:1", "a::b", "<a> <b>", "w\\", "a&amp;b", r"\N \G \n", "\"q\" 'r'", "]]>", "a--b,,c"),
     *("</script><b>", r"\input{x}", "$x_1^2$ 5% #1 ~", "*a* `b` |c| [d](e)", "größe"),
 ]
+
+
+def birds(rows=60):
+    """A header and rows of text: an identifier, two numbers, a category and a class."""
+    random, table = np.random.default_rng(0), [["id", "wing size", "mass", "île", "kind"]]
+    for n in range(rows):
+        wing, mass = random.normal((10 + 5 * (n % 3), 3000), (1, 500))
+        island = ["north", "south é"][n % 2]
+        table.append([f"b{n}", f"{wing:.2f}", f"{mass:.1f}", island, ["wren", "jay", "owl"][n % 3]])
+    return table
+
+
+def write_table(rows, name="birds.csv"):
+    Path(name).write_text("".join(",".join(row) + "\n" for row in rows), "utf-8")
+    return name

@@ -2,6 +2,7 @@
 
 import math
 import reprlib
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeAlias
@@ -44,6 +45,12 @@ class Category:
 
 
 Coding: TypeAlias = Scale | Category
+
+
+def spelling(word: str) -> str:
+    """What is the same in "Male", "MALE" and " male.". In a short code, such as "Aa", case counts."""
+    text = " ".join(unicodedata.normalize("NFKC", word).split())
+    return text if len(text) <= 2 else text.casefold().rstrip(".")
 
 
 class Coder:
@@ -174,18 +181,20 @@ class Coder:
                 self._refuse_cell(row, columns[n], cells[row, n], "a finite number")
         return numbers
 
-    def _places_of(self, values: NDArray[Any], column: str) -> list[int]:
+    def place(self, column: str, value: Any) -> int:
+        """The neuron for a label, however it is spelt, or -1. A number may come as text."""
         labels = self.labels[column]
+        if not isinstance(value, Label | np.generic):
+            return -1
+        if value in labels:
+            return labels[value]  # type: ignore[index]
+        spelt = (
+            place for label, place in labels.items() if spelling(str(label)) == spelling(str(value))
+        )
+        return next(spelt, labels.get(_number_or_nan(value), -1))
 
-        def place(value: Any) -> int:
-            """A label may also come as text for a number, or the reverse."""
-            if not isinstance(value, Label | np.generic):
-                return -1
-            if value in labels:
-                return labels[value]  # type: ignore[index]
-            return labels.get(" ".join(str(value).split()), labels.get(_number_or_nan(value), -1))
-
-        places = [place(value) for value in values]
+    def _places_of(self, values: NDArray[Any], column: str) -> list[int]:
+        labels, places = self.labels[column], [self.place(column, value) for value in values]
         if -1 in places:
             row, known = places.index(-1), checks.listing([repr(label) for label in labels])
             self._refuse_cell(row, column, values[row], f"one of {known}")

@@ -28,7 +28,7 @@ def predict_table(net: Network, data: Any, engine: str = "auto") -> dict[str, li
     rows = np.empty((len(table), len(columns)), object if coder.labels else float)
     for n, (name, column) in enumerate(zip(coder.columns, columns, strict=True)):
         rows[:, n] = (
-            _labels(table, column, coder.labels[name])
+            _labels(table, column, coder, name)
             if name in coder.labels
             else table.strict_numbers(column)
         )
@@ -55,15 +55,18 @@ def _match(inputs: Coder, targets: Coder, table: Table) -> list[str]:
     return ours
 
 
-def _labels(table: Table, column: str, known: dict[Any, int]) -> list[Any]:
-    pairs = zip(table.words(column), table.numbers(column).tolist(), strict=True)
-    labels = [word if word in known else number for word, number in pairs]
+def _labels(table: Table, column: str, coder: Coder, name: str) -> list[Any]:
+    words, numbers = table.words(column), table.numbers(column).tolist()
+    known = {place: label for label, place in coder.labels[name].items()}
+    found = {
+        word: known.get(coder.place(name, word), known.get(coder.place(name, number)))
+        for word, number in dict(zip(words, numbers, strict=True)).items()
+    }
     for row in np.flatnonzero(~table.missing(column)).tolist():
-        if labels[row] not in known:
-            table.refuse(
-                row, column, f"was never seen in training, which had {checks.listing(known)}"
-            )
-    return labels
+        if found[words[row]] is None:
+            seen = checks.listing(known.values())
+            table.refuse(row, column, f"was never seen in training, which had {seen}")
+    return [found[word] for word in words]
 
 
 def as_csv(answers: dict[str, list[Any]]) -> str:

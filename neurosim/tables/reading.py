@@ -16,6 +16,7 @@ from neurosim.tables.table import Table, column_names, tidy
 MAX_BYTES, MAX_CELLS, MAX_COLUMNS = 500_000_000, 50_000_000, 20_000
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+TOTALS = re.compile(r"((grand )?totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
 SAMPLE = 200  # rows from which the layout is judged
 Row = tuple[int, list[str]]  # a line's number, and its cells
 
@@ -51,6 +52,8 @@ def read_table(
     names = column_names(column[0] if header else "" for column in columns)
     if header:
         lines, columns = lines[1:], [column[1:] for column in columns]
+    if totals := bool(lines) and _ends_in_totals(columns):
+        lines, columns = lines[:-1], [column[:-1] for column in columns]
     if not lines:
         raise FileFormatError(f"{path} has a header but no rows")
     table = Table(str(path), dict(zip(names, columns, strict=True)), lines, "", header)
@@ -60,6 +63,7 @@ def read_table(
         *[f"separated by {SEPARATORS[separator]}"] * (width > 1),
         "with a header" if header else "with no header",
         *[f"under {checks.count(titles, 'title line')}"] * bool(titles),
+        *["leaving out a last row of totals"] * totals,
         *["with decimal commas"] * (table.decimal == ","),
         *[f"in {encoding}"] * (not text.isascii() or "16" in encoding),
     ]
@@ -77,9 +81,13 @@ def _decode(path: FilePath) -> tuple[str, str]:
         kind = "a workbook" if re.search("sheet|excel", kind) else f"a binary file ({kind})"
         raise FileFormatError(f"{path} is {kind}, not text: if it holds a table, save that as CSV")
     try:
-        return data.decode(encoding), encoding
+        text = data.decode(encoding)
     except UnicodeError as error:
         raise FileFormatError(f"{path} is damaged ({error}): save it again as UTF-8") from None
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise FileFormatError(f"{path} is damaged: line {line} holds a NUL byte")
+    return text, encoding
 
 
 def _separator(text: str) -> str:
@@ -128,24 +136,24 @@ def _width(sample: list[Row], separator: str) -> tuple[int, bool]:
 
 
 def _is_title(row: list[str], width: int) -> bool:
+    """Whether a row above the table starts with words, and is too short to be one of its rows."""
     filled = _filled(row)
-    if filled[0].lstrip().startswith("#") and len(filled) != width:
-        return True
-    wordy = not cells.is_number(filled[0]) and (
-        len(row) != width or len(filled) == 1 == len(_filled(row[:1]))
-    )
-    return (
-        width > 1
-        and wordy
-        and len(filled) != width
-        and sum(map(cells.is_number, filled)) <= len(filled) // 3
-    )
+    if filled[0].lstrip().startswith("#"):
+        return len(filled) != width
+    short = len(row) != width or (len(filled) == 1 and bool(row[0].strip()))
+    mostly_words = 2 * sum(map(cells.is_number, filled)) <= len(filled)
+    return 1 < width != len(filled) and short and mostly_words and not cells.is_number(filled[0])
+
+
+def _ends_in_totals(columns: list[list[str]]) -> bool:
+    first = columns[0]
+    return bool(TOTALS.fullmatch(first[-1].strip())) and first.count(first[-1]) == 1 < len(first)
 
 
 def _columns(
     rows: Iterator[Row], width: int, padded: bool, path: FilePath
 ) -> tuple[list[int], list[list[str]]]:
-    """Each row's line, and the columns that hold anything."""
+    """Each row's line, and the columns from the first that holds anything to the last."""
     lines: list[int] = []
     flat: list[str] = []
     short: list[Row] = []
@@ -165,7 +173,7 @@ def _columns(
     for row_at in short:  # fine only if all that it lacks is trailing separators
         if len(row_at[1]) <= used[-1]:
             _refuse_row(path, row_at, used[-1] + 1)
-    return lines, [flat[n::width] for n in used]
+    return lines, [flat[n::width] for n in range(used[0], used[-1] + 1)]
 
 
 def _refuse_row(path: FilePath, row: Row, width: int) -> None:
@@ -191,7 +199,7 @@ def _has_header(
     unique = [
         column[0] not in column[1:]
         for column, is_numeric in zip(columns, numeric, strict=True)
-        if not is_numeric
+        if not is_numeric and any(column)
     ]
     if not over_numbers:
         return all(unique)

@@ -1,5 +1,7 @@
 """`Table`: named columns of text, which know where each cell came from."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
@@ -8,6 +10,7 @@ import numpy as np
 
 from neurosim.errors import FileFormatError, InvalidValueError
 from neurosim.model import checks
+from neurosim.model.coding import spelling
 from neurosim.model.maths import Bools, Floats
 from neurosim.tables import cells
 
@@ -82,8 +85,13 @@ class Table:
         return self.numbers(column)
 
     def words(self, column: str) -> list[str]:
-        tidied = {cell: tidy(cell) for cell in set(self.columns[column])}
-        return [tidied[cell] for cell in self.columns[column]]
+        """Each cell in the commonest of the column's spellings of it."""
+        commonest: dict[str, str] = {}
+        spelt = {
+            cell: commonest.setdefault(spelling(tidy(cell)), tidy(cell))
+            for cell, _ in Counter(self.columns[column]).most_common()
+        }
+        return [spelt[cell] for cell in self.columns[column]]
 
     def refuse(self, row: Any, column: str, why: str) -> NoReturn:
         place = f"column {column!r}" if self.has_header else column
@@ -95,7 +103,7 @@ class Table:
 
 def tidy(text: str) -> str:
     """On one line, with single spaces."""
-    return " ".join(checks.UNPRINTABLE.sub(" ", text).split())
+    return " ".join(checks.UNPRINTABLE.sub(" ", unicodedata.normalize("NFC", text)).split())
 
 
 def column_names(given: Iterable[str]) -> list[str]:

@@ -1,0 +1,121 @@
+import math
+import pickle
+import warnings
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import neurosim as ns
+from neurosim.testing import datasets, networks
+from neurosim.testing.strategies import DIFFERENTIABLE
+from tests.engines.test_agreement import ANY, STEPS
+from tests.helpers import assert_close, birds, wired, write_table
+
+
+def through_graphml(net):
+    nx.write_graphml(net.to_networkx(), "net.graphml")
+    return ns.Network.from_networkx(nx.read_graphml("net.graphml"))
+
+
+@given(ANY | networks(activations=STEPS))
+def test_the_trip_through_graphml_is_lossless(net):
+    assert through_graphml(net).__getstate__() == net.__getstate__()
+
+
+@pytest.mark.parametrize("target", ["kind", "mass"])
+def test_codings_and_the_optimiser_survive_graphml(target):
+    net = ns.fit(write_table(birds()), target, epochs=2).net
+    assert through_graphml(net).__getstate__() == net.__getstate__()
+
+
+def test_any_plain_dag_becomes_a_network():
+    graph = nx.DiGraph([(0, (1, "a")), ((1, "a"), 2), (0, 2, {"weight": 3, "colour": "red"})])
+    net = ns.Network.from_networkx(graph, activation="tanh", seed=0)
+    assert [(n.name, n.role) for n in net.neurons] == [
+        ("0", "input"),
+        ("(1, 'a')", "hidden"),
+        ("2", "output"),
+    ]
+    assert (net["0", "2"].weight, net["2"].activation) == (3, "tanh")
+    with pytest.raises(ns.WiringError, match="cycle"):
+        ns.Network.from_networkx(nx.DiGraph([(0, 1), (1, 2), (2, 1)]))
+    with pytest.raises(TypeError, match="directed"):
+        ns.Network.from_networkx(nx.path_graph(3))
+
+
+@pytest.mark.parametrize("activation", ["identity", "logistic", "tanh", "relu"])
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_a_scikit_learn_model_gives_the_same_predictions(activation, classes):
+    models = pytest.importorskip("sklearn.neural_network")
+    x = np.random.default_rng(0).normal(size=(30, 4))
+    kind = models.MLPClassifier if classes else models.MLPRegressor
+    mlp = kind(hidden_layer_sizes=(5, 3), activation=activation, max_iter=3, random_state=0)
+    with pytest.raises(ns.NeurosimError, match="fitted"):
+        ns.Network.from_sklearn(mlp)
+    with warnings.catch_warnings(action="ignore"):
+        mlp.fit(x, np.arange(30) % classes if classes else x[:, :2])
+    expected = mlp.predict_proba(x)[:, classes == 2 :] if classes else mlp.predict(x)
+    assert_close(ns.Network.from_sklearn(mlp).predict(x), expected)
+
+
+def test_a_torch_model_gives_the_same_predictions_or_is_refused_by_name():
+    torch = pytest.importorskip("torch")
+    nn = torch.nn
+    inner = nn.Sequential(nn.Linear(5, 4, bias=False), nn.Linear(4, 4), nn.LeakyReLU())
+    layers = [
+        nn.Flatten(),
+        nn.Linear(3, 5),
+        nn.Tanh(),
+        nn.Dropout(),
+        inner,
+        nn.Linear(4, 2),
+        nn.Softmax(1),
+    ]
+    model, x = nn.Sequential(*layers).double().eval(), torch.randn(7, 3).double()
+    assert_close(ns.Network.from_torch(model).predict(x), model(x).detach())
+    for layer in (nn.BatchNorm1d(2), nn.GELU(), nn.LeakyReLU(0.2), nn.Softmax(0)):
+        with pytest.raises(ValueError, match=type(layer).__name__):
+            ns.Network.from_torch(nn.Sequential(nn.Linear(2, 2), layer))
+
+
+def run_onnx(net, feeds, **options):
+    runtime, onnx = pytest.importorskip("onnxruntime"), pytest.importorskip("onnx")
+    net.export_onnx("net.onnx", **options)
+    onnx.checker.check_model("net.onnx", full_check=True)
+    return runtime.InferenceSession("net.onnx").run(None, feeds)
+
+
+@given(
+    ANY | networks(activations=(*STEPS, "linear")) | networks(activations=DIFFERENTIABLE), st.data()
+)
+def test_onnx_runtime_gives_the_same_predictions_for_any_wiring(net, data):
+    x, _ = data.draw(datasets(net))
+    assert_close(run_onnx(net, {"inputs": x})[0], net.predict(x))
+
+
+def test_onnx_takes_and_gives_a_tables_own_values():
+    rows = birds()
+    net = ns.fit(write_table(rows), ["kind", "mass"], epochs=20, seed=0).net
+    wings, islands = [[float(row[1])] for row in rows[1:]], [[row[3]] for row in rows[1:]]
+    feeds = {"inputs": np.array(wings, "f4"), "input île": np.array(islands, object)}
+    outputs, kinds = run_onnx(net, feeds, dtype="float32")
+    expected = ns.predict_table(net, "birds.csv")
+    assert kinds[:, 0].tolist() == expected["kind"]
+    assert_close(outputs[:, -1], expected["mass"], 1e-5)
+
+
+def test_onnx_refuses_a_users_own_activation():
+    pytest.importorskip("onnx")
+    with pytest.raises(ValueError, match="'sine'"):
+        wired(("x", "y", 1), activation=ns.Activation("sine", math.sin, math.cos)).export_onnx(
+            "a.onnx"
+        )
+
+
+def test_a_trace_can_be_sent_to_another_process():
+    net = ns.Network.layered(1, 2, activation="softmax")
+    trace = net.step([1], [0, 1], ns.Backprop(1))
+    assert pickle.loads(pickle.dumps(trace)).explain().text == trace.explain().text

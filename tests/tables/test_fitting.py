@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+
+import neurosim as ns
+from tests.explain.test_solution import assert_arithmetic_holds
+from tests.helpers import assert_close, birds, write_table
+
+
+def test_a_saved_network_takes_and_gives_the_tables_own_values(engine):
+    fit = ns.fit(write_table(birds()), "kind", seed=0, epochs=100)
+    fit.net.save("net.json")
+    net = ns.load("net.json")
+    assert [n.name for n in net.inputs] == ["wing size", "mass", "île = north", "île = south é"]
+    assert [n.name for n in net.outputs] == ["jay", "owl", "wren"]
+    assert net.predict([[10, 3000, "north"], [20, 2500, "south é"]], engine).tolist() == [
+        ["wren"],
+        ["owl"],
+    ]
+    assert net.predict({"île": "North", "mass": 3000, "wing size": 15}, engine) == ["jay"]
+    assert fit.scores == {"kind": 1}
+    assert "Left out id: it looks like an identifier" in str(fit)
+
+
+def test_scaling_is_fitted_on_the_training_rows_only():
+    rows = birds()
+    fit = ns.fit(write_table(rows), "kind", seed=0, epochs=1)
+    mass = np.delete([float(row[2]) for row in rows[1:]], fit.held_out)
+    assert len(mass) == 48
+    assert_close(
+        [fit.net["mass"].coding.center, fit.net["mass"].coding.spread], [mass.mean(), mass.std()]
+    )
+
+
+def test_a_numeric_target_is_answered_explained_and_drawn_in_its_own_units():
+    fit = ns.fit(write_table(birds()), "wing size", ignore="mass", seed=0, epochs=200)
+    answer = fit.net.predict(["north", "owl"])[0]
+    assert answer == pytest.approx(20, abs=1)
+    assert fit.scores["wing size"] < 1.5
+    assert fit.net.forward(["north", "owl"]) == pytest.approx([answer])
+    assert f"{fit.net['wing size'].coding.center:.2f}" in fit.net.draw().svg
+    text = fit.net.step(["north", "owl"], [21], ns.Backprop(0.1)).explain().text
+    assert f"= {answer:.4f}" in text
+    assert_arithmetic_holds(text, 4)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_xor_is_learnt_whole(seed):
+    fit = ns.fit(write_table([list(row) for row in ("000", "011", "101", "110")]), 3, seed=seed)
+    assert (fit.held_out, fit.scores) == ([], {"column 3": 1})
+
+
+def test_a_constant_column_gives_finite_results():
+    net = ns.fit(write_table([["5", "0"], ["5", "1"]]), 2, task="numbers", seed=0, epochs=5).net
+    assert np.isfinite(net.predict([[5], [6]])).all()
+
+
+def test_whole_number_targets_are_classes_unless_overridden():
+    path = write_table([["x", "y"], *([str(n / 7), str(n % 3)] for n in range(30))])
+    assert "taken as classes" in str(classes := ns.fit(path, "y", epochs=1))
+    assert [n.coding.label for n in classes.net.outputs] == [0, 1, 2]
+    assert len(ns.fit(path, "y", task="numbers", epochs=1).net.outputs) == 1
+
+
+def test_several_targets_and_the_perceptron():
+    rows = [
+        ["a", "b", "and", "or"],
+        *([str(v) for v in (a, b, a & b, a | b)] for a in (0, 1) for b in (0, 1)),
+    ]
+    fit = ns.fit(write_table(rows), ["and", 4], rule=ns.Perceptron(), seed=0)
+    assert fit.history.converged
+    assert fit.net.predict([1, 0]).tolist() == [0, 1]
+
+
+def test_missing_cells_are_counted_in_training_and_keep_their_row_in_prediction():
+    rows = birds()
+    rows[2][1], rows[3][3], rows[4][4] = "NA", "", "?"
+    fit = ns.fit(write_table(rows), "kind", seed=0, epochs=100)
+    assert "Left out 3 rows with missing cells" in str(fit)
+    assert ns.predict_table(fit.net, "birds.csv")["kind"][:5] == ["wren", None, None, "wren", "jay"]
+
+
+def test_columns_are_matched_by_name_or_without_a_header_by_place():
+    rows = birds()
+    net = ns.fit(write_table(rows), "kind", seed=0, epochs=20).net
+    expected = ns.predict_table(net, "birds.csv")
+    assert ns.predict_table(net, write_table([row[::-1] for row in rows])) == expected
+    assert ns.predict_table(net, write_table([row[1:4] for row in rows[1:]])) == expected
+    with pytest.raises(ValueError, match="lacks mass"):
+        ns.predict_table(net, write_table([row[:2] + row[3:] for row in rows]))
+
+
+def test_a_stray_word_or_an_unseen_category_names_its_line_and_column():
+    rows = birds()
+    net = ns.fit(write_table(rows), "kind", epochs=1).net
+    rows[7][3] = "west"
+    with pytest.raises(ValueError, match="line 8, column 'île': 'west' was never seen"):
+        ns.predict_table(net, write_table(rows))
+    with pytest.raises(ValueError, match="'west' for île"):
+        net.predict([1, 2, "west"])
+    rows[9][2] = "heavy"
+    with pytest.raises(ValueError, match="line 10, column 'mass': 'heavy' is not a number"):
+        ns.fit(write_table(rows), "kind")
+
+
+def test_a_dataframe_is_the_same_as_its_file():
+    frame = pytest.importorskip("pandas").read_csv(write_table(birds()))
+    net, other = (ns.fit(data, "kind", seed=0, epochs=5).net for data in (frame, "birds.csv"))
+    assert_close(net.predict(frame.iloc[:, ::-1], decode=False), other.predict(frame, decode=False))
+    assert net.predict(frame.iloc[0]) == net.predict(frame)[0]
+    assert (
+        net.train(frame, frame["kind"], ns.Adam(), 1).errors
+        == other.train(frame, frame, ns.Adam(), 1).errors
+    )
+
+
+def test_a_plain_network_takes_a_dataframe_by_name_or_by_place():
+    frame = pytest.importorskip("pandas").DataFrame({"X2": [1.0, 2], "X1": [3, 4]})
+    net = ns.Network.layered(2, 1, seed=0)
+    assert_close(net.predict(frame), net.predict([[3, 1], [4, 2]]))
+    assert_close(net.predict(frame.set_axis(["a", "b"], axis=1)), net.predict([[1, 3], [2, 4]]))
