@@ -53,11 +53,9 @@ def agrees(name, peer, work):
     return bool(theirs)
 
 
-def compiled_engine(only=""):
+def compiled_engine():
     rows, ratios = [], {}
     for title, (make, target) in WORKLOADS.items():
-        if only not in title:
-            continue
         work = make()
         jobs = {name: (peer, for_peer(peer, work)) for name, peer in PEERS.items()}
         jobs = {name: job for name, job in jobs.items() if agrees(name, *job)}

@@ -3,6 +3,7 @@
 import ctypes as c
 import ctypes.util
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 import networkx as nx
@@ -38,11 +39,7 @@ def load(lib, net):
         sorted(each, key=net.neurons.index)
         for each in ([net[n] for n in g] for g in nx.topological_generations(net.graph))
     ]
-    full = all(
-        len(n.incoming) == len(before)
-        for before, layer in zip(layers, layers[1:], strict=False)
-        for n in layer
-    )
+    full = all(len(n.incoming) == len(before) for before, layer in pairwise(layers) for n in layer)
     number, neurons, weights, sizes, bias = {}, [], [], [], None
     for layer in layers:
         for neuron in layer:

@@ -217,7 +217,7 @@ def pytorch(work):
 
 
 def scikit_learn(work):
-    """Its sigmoid outputs always take cross-entropy, so it is checked against ours with that loss."""
+    """Its sigmoid outputs always take cross-entropy, so it is checked against ours with that."""
     from sklearn.linear_model import Perceptron
     from sklearn.neural_network import MLPClassifier
 

@@ -15,8 +15,8 @@ def best(function, rounds=3):
     return min(seconds(function) for _ in range(rounds))
 
 
-def race(contenders):
-    """Microseconds a pattern for each {name: (contender, work)}: the best of 2 x ROUNDS.
+def race(contenders, rounds=ROUNDS, pause=0.15):
+    """Microseconds a pattern for each {name: (contender, work)}: the best of 2 x `rounds`.
 
     Each job is first grown until it lasts about LONG_ENOUGH, which also leaves compiling out.
     """
@@ -30,9 +30,9 @@ def race(contenders):
             patterns = max(16, int(sized.patterns * LONG_ENOUGH / seconds(run)))
         ready[name] = run, sized.patterns
     times = dict.fromkeys(ready, float("inf"))
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for name, (run, patterns) in ready.items():
-            time.sleep(0.15)  # until the last contender's idle threads stop spinning
+            time.sleep(pause)  # until the last contender's idle threads stop spinning
             times[name] = min(times[name], 1e6 * best(run, 2) / patterns)
     return times
 

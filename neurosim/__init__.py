@@ -1,7 +1,8 @@
 """A neural-network simulator in which nothing is hidden."""
 
-from neurosim import plots
-from neurosim.drawing.diagram import Diagram
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from neurosim.engines.messages import Message
 from neurosim.errors import (
     DivergenceError,
@@ -15,20 +16,24 @@ from neurosim.errors import (
     TooLargeError,
     WiringError,
 )
-from neurosim.explain.document import Document
-from neurosim.explain.table import TrainingTable
 from neurosim.model import activations
 from neurosim.model.activations import Activation
 from neurosim.model.coding import Category, Scale
 from neurosim.model.neuron import Connection, Neuron
 from neurosim.model.rules import Adam, Backprop, DeltaRule, Perceptron, Rprop, Rule
 from neurosim.network import Network, load
-from neurosim.tables.answering import predict_table
-from neurosim.tables.fitting import Fit, fit
-from neurosim.tables.reading import read_table
-from neurosim.tables.table import Table
 from neurosim.trace import Trace
 from neurosim.training.history import History
+
+if TYPE_CHECKING:
+    from neurosim import plots
+    from neurosim.drawing.diagram import Diagram
+    from neurosim.explain.document import Document
+    from neurosim.explain.table import TrainingTable
+    from neurosim.tables.answering import predict_table
+    from neurosim.tables.fitting import Fit, fit
+    from neurosim.tables.reading import read_table
+    from neurosim.tables.table import Table
 
 __version__ = "0.1.0"
 
@@ -70,3 +75,29 @@ __all__ = [
     "predict_table",
     "read_table",
 ]
+
+# These load on first use, which keeps `import neurosim` quick.
+_LATER = {
+    "Diagram": "drawing.diagram",
+    "Document": "explain.document",
+    "TrainingTable": "explain.table",
+    "predict_table": "tables.answering",
+    "Fit": "tables.fitting",
+    "fit": "tables.fitting",
+    "read_table": "tables.reading",
+    "Table": "tables.table",
+}
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name in ("plots", "testing"):
+            return importlib.import_module(f"neurosim.{name}")
+        if name in _LATER:
+            return getattr(importlib.import_module(f"neurosim.{_LATER[name]}"), name)
+        raise AttributeError(f"module 'neurosim' has no attribute {name!r}")

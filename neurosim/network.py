@@ -1,4 +1,7 @@
-"""`Network`, the front door. It delegates, and holds no algorithm."""
+"""`Network`, the front door. It delegates, and holds no algorithm.
+
+Drawing and explaining are imported when they are used, which keeps `import neurosim` quick.
+"""
 
 from __future__ import annotations
 
@@ -9,12 +12,8 @@ from typing import TYPE_CHECKING, Any, Self, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.drawing import diagram, views
-from neurosim.drawing.diagram import Diagram
 from neurosim.engines.messages import Message, finish
 from neurosim.errors import NeurosimError
-from neurosim.explain import table
-from neurosim.explain.table import TrainingTable
 from neurosim.formats import description, foreign, graphs, onnx, saved
 from neurosim.model import checks, initializers, layers
 from neurosim.model.activations import Activation, ActivationLike
@@ -31,6 +30,9 @@ from neurosim.training.history import History
 
 if TYPE_CHECKING:
     import networkx as nx
+
+    from neurosim.drawing.diagram import Diagram
+    from neurosim.explain.table import TrainingTable
 
 
 class Network:
@@ -357,6 +359,8 @@ class Network:
 
         `about` keeps only the columns of one output.
         """
+        from neurosim.explain import table
+
         lesson = inputs, targets, rule
         return table.train(self._wiring, lesson, epochs, tolerance, about, digits, notation)
 
@@ -391,6 +395,8 @@ class Network:
             elide: False shows every neuron of a large network.
             legend: False leaves the legend out.
         """
+        from neurosim.drawing import diagram, views
+
         return diagram.draw(views.of_network(self._wiring.snapshot()), path, options)
 
     def _repr_svg_(self) -> str:

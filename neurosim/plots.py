@@ -55,8 +55,8 @@ def regions(net: Network, inputs: Any = None, targets: Any = None, ax: Axes | No
     if wanted is not None and len(wanted) != len(signals):
         raise InvalidValueError(f"{len(signals)} rows of inputs have {len(wanted)} of targets")
     points = coder.decode(signals)
-    extent = points if len(points) else coder.decode(np.array([[-1.0, -1.0], [1.0, 1.0]]))
-    low, high = extent.min(axis=0), extent.max(axis=0)
+    span = points if len(points) else coder.decode(np.array([[-1.0, -1.0], [1.0, 1.0]]))
+    low, high = span.min(axis=0), span.max(axis=0)
     margin = 0.25 * np.where(high > low, high - low, 1)
     xs, ys = np.linspace(low - margin, high + margin, 300).T
     outputs = net.predict(np.dstack(np.meshgrid(xs, ys)).reshape(-1, 2), decode=False)
@@ -94,7 +94,7 @@ def _shade_values(
 ) -> None:
     """One output: shade by its value, and mark where it passes the middle of its range."""
     activation = net.plan.activations[net.plan.outputs[0]]
-    known = activation.levels or activation.bounds
+    known: Any = activation.levels or activation.bounds
     if not np.isfinite(known).all():
         known = values.ravel() if wanted is None else wanted.ravel()
     low, high = min(known), max(known)

@@ -52,7 +52,7 @@ class NetworkFigure(Figure, SphinxDirective):
     def run(self) -> list[nodes.Node]:
         try:
             subject = self._subject()
-            page = self._player(subject) if "player" in self.options else None
+            page = self._player(subject) if "player" in self.options else ""
             diagram = self._draw(subject)
             self.arguments = [self._write(diagram)]
         except Exception as error:  # the author's own code may raise anything

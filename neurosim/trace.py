@@ -1,16 +1,18 @@
 """`Trace`, the record of one step, with the ways to show it."""
 
-from collections.abc import Iterable
-from typing import Any
+from __future__ import annotations
 
-from neurosim.drawing import diagram, views
-from neurosim.drawing.diagram import Diagram
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
 from neurosim.errors import InvalidValueError, TooLargeError
-from neurosim.explain import document, player, solution
-from neurosim.explain.document import Document
 from neurosim.model.plan import Part
 from neurosim.system import FilePath, suffix_of, write_file
 from neurosim.training.step import Step
+
+if TYPE_CHECKING:
+    from neurosim.drawing.diagram import Diagram
+    from neurosim.explain.document import Document
 
 
 class Trace(Step):
@@ -26,6 +28,8 @@ class Trace(Step):
 
         The options are those of `Network.draw`.
         """
+        from neurosim.drawing import diagram, views
+
         return diagram.draw(views.of_step(self, show), path, options)
 
     def explain(
@@ -41,6 +45,8 @@ class Trace(Step):
         `about` narrows it to a neuron or a connection. A large network is elided unless
         `elide` is False.
         """
+        from neurosim.explain import solution
+
         return solution.solve(self, about, digits, notation, elide)
 
     def save(self, path: FilePath, **options: Any) -> None:
@@ -48,6 +54,8 @@ class Trace(Step):
 
         Both take `digits` and `notation`, and the solution takes all the options of `explain`.
         """
+        from neurosim.explain import document, player
+
         if suffix_of(path, ("html", *document.FORMATS)) != "html":
             self.explain(**options).save(path)
         elif others := options.keys() - {"digits", "notation"}:
@@ -56,6 +64,8 @@ class Trace(Step):
             write_file(path, player.page(self, **options))
 
     def _repr_html_(self) -> str | None:
+        from neurosim.explain import player
+
         try:
             return player.embedded(player.page(self))
         except TooLargeError:

@@ -1,5 +1,7 @@
 """The commands that work on tables."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +13,6 @@ import neurosim as ns
 from neurosim.cli.rules import OPTIONS, rule_from, rule_options
 from neurosim.engines.choice import ENGINES
 from neurosim.system import write_file
-from neurosim.tables.answering import as_csv
 
 SEPARATORS = {",": ",", ";": ";", "tab": "\t", "space": " ", "|": "|"}
 
@@ -37,7 +38,7 @@ def _read(file: str, options: dict[str, Any], expect: list[str]) -> ns.Table:
 
 
 def _columns(given: list[str], table: ns.Table) -> list[str]:
-    """Names or numbers, from options that may each hold a list such as a,b or a range such as 4-7."""
+    """Names or numbers, from options that may hold a list such as a,b or a range such as 4-7."""
     columns: list[str] = []
     for text in given:
         for part in [text] if text in table.columns else text.split(","):
@@ -118,6 +119,8 @@ Example:
 @file_options
 def predict(network: str, file: str, out: str | None, engine: str, **options: Any) -> None:
     """Print the NETWORK's answer for each row of FILE, as CSV. Columns are matched by name."""
+    from neurosim.tables.answering import as_csv
+
     _check_output(out, network, file)
     net = ns.load(network)
     table = _read(file, options, net._wiring.plan.input_coder.columns)

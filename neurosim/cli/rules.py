@@ -42,7 +42,7 @@ def rule_from(options: dict[str, Any], default: Rule) -> Rule:
             f"{kind.__name__} takes no --{min(unknown).replace('_', '-')}: choose another --rule"
         )
     kept = vars(default) if kind is type(default) else {"loss": default.loss}
-    settings = {"learning_rate": 0.1} if kind is Backprop else {}
+    settings: dict[str, Any] = {"learning_rate": 0.1} if kind is Backprop else {}
     settings |= {key: value for key, value in kept.items() if key in known}
     rule: Rule = kind(**settings | given)
     return rule

@@ -68,7 +68,7 @@ def _add_network(
 
     def halves(shapes: Sequence[Shape | None]) -> Floats:
         sizes = np.array([(s.width, s.height) if s else (0, 0) for s in shapes]).reshape(-1, 2) / 2
-        return sizes if across else sizes[:, ::-1]
+        return np.asarray(sizes if across else sizes[:, ::-1])
 
     def to_page(points: Any) -> Any:
         """From (u, v) to (x, y)."""
@@ -130,7 +130,7 @@ def _add_legend(figure: Figure, parts: Parts) -> None:
         keys.append((words, (theme.lines[1], 1.8, theme.negative_dash)))
     if keys:
         keys.append(("thicker is larger", None))
-    if any(part.dash == "dotted" for part in (*figure.shapes, *figure.strokes)):
+    if "dotted" in {s.dash for s in figure.shapes} | {s.dash for s in figure.strokes}:
         keys.insert(len(keys) - 1, ("frozen", (theme.ink, 1.2, "dotted")))
     if parts.numbers_inside:
         keys.append((f"in a neuron: its {view.neuron_meaning}", None))

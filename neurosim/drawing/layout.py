@@ -58,7 +58,7 @@ class Layout:
         if careful and (self.column[self.target] - self.column[self.source] > 1).any():
             for _ in range(3):
                 for node in np.flatnonzero((self.column > 0) & (self.column < self.column.max())):
-                    self._slide(node)
+                    self._slide(int(node))
         # Few labels must all be clear, however much room that takes. Many get a few tries.
         labelled = len(self.label_half)
         for tries_left in reversed(range(60 if labelled <= 60 else 8 if labelled <= 300 else 1)):
@@ -105,7 +105,7 @@ class Layout:
     def _bend_blocked_edges(self) -> bool:
         """Give each edge that meets a neuron the gentlest bend that frees it, if there is one."""
         edges = np.arange(len(self.bend))
-        blocked = (self._clearance(self.curves.at(edges[:, None]), edges) < 0).any(axis=1)
+        blocked = self._clearance(self.curves.at(edges[:, None]), edges).min(axis=1) < 0
         for edge in edges[blocked, None]:
             curve = self.curves.at(edge[:, None])
             bends = np.linspace(-0.3, 0.3, 81)[:, None, None] * (curve.u1 - curve.u0)

@@ -91,7 +91,7 @@ class MatrixEngine(Engine):
             if not block.first:
                 matrix = block.matrix(self.storage.weights)
                 arriving[:, block.senders] += deltas[:, block.neurons] @ matrix
-        return deltas
+        return np.asarray(deltas)
 
     def predict(self, inputs: Floats) -> Floats:
         outputs = np.empty((len(inputs), len(self.plan.outputs)))

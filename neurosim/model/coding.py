@@ -48,7 +48,7 @@ Coding: TypeAlias = Scale | Category
 
 
 def spelling(word: str) -> str:
-    """What is the same in "Male", "MALE" and " male.". In a short code, such as "Aa", case counts."""
+    """What is the same in "Male", "MALE" and " male.". In a short code like "Aa", case counts."""
     text = " ".join(unicodedata.normalize("NFKC", word).split())
     return text if len(text) <= 2 else text.casefold().rstrip(".")
 

@@ -69,7 +69,7 @@ class Graph:
 
     def __init__(self) -> None:
         self.view: Any = nx.DiGraph()
-        self.view.__networkx_cache__ = None  # a cached conversion would hold stale weights
+        vars(self.view)["__networkx_cache__"] = None  # a cached conversion would hold stale weights
         for method in _MUTATORS:
             setattr(self.view, method, _refuse)
 

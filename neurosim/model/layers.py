@@ -39,7 +39,7 @@ def build(
     previous: list[Any] = []
     for depth, size in enumerate(sizes):
         role: Role = "input" if depth == 0 else "hidden" if depth < len(sizes) - 1 else "output"
-        function = {"input": "linear", "hidden": activation, "output": output_activation}[role]
+        function = output_activation if role == "output" else activation if depth else "linear"
         named = ends[depth > 0].items() if ends and role != "hidden" else [(None, None)] * size
         layer = [wiring.add(role, name, function, 0.0, depth == 0, code) for name, code in named]
         wiring.connect_all(previous, layer, repeat(0.0))
@@ -96,7 +96,7 @@ def to_matrices(snapshot: Snapshot, rows: str) -> tuple[list[Floats], list[Float
     spans = plan.depths[plan.receivers[plan.size :]] - plan.depths[plan.senders[plan.size :]]
     for slot in np.flatnonzero(spans != 1) + plan.size:
         raise WiringError(
-            f"{' -> '.join(plan.key(slot))} skips a layer, so the network is not a chain of "
+            f"{' -> '.join(plan.key(int(slot)))} skips a layer, so the network is not a chain of "
             "matrices; to_networkx() takes any wiring"
         )
     if plan.layers[-1] != plan.outputs:

@@ -94,7 +94,7 @@ class Task:
         rule = self.rule
         if isinstance(rule, str):
             rule = RULES[checks.choice(rule, "rule", RULES)]
-        rule = rule(1.0) if isinstance(rule, type) and issubclass(rule, Rule) else rule
+        rule = rule(1.0) if rule in RULES.values() else rule
         if not isinstance(rule, Rule) or rule.formula != "plain":
             raise InvalidTypeError(
                 "rule must be Backprop without momentum, DeltaRule or Perceptron, since one step "

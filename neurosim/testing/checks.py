@@ -94,15 +94,16 @@ def _smallest_failure(function: Callable[..., Any], task: Task) -> Trial | None:
         failures.extend([trial] if trial and trial.failed else [])
         return bool(trial and trial.failed)
 
+    searches = task.searches()
     settings = hypothesis.settings(
-        max_examples=task.examples,
+        max_examples=-(-task.examples // (len(searches) or 1)),
         database=None,
         deadline=None,
         derandomize=False,
         phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
         verbosity=hypothesis.Verbosity.quiet,
     )
-    for cases in task.searches():
+    for cases in searches:
         with suppress(NoSuchExample, Flaky):
             if not failures:
                 hypothesis.find(cases, fails, settings=settings, random=Random(task.seed))

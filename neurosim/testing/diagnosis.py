@@ -33,7 +33,7 @@ class Trial:
     @property
     def wrong(self) -> list[int]:
         """The slots whose results are out by more than rounding."""
-        return np.flatnonzero(abs(self.actual - self.expected) > self.allowed).tolist()  # type: ignore[no-any-return]
+        return np.flatnonzero(abs(self.actual - self.expected) > self.allowed).tolist()
 
     @property
     def failed(self) -> bool:

@@ -42,7 +42,8 @@ class Mismatch(NeurosimError, AssertionError):
         case, plan = trial.case, trial.case.step.before.plan
         self.network, self.x, self.target = case.net, case.x, case.target
         self.learning_rate, self.trace = case.rule.learning_rate, Trace(**vars(case.step))
-        self.mistake, self.diagnosis = diagnosis[:2] if diagnosis else (None, None)
+        self.mistake = diagnosis.name if diagnosis else None
+        self.diagnosis = diagnosis.sentence if diagnosis else None
         wrong = set(trial.wrong)
         order = plan.outputs if task.kind == "forward" else weights_backwards(plan)
         slots = [slot for slot in order if slot in wrong]

@@ -64,4 +64,4 @@ def allowance(case: Case, kind: Kind) -> Floats | None:
     off_g = off_delta[plan.receivers] * signal[plan.senders]
     off_g += abs(delta[plan.receivers]) * (off_y + U * signal)[plan.senders]
     # Gradients too get a weight's rounding, since some are found as (old - new) / rate.
-    return case.rule.learning_rate * off_g + U * (w + abs(step.changes)) + 1e-9
+    return np.asarray(case.rule.learning_rate * off_g + U * (w + abs(step.changes)) + 1e-9)

@@ -36,8 +36,9 @@ _SEEDS = st.integers(0, 2**16)
 
 
 def several(activations: Activations) -> list[ActivationLike]:
-    one = isinstance(activations, str) or not isinstance(activations, Sequence)
-    return [find(each) for each in ([activations] if one else activations)]  # type: ignore[list-item,union-attr]
+    if isinstance(activations, str) or not isinstance(activations, Sequence):
+        return [find(activations)]
+    return [find(each) for each in activations]
 
 
 def _array(draw: st.DrawFn, values: Values, *shape: int) -> Floats:

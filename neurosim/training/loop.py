@@ -126,7 +126,7 @@ class Run:
         try:
             while True:
                 errors = self._learn(count, cost)
-                met = np.flatnonzero(errors < self.goal) if self.goal else ()
+                met = np.flatnonzero(errors < self.goal) if self.goal else []
                 if len(met) and met[0] + 1 < count:
                     count = int(met[0]) + 1
                 elif math.isfinite(errors.max()) and storage.is_finite():

@@ -100,7 +100,10 @@ def test_a_million_rows_are_predicted_in_chunks(engine):
     assert peak < 4 * outputs.nbytes  # all the signals at once would take 86 times that
 
 
-LEAKY = "import neurosim as n; print(n.Network.from_matrices([[[1]]], activation='leaky_relu').predict([-1], 'compiled'))"
+LEAKY = """
+import neurosim as ns
+print(ns.Network.from_matrices([[[1]]], activation="leaky_relu").predict([-1], "compiled"))
+"""
 
 
 def python(code, **environment):

@@ -41,5 +41,6 @@ def test_separable_data_is_separated_by_its_line(data):
 
 
 def test_importing_loads_no_hypothesis_profile():
-    code = "import hypothesis as h; s = h.settings.default; import neurosim.testing; assert h.settings.default is s"
+    code = "import hypothesis as h; s = h.settings.default\n"
+    code += "import neurosim.testing; assert h.settings.default is s"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -23,7 +23,7 @@ from neurosim.engines.compiled.vectors import (
     zeros,
 )
 from neurosim.model import activations, losses, updates
-from neurosim.model.maths import Floats, Ints, where
+from neurosim.model.maths import Floats, Ints, sqrt, where
 
 
 class Job(NamedTuple):
@@ -68,7 +68,7 @@ decayed = formula(lambda g, weight, decay: g, updates.decayed)
 softmax_share = formula(activations.softmax_share)
 only_live = formula(lambda live, value: where(live > 0.0, value, 0.0))
 numba.extending.register_jitable(updates.adam_constants)
-numba.extending.overload(updates.sqrt)(lambda x: lambda x: x**0.5)
+numba.extending.overload(sqrt)(lambda x: lambda x: x**0.5)
 
 
 @inlined

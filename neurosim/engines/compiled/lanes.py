@@ -81,7 +81,11 @@ class Lanes:
         return self.map(self.builder.select, *args) if function is np.where else NotImplemented
 
     def __array_ufunc__(self, ufunc: Any, method: str, *args: Any) -> Any:
-        known = {np.exp: _exp, np.tanh: _tanh, np.sqrt: lambda x: x.builtin("sqrt")}
+        known: dict[Any, Callable[..., Any]] = {
+            np.exp: _exp,
+            np.tanh: _tanh,
+            np.sqrt: lambda x: x.builtin("sqrt"),
+        }
         return known[ufunc](*args) if ufunc in known else NotImplemented
 
 

@@ -37,7 +37,7 @@ def run(kernel: Callable[[Ints, int], None], threads: int) -> None:
 
 @inlined
 def claim(counters: Ints, share: int, goal: int) -> bool:
-    """Whether this thread is the one to do a share. `goal` counts the shares up to its stage's end."""
+    """Whether this thread is to do a share. `goal` counts the shares up to its stage's end."""
     at = APART * (1 + share)
     return bool(peek(counters, at) < goal and raise_to(counters, at, goal) < goal)
 

@@ -6,7 +6,7 @@ zero. Its weights follow in tiles of four senders: a vector for each of the four
 In a sparse block each lane lists its own senders, and each vector has one weight for each lane.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,8 +47,8 @@ class Tiles(NamedTuple):
     softmax: bool
 
 
-def _padded(count: Ints | int) -> Ints:
-    return -(-np.asarray(count) // WIDTH) * WIDTH
+def _padded(count: Any) -> Any:
+    return -(-count // WIDTH) * WIDTH
 
 
 def lay_out(plan: Plan) -> Tiles:
@@ -64,7 +64,7 @@ def lay_out(plan: Plan) -> Tiles:
         members += sorted(group, key=fan_in.__getitem__) + [-1] * (-len(group) % WIDTH)
         fours, ones = divmod(len(members) // WIDTH - len(fires), 4)
         fires += [0, 0, 0, 4] * fours + [1] * ones
-    lanes, base = np.array(members), int(_padded(inputs))
+    lanes, base = np.array(members), _padded(inputs)
     position = np.arange(plan.size)
     position[lanes[lanes >= 0]] = base + np.flatnonzero(lanes >= 0)
     size = (base + len(lanes)) // 16 * 16 + 24  # an odd number of cache lines keeps rows apart
