@@ -51,13 +51,13 @@ net.add_input("extra")
 """
 
 
-def build(builder, index=INDEX):
-    Path("source/part").mkdir(parents=True)
+def build(builder, index="", page=""):
+    Path("source/part").mkdir(parents=True, exist_ok=True)
     Path("source/conf.py").write_text(
         'extensions = ["myst_parser", "neurosim.sphinxext"]\nproject = "p"'
     )
-    Path("source/index.rst").write_text(index)
-    Path("source/part/page.md").write_text(PAGE)
+    Path("source/index.rst").write_text(f"{INDEX}\n{index}")
+    Path("source/part/page.md").write_text(f"{PAGE}\n{page}")
     ns.Network.layered(4, 1).save("source/part/saved.json")
     command = [sys.executable, "-m", "sphinx", "-W", "-q", "-b", builder, "source", "out"]
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | {"PATH": ""})
@@ -85,7 +85,7 @@ def test_latex_builds_and_compiles():
 
 
 def test_a_mistake_is_reported_at_its_line():
-    done = build("html", INDEX.replace("tanh", "tanj"))
+    done = build("html", ".. neurosim:: 2-1\n   :activation: tanj")
     assert done.returncode != 0
-    assert "index.rst:9" in done.stderr
+    assert f"index.rst:{INDEX.count(chr(10)) + 2}" in done.stderr
     assert "no activation 'tanj'" in done.stderr

@@ -20,7 +20,7 @@ from neurosim.model.wiring import Wiring
 from neurosim.system import require
 
 ENGINES = ("auto", "messages", "matrix", "compiled")
-NUMBA_START_UP = 700_000  # to import it, and load kernels from the disk
+NUMBA_START_UP = 1_500_000  # to import it and load its kernels, and a share of the first compile
 EFFORT = {"plain": 1, "momentum": 1.5, "rprop": 5, "adam": 5}  # of an update
 
 

@@ -9,7 +9,8 @@ class History:
     """`errors[n]` is E, the sum of (t - y)^2 over the outputs and patterns, as met in epoch n + 1.
 
     `validation_errors[n]` is E on the validation rows after that epoch, and `best_epoch`
-    (counted from 1) is the one whose weights were kept. `stopped_by` says why the run ended.
+    (counted from 1) is the one whose weights were kept. `stopped_by` says why the run ended,
+    and `engine` which engine it ended on.
     """
 
     engine: str

@@ -24,6 +24,7 @@ from neurosim.training import suitability
 from neurosim.training.history import History
 from neurosim.training.progress import Progress
 
+EXPECTED = 1_000  # epochs, at the least, of a run that can stop early
 STRETCH = 5_000  # microseconds of short epochs at a time
 PART = 60_000  # microseconds of one long epoch at a time
 
@@ -57,9 +58,7 @@ class Run:
     def train(self) -> History:
         self._check_settings()
         self._prepare()
-        patterns = self.epochs * len(self.lesson.inputs)
-        job = patterns, self.lesson.batch, self.rule.formula
-        self.history = History(choice.choose(self.engine, self.plan, *job))
+        self.history = History(self._choose(0))
         self.bar = Progress(self.epochs, self.progress)
         try:
             while self.history.epochs < self.epochs and self.history.stopped_by == "epochs":
@@ -111,9 +110,17 @@ class Run:
             except InvalidValueError as error:
                 raise InvalidValueError(f"in the validation rows, {error}") from None
 
+    def _choose(self, done: int) -> str:
+        """A run that can stop early is expected to last as long again as it has so far."""
+        early = self.goal or self.callback or (self.held_out and self.patience)
+        epochs = min(self.epochs, max(EXPECTED, done)) if early else self.epochs
+        job = epochs * len(self.lesson.inputs), self.lesson.batch, self.rule.formula
+        return choice.choose(self.engine, self.plan, *job)
+
     def _advance(self) -> None:
         """Train for one or more whole epochs, ending early at the first that meets the goal."""
         done, storage = self.history.epochs, self.wiring.storage
+        self.history.engine = self._choose(done)
         cost = choice.microseconds(
             self.history.engine, self.plan, self.lesson.batch, self.rule.formula
         )
@@ -126,7 +133,7 @@ class Run:
         try:
             while True:
                 errors = self._learn(count, cost)
-                met = np.flatnonzero(errors < self.goal) if self.goal else []
+                met = np.flatnonzero(errors < self.goal)
                 if len(met) and met[0] + 1 < count:
                     count = int(met[0]) + 1
                 elif math.isfinite(errors.max()) and storage.is_finite():

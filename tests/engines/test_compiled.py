@@ -52,7 +52,7 @@ def test_a_batch_too_long_for_one_call_comes_in_parts(monkeypatch):
 @pytest.mark.parametrize(
     ("sizes", "patterns", "batch", "expected"),
     [
-        ((2, 4, 1), 8000, 1, "messages"),
+        ((2, 4, 1), 40_000, 1, "messages"),
         ((2, 4, 1), 10**6, 1, "compiled"),
         ((64, 32, 10), 1000, 1, "matrix"),
         ((64, 32, 10), 10**5, 1, "compiled"),
@@ -63,6 +63,13 @@ def test_auto_waits_for_the_compiler_only_when_that_pays(sizes, patterns, batch,
     assert (
         choice.choose("auto", ns.Network.layered(*sizes)._wiring.plan, patterns, batch) == expected
     )
+
+
+def test_a_run_that_may_stop_early_moves_to_the_compiler_only_if_it_lasts(monkeypatch):
+    monkeypatch.setattr(choice, "NUMBA_START_UP", 100_000)
+    net = ns.Network.layered(2, 1, activation="step", seed=0)
+    assert net.train(XOR[0], [0, 0, 0, 1], ns.Perceptron(), 10**9).engine == "messages"
+    assert net.train(*XOR, ns.Perceptron(), 10**5).engine == "compiled"
 
 
 def test_auto_passes_over_the_compiled_engine_where_it_cannot_run(monkeypatch):

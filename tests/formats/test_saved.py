@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import neurosim as ns
 from neurosim.formats import saved
 from neurosim.testing import networks
-from tests.helpers import XOR, numbers, wired
+from tests.helpers import ROOT, XOR, assert_close, numbers, wired
 
 
 def trained():
@@ -129,3 +129,17 @@ def test_a_missing_or_huge_file_is_named(monkeypatch):
     monkeypatch.setattr(saved, "MAX_BYTES", 100)
     with pytest.raises(ns.TooLargeError, match="net.json"):
         ns.load("net.json")
+
+
+def test_a_file_of_version_1_opens_whole_and_resumes():
+    """The file was written by release 0.1.0. Never write it again."""
+    path = ROOT / "tests/formats/version-1.json"
+    net = ns.load(path, activations=[ns.Activation("sine", math.sin, math.cos)])
+    net.save("again.json")
+    assert json.loads(Path("again.json").read_bytes()) == json.loads(path.read_bytes())
+    inputs, targets = [[160, "north", 0.5], [180, "south", -1], [175, "north", 0]], [1, 2.5, 1]
+    assert_close(net.predict(inputs[0], decode=False), [0.5363062198043529, 0.46369378019564716])
+    for step in ("s", "bs", "ts"):
+        net.remove(step)
+    history = net.train(inputs, targets, net.last_rule, epochs=2, shuffle=True)
+    assert_close(history.errors, [1.7182439348930232, 1.4903570022875128])
