@@ -31,8 +31,8 @@ def _access(verb: str, path: FilePath) -> Iterator[Path]:
 def read_file(path: FilePath, limit: int) -> bytes:
     """The bytes of a file that is at most `limit` bytes long."""
     with _access("read", path) as file, file.open("rb") as stream:
-        # A pipe or a device reports no size, so the read is bounded too.
-        if file.stat().st_size > limit or len(data := stream.read(limit + 1)) > limit:
+        size = file.stat().st_size if file.is_file() else limit  # a pipe or a device has none
+        if size > limit or len(data := stream.read(size + 1)) > limit:
             raise TooLargeError(f"{path} is larger than the limit of {limit // 10**6:,} MB")
         return data
 

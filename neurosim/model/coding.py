@@ -10,11 +10,12 @@ from typing import Any, NoReturn, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.errors import InvalidValueError
+from neurosim.errors import InvalidValueError, TooLargeError
 from neurosim.model import checks
 from neurosim.model.maths import Floats
 
 Label: TypeAlias = str | int | float
+MAX_SIGNALS = 500_000_000
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,11 @@ class Coder:
             self._refuse_width(cells.shape[1], single)
         if self.direct:
             signals = self._numbers(cells, self.columns)
+        elif len(cells) * self.width > MAX_SIGNALS:
+            raise TooLargeError(
+                f"with a neuron for each category, these {self.what}s pass the limit of "
+                f"{MAX_SIGNALS:,} signals: use fewer rows at a time, or fewer categories"
+            )
         else:
             signals = np.zeros((len(cells), self.width))
             for values, column in zip(cells.T, self.columns, strict=True):

@@ -1,6 +1,7 @@
 """The one place where a network's numbers live."""
 
 from array import array
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -34,13 +35,18 @@ class Storage:
         self.frozen.append(frozen)
         return len(self.values) - 1
 
-    def rearrange(self, slots: Ints) -> None:
-        """Keep only these slots, in this order. New ones start with nothing remembered."""
+    def rearranged(self, slots: Ints) -> dict[str, Any]:
+        """New attributes with only these slots, in this order. A new slot remembers nothing."""
+        values = array("d", np.frombuffer(self.values)[slots].tobytes())
+        frozen = bytearray(np.frombuffer(self.frozen, bool)[slots].tobytes())
         new = len(self.values) - self.memory.shape[1]
-        self.memory = np.pad(self.memory, ((0, 0), (0, new))).take(slots, axis=1)
-        self.values = array("d", np.frombuffer(self.values)[slots].tobytes())
-        self.frozen = bytearray(np.frombuffer(self.frozen, bool)[slots].tobytes())
-        self.weights, self.locked = np.frombuffer(self.values), np.frombuffer(self.frozen, bool)
+        return {
+            "values": values,
+            "frozen": frozen,
+            "weights": np.frombuffer(values),
+            "locked": np.frombuffer(frozen, bool),
+            "memory": np.pad(self.memory, ((0, 0), (0, new))).take(slots, axis=1),
+        }
 
     def adopt(self, rule: Rule | None) -> None:
         """Get ready to train by this rule. Another kind of rule starts with a fresh memory."""

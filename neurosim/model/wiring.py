@@ -1,6 +1,7 @@
 """The structure of a network: which neurons there are, and how they are connected."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -186,6 +187,11 @@ class Wiring:
     def snapshot(self) -> Snapshot:
         return Snapshot(self.plan, self.storage.weights.copy(), self.storage.locked.copy())
 
+    def _move(self, arrays: dict[str, Any], parts: list[Any], slots: list[int]) -> None:
+        vars(self.storage).update(arrays)
+        for part, slot in zip(parts, slots, strict=True):
+            part._slot = slot
+
     def _make_plan(self) -> Plan:
         generation: dict[Neuron, int] = {}
         for neuron in sorted(self.neurons.values(), key=lambda neuron: neuron._rank):
@@ -202,9 +208,13 @@ class Wiring:
 
         parts: list[Neuron | Connection] = [*neurons, *self.connections]
         slots = np.array([part._slot for part in parts], dtype=np.int64)
-        self.storage.rearrange(np.append(slots[:size], slots[size:][order]))
-        for part, slot in zip(parts, [*range(size), *wired.tolist()], strict=True):
-            part._slot = slot
+        arrays = self.storage.rearranged(np.append(slots[:size], slots[size:][order]))
+        move = partial(self._move, arrays, parts, [*range(size), *wired.tolist()])
+        try:
+            move()
+        except KeyboardInterrupt:  # half a move would leave connections on each other's weights
+            move()
+            raise
 
         return Plan(
             names=[neuron.name for neuron in neurons],

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.errors import InvalidValueError
+from neurosim.errors import InvalidValueError, TooLargeError
 from neurosim.model import checks, layers
 from neurosim.model.activations import ActivationLike, find
 from neurosim.model.coding import Category, Coding, Label, Scale
@@ -52,7 +52,13 @@ def as_categories(table: Table, column: str) -> Variable:
     if np.isfinite(numbers[there]).all():
         values = [int(value) if value.is_integer() else value for value in numbers.tolist()]
     array = np.array(values, dtype=object)
-    return Variable(column, array, sorted(set(array[there])))
+    labels = sorted(set(array[there]))
+    if len(labels) > MOST_CLASSES:
+        raise TooLargeError(
+            f"{column!r} has {len(labels):,} different values, and the limit for categories is "
+            f"{MOST_CLASSES:,}: is it the right column?"
+        )
+    return Variable(column, array, labels)
 
 
 def why_not_an_input(table: Table, column: str) -> str | None:
@@ -89,11 +95,8 @@ def target_variable(table: Table, column: str, task: str | None, notes: list[str
     if task == "numbers":
         return as_numbers(table, column, advice)
     variable = as_categories(table, column)
-    if not 2 <= (count := len(variable.labels or ())) <= MOST_CLASSES:
-        raise InvalidValueError(
-            f"the target {column!r} has {count:,} different values, and classes need from 2 to "
-            f"{MOST_CLASSES:,}: is it the right column?"
-        )
+    if len(variable.labels or ()) < 2:
+        raise InvalidValueError(f"the target {column!r} never varies: is it the right column?")
     return variable
 
 

@@ -124,7 +124,8 @@ class Run:
         cost = choice.microseconds(
             self.history.engine, self.plan, self.lesson.batch, self.rule.formula
         )
-        count = min(self.epochs - done, int(STRETCH / cost / len(self.lesson.inputs)) or 1)
+        stretch = min(PART, STRETCH + 0.2 * len(storage.weights))  # long beside a checkpoint
+        count = min(self.epochs - done, int(stretch / cost / len(self.lesson.inputs)) or 1)
         if self.held_out or self.callback:
             count = 1
         elif self.goal:

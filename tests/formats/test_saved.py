@@ -143,3 +143,8 @@ def test_a_file_of_version_1_opens_whole_and_resumes():
         net.remove(step)
     history = net.train(inputs, targets, net.last_rule, epochs=2, shuffle=True)
     assert_close(history.errors, [1.7182439348930232, 1.4903570022875128])
+
+
+def test_a_users_activation_is_pickled_with_the_network():
+    net = wired(("x", "y", 1), activation=ns.Activation("sine", math.sin, math.cos))
+    assert pickle.loads(pickle.dumps(net)).gradients([1], [0]) == net.gradients([1], [0])

@@ -192,3 +192,22 @@ def test_a_network_past_the_limit_is_refused(monkeypatch):
     net = wired(("x", "h", 1), ("h", "y", 1))
     with pytest.raises(ns.TooLargeError):
         net.connect("x", "y")
+
+
+def test_an_interrupt_while_the_storage_is_laid_out_leaves_every_weight_in_place(monkeypatch):
+    net = wired(("h", "y", 1), ("x", "y", 2), ("x", "h", 3))
+    before, calls = numbers(net), []
+
+    def interrupted_once(self, arrays, parts, slots, move=wiring.Wiring._move):
+        first = not calls
+        calls.append(
+            move(self, arrays, parts[: 4 if first else None], slots[: 4 if first else None])
+        )
+        if first:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(wiring.Wiring, "_move", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        net.forward([1])
+    assert numbers(net) == before
+    assert net.forward([1]) == [5]
