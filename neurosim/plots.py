@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from neurosim.errors import InvalidValueError
+from neurosim.errors import InvalidTypeError, InvalidValueError
 from neurosim.model.maths import Floats
 from neurosim.model.plan import Snapshot
 from neurosim.network import Network
@@ -27,6 +27,8 @@ def _axes(ax: Axes | None) -> Any:
 
 def errors(history: History, ax: Axes | None = None) -> Axes:
     """The error E by epoch, on a log scale if it spans a hundredfold and stays above zero."""
+    if not isinstance(history, History):
+        raise InvalidTypeError("give the History that train returned, not its errors")
     axes: Axes = _axes(ax)
     epochs, marker = range(1, history.epochs + 1), "o" if history.epochs <= 30 else ""
     axes.plot(epochs, history.errors, color=COLOURS[1], marker=marker, label="training")

@@ -57,7 +57,7 @@ class NetworkFigure(Figure, SphinxDirective):
             self.arguments = [self._write(diagram)]
         except Exception as error:  # the author's own code may raise anything
             raise self.error(f"neurosim: {type(error).__name__}: {error}") from error
-        self.options.setdefault("alt", diagram.figure.description)
+        self.options.setdefault("alt", diagram.figure.description.partition(" Each ")[0])
         caption = self.options.pop("caption", "").splitlines()
         self.content = StringList(caption, self.get_source_info()[0])
         figure = list(super().run())

@@ -20,6 +20,9 @@ SEPARATORS = {",": ",", ";": ";", "tab": "\t", "space": " ", "|": "|"}
 def file_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
         click.option("--engine", type=click.Choice(ENGINES), default="auto"),
+        click.option(
+            "--missing", multiple=True, help="Only this marks a missing value, not NA or ?."
+        ),
         click.option("--decimal", type=click.Choice([".", ","]), help="Found unless given."),
         click.option(
             "--separator", type=click.Choice(list(SEPARATORS)), help="Found unless given."
@@ -32,8 +35,14 @@ def file_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def _read(file: str, options: dict[str, Any], expect: list[str]) -> ns.Table:
     header, separator, decimal = (options.pop(key) for key in ("header", "separator", "decimal"))
+    markers = {"missing": given} if (given := options.pop("missing")) else {}
     return ns.read_table(
-        file, header=header, separator=SEPARATORS.get(separator), decimal=decimal, expect=expect
+        file,
+        header=header,
+        separator=SEPARATORS.get(separator),
+        decimal=decimal,
+        expect=expect,
+        **markers,
     )
 
 
@@ -85,7 +94,7 @@ Examples:
 @click.option("--tolerance", type=float, help="Stop when an epoch's error is below this.")
 @file_options
 def train(file: str, out: str | None, hidden: str | None, **options: Any) -> None:
-    """Train a network on the table in FILE, and report on held-out rows. The rule is Adam."""
+    """Train a network on the table in FILE, and report on held-out rows."""
     if hidden is not None and not re.fullmatch(r"\d{1,9}([,-]\d{1,9})*", hidden):
         raise ns.InvalidValueError(f"--hidden takes sizes such as 8 or 16,8, not {hidden!r}")
     _check_output(out, file)

@@ -17,18 +17,18 @@ KINDS = {
     "adam": Adam,
 }
 OPTIONS = {
-    "rule": click.Choice(list(KINDS)),
-    "learning_rate": float,
-    "momentum": float,
-    "weight_decay": float,
-    "loss": click.Choice(list(LOSSES)),
-    "update": click.Choice(["error", "target"]),
+    "rule": (click.Choice(list(KINDS)), "The learning rule. In train, Adam by default."),
+    "learning_rate": (float, "Of any rule."),
+    "momentum": (float, "Of backprop."),
+    "weight_decay": (float, "Of backprop or adam."),
+    "loss": (click.Choice(list(LOSSES)), "Of backprop, rprop or adam."),
+    "update": (click.Choice(["error", "target"]), "The perceptron's delta: t - y, or t."),
 }
 
 
 def rule_options(command: Callable[..., None]) -> Callable[..., None]:
-    for name, kind in reversed(OPTIONS.items()):
-        command = click.option(f"--{name.replace('_', '-')}", type=kind)(command)
+    for name, (kind, about) in reversed(OPTIONS.items()):
+        command = click.option(f"--{name.replace('_', '-')}", type=kind, help=about)(command)
     return command
 
 

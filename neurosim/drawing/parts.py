@@ -32,7 +32,8 @@ class Parts:
     def _words(
         self, symbol: Symbol, slot: int, value: float, inside: bool = False
     ) -> tuple[Run, ...]:
-        number = text.number(value, self.options.digits)
+        negligible = abs(value) < min(1e-5 * self.largest, 0.1**self.options.digits / 2)
+        number = text.number(0 if negligible else value, self.options.digits)
         if self.selection.labels == "values" or (inside and self.selection.labels == "both"):
             return text.plain(number)
         runs = symbol(self.symbols, slot)
@@ -48,14 +49,14 @@ class Parts:
         for depth, column in enumerate(self.selection.columns):
             rows = [(row, column, f"{depth}_{n}") for n, row in enumerate(column.rows)]
             shapes = [self._node(*row) for row in rows]
-            needs = [view._node(*row) for view in views for row in rows if row[0] != DOTS]
+            needs = [view._node(*row) for view in views for row in rows if row[0] >= 0]
             nodes += shapes
             if (needed := max(map(_diameter, needs), default=0)) <= MOST_CIRCLE:
                 diameter = max(diameter, needed)
                 continue
             width, height = max(s.width for s in needs) + 16, max(s.height for s in needs) + 10
             for shape in shapes:
-                if shape.kind == "circle":
+                if shape.id.startswith("n"):
                     shape.kind, shape.width, shape.height = "box", width, max(height, 30)
         for shape in nodes:
             if shape.kind == "circle":

@@ -128,8 +128,8 @@ def outline(
             continue
         layer = layers[depth]
         softmax = any(plan.activations[i] == "softmax" for i in layer)
-        names = {text.activation(a) for a in (plan.activations[i] for i in layer) if a.built_in}
-        kind = f" ({', '.join(sorted(names))})" if names else ""
+        names = {text.activation(a): a for a in (plan.activations[i] for i in layer) if a.built_in}
+        kind = f" ({', '.join(names)})" if names else ""
         add(f"Net inputs of {of(layer)}", layer, working.net_input)
         first = working.softmax_denominator() if softmax else ()
         add(f"Activations of {of(layer)}{kind}", layer, working.activation, first)

@@ -212,5 +212,9 @@ class Line(NamedTuple):
             sides.pop()
         return [
             *sides,
-            [subject.write(numbers) if subject.figures else style.result(subject.value)],
+            [
+                subject.write(numbers)
+                if subject.figures or not self.formula
+                else style.result(subject.value)
+            ],
         ]

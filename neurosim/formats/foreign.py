@@ -38,7 +38,10 @@ def from_sklearn(mlp: Any) -> Wiring:
         raise InvalidValueError(f"the output activation {mlp.out_activation_!r} is not supported")
     wiring, count = Wiring(), len(mlp.intercepts_[-1])
     names = getattr(mlp, "feature_names_in_", [f"X{n + 1}" for n in range(mlp.n_features_in_)])
-    ends: Any = dict.fromkeys(map(str, names)), dict.fromkeys(f"Y{n + 1}" for n in range(count))
+    classes = [str(label) for label in getattr(mlp, "classes_", ())][-count:]
+    if len(set(classes) - set(names)) < count or not all(label[:1].isalpha() for label in classes):
+        classes = [f"Y{n + 1}" for n in range(count)]
+    ends: Any = dict.fromkeys(map(str, names)), dict.fromkeys(classes)
     activations = SKLEARN[mlp.activation], SKLEARN[mlp.out_activation_]
     layers.from_matrices(wiring, mlp.coefs_, mlp.intercepts_, *activations, "senders", ends)
     return wiring

@@ -2,17 +2,27 @@
 
 import json
 from collections.abc import Iterable
+from pathlib import Path
 
-from neurosim.errors import FileFormatError, InvalidTypeError, NeurosimError, TooLargeError
+from neurosim.errors import (
+    FileFormatError,
+    InvalidTypeError,
+    InvalidValueError,
+    NeurosimError,
+    TooLargeError,
+)
 from neurosim.formats.description import describe, own_activations, rebuild
 from neurosim.model.activations import Activation
 from neurosim.model.wiring import Wiring
 from neurosim.system import FilePath, read_file, write_file
 
+OTHER_FORMATS = (".svg", ".png", ".pdf", ".dot", ".tex", ".tikz", ".html", ".onnx")
 MAX_BYTES = 2_000_000_000  # holds the largest network, with Adam's memory of it
 
 
 def save(wiring: Wiring, path: FilePath) -> None:
+    if Path(path).suffix.lower() in OTHER_FORMATS:
+        raise InvalidValueError(f"save writes JSON: for {path}, use draw, export_onnx or a trace")
     own_activations(wiring)  # their names must tell them apart
     dumps = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
     entries = []

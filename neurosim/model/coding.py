@@ -1,6 +1,7 @@
 """From the user's values to the signals of the inputs and outputs, and back."""
 
 import math
+import re
 import reprlib
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -71,6 +72,9 @@ class Coder:
             if isinstance(coding, Category):
                 self.labels.setdefault(column, {})[coding.label] = place
         self.columns = list(self.places)
+        # Named columns are taken by position only if no one has named ours, or there is just one.
+        numbered = all(re.fullmatch(r"[XY]\d+", column) for column in self.columns)
+        self.insists = not numbered and (self.coded or len(self.columns) > 1)
         self.direct = not self.labels and len(self.columns) == self.width
 
     def pattern(self, data: Any) -> Floats:
@@ -142,7 +146,7 @@ class Coder:
             if (
                 isinstance(data, Mapping)
                 or (named and not names.keys().isdisjoint(self.columns))
-                or (self.coded and named and data.ndim == 2)
+                or (named and data.ndim == 2 and self.insists)
             ):
                 if missing := [column for column in self.columns if column not in names]:
                     raise InvalidValueError(
@@ -168,10 +172,14 @@ class Coder:
 
     def _refuse_width(self, given: int, single: bool) -> NoReturn:
         wanted = checks.count(len(self.columns), f"{self.what} value")
-        hint = "; give several patterns as rows, [[a], [b], ...]" if single and given > 1 else ""
+        hint = ""
+        if single and len(self.columns) == 1:
+            hint = "; give several patterns as rows, [[a], [b], ...]"
+        elif self.what == "target" and self.direct and (single or given == 1):
+            hint = f"; class numbers become rows by np.eye({self.width})[classes]"
         raise InvalidValueError(
             f"the network takes {wanted} a pattern ({checks.listing(self.columns)}), "
-            f"but got {given}{hint if len(self.columns) == 1 else ''}"
+            f"but got {given}{hint}"
         )
 
     def _numbers(self, cells: NDArray[Any], columns: Sequence[str]) -> Floats:

@@ -28,7 +28,7 @@ def build(
 ) -> None:
     """Fill an empty wiring with fully connected layers. Every weight and bias is 0."""
     if len(sizes) < 2:
-        raise InvalidValueError("give the sizes of two or more layers, such as 2, 4, 1")
+        raise InvalidValueError("give two or more sizes, not in a list, as in layered(2, 4, 1)")
     sizes = [checks.whole(size, "a layer's size", low=1) for size in sizes]
     check_size(sum(sizes), sum(a * b for a, b in pairwise(sizes)))
     activation = activations.find(activation)

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,8 @@ def predict_table(net: Network, data: Any, engine: str = "auto") -> dict[str, li
     plan = net._wiring.plan.runnable
     coder, table = plan.input_coder, table_from(data, plan.input_coder.columns)
     columns = _match(coder, plan.output_coder, table)
+    labels = {label for known in coder.labels.values() for label in known}
+    table = replace(table, markers=[each for each in table.markers if each not in labels])
     whole = ~np.any([np.zeros(len(table), bool), *map(table.missing, columns)], axis=0)
     rows = np.empty((len(table), len(columns)), object if coder.labels else float)
     for n, (name, column) in enumerate(zip(coder.columns, columns, strict=True)):

@@ -9,7 +9,9 @@ import numpy as np
 
 from neurosim.model.maths import Floats
 
-MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "?", "-", ".", "<na>"}
+MISSING = ("NA", "N/A", "#N/A", "NaN", "null", "<NA>", "?")
+BLANKS = ("-", ".")  # missing among numbers, but labels among words
+
 MARKS = (".", ",")
 _UNITS = " \xa0\u202f%$€£"
 
@@ -26,13 +28,15 @@ _TO_PYTHON = {
 }
 
 
-def is_missing(cell: str) -> bool:
-    return cell.strip().lower() in MISSING
+def is_missing(cell: str, markers: Sequence[str] = MISSING + BLANKS) -> bool:
+    return cell.strip().lower() in ("", *map(str.lower, markers))
 
 
 def number(cell: str, mark: str) -> float:
     """The cell's value with this decimal mark, or NaN. A % or currency sign is passed over."""
-    text = cell.strip().strip(_UNITS).replace("−", "-")
+    text = cell.strip().replace("−", "-")
+    text = f"-{text[1:-1]}" if text[:1] + text[-1:] == "()" else text  # an accountant's negative
+    text = "-" + text[1:].strip(_UNITS) if text[:1] == "-" else text.strip(_UNITS)
     value = float(text.translate(_TO_PYTHON[mark])) if _NUMBER[mark].fullmatch(text) else math.nan
     return value if math.isfinite(value) else math.nan
 

@@ -18,6 +18,7 @@ from neurosim.tables.table import Table
 
 MOST_CATEGORIES, MOST_CLASSES = 100, 1000
 FEW_WHOLE_NUMBERS = 30  # a target with more different ones is a quantity
+DATE = re.compile(r"\d{1,4}([-./])\d\d?\1(\d{4}|\d\d)\b")
 ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|index|key|no|nr|row|serial)\.?$|^id[\W_]|^unnamed)|[a-z]I[dD]$|^#$"
 )
@@ -46,10 +47,11 @@ def as_numbers(table: Table, column: str, advice: str) -> Variable:
 
 
 def as_categories(table: Table, column: str) -> Variable:
-    """The labels are numbers if every cell is one, so that 1 and 1.0 are the same."""
+    """Whole numbers are labels as numbers, so 1 and 1.0 are one. 02134 and 1.10 stay text."""
     numbers, there = table.numbers(column), ~table.missing(column)
     values: list[Any] = table.words(column)
-    if np.isfinite(numbers[there]).all():
+    padded = any(re.match(r"0\d", word) for word in set(values))
+    if (numbers[there] % 1 == 0).all() and (abs(numbers[there]) < 2**53).all() and not padded:
         values = [int(value) if value.is_integer() else value for value in numbers.tolist()]
     array = np.array(values, dtype=object)
     labels = sorted(set(array[there]))
@@ -67,7 +69,9 @@ def why_not_an_input(table: Table, column: str) -> str | None:
     if not (rows := int(there.sum())):
         return "it is empty"
     if not table.is_numeric(column):
-        distinct = len(set(np.array(table.words(column), dtype=object)[there]))
+        words = set(np.array(table.words(column), dtype=object)[there])
+        if (distinct := len(words)) > 2 and all(map(DATE.match, words)):
+            return "it holds dates"
         if rows >= 8 and distinct >= 0.9 * rows:
             return "it looks like an identifier"
         return f"it has {distinct:,} different words" if distinct > MOST_CATEGORIES else None
@@ -90,7 +94,7 @@ def target_variable(table: Table, column: str, task: str | None, notes: list[str
             few = distinct <= FEW_WHOLE_NUMBERS and (distinct <= 2 or 3 * distinct <= len(values))
             task, other = ("classes", "numbers") if few else ("numbers", "classes")
             notes.append(
-                f"Whole-number targets were taken as {task} (--task {other} overrides that)."
+                f"Whole-number targets were taken as {task} (the task option can say {other})."
             )
     if task == "numbers":
         return as_numbers(table, column, advice)

@@ -1,5 +1,6 @@
 """`fit`: from a table to a trained network, with a report on rows that it has not seen."""
 
+import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -100,6 +101,12 @@ def fit(
         training: Further arguments of `Network.train`, such as `engine` and `tolerance`.
     """
     checks.choice(task, "task", (None, "classes", "numbers"))
+    if unknown := training.keys() - inspect.signature(Network.train).parameters.keys():
+        raise InvalidTypeError(f"fit has no option {min(unknown)!r}")
+    if isinstance(target, np.ndarray) or hasattr(target, "iloc"):
+        raise InvalidTypeError(
+            "target names a column of the table; for arrays, see neurosim.sklearn"
+        )
     table = table_from(data, [str(each) for each in _listed(target)])
     if not (wanted := list(dict.fromkeys(map(table.find, _listed(target))))):
         raise InvalidValueError(f"say which column of {table.source} is the target; {table.menu()}")
@@ -148,7 +155,7 @@ def _inputs(
             and column not in words
             and (why := design.why_not_an_input(table, column))
         ):
-            notes.append(f"Left out {column}: {why} (--inputs overrides that).")
+            notes.append(f"Left out {column}: {why} (the inputs option can keep it).")
         elif column in words or not table.is_numeric(column):
             variables.append(design.as_categories(table, column))
         else:
@@ -163,6 +170,10 @@ def _complete_rows(table: Table, variables: list[Variable], notes: list[str]) ->
     gaps = {each.name: gone for each in variables if (gone := table.missing(each.name)).any()}
     rows = np.flatnonzero(~np.any([np.zeros(len(table), bool), *gaps.values()], axis=0))
     where = checks.listing([f"{gone.sum():,} in {name}" for name, gone in gaps.items()])
+    marks = {
+        table.columns[name][row].strip() for name in gaps for row in np.flatnonzero(gaps[name])
+    }
+    where += f"; marked {checks.listing(sorted(marks - {''}))}" if marks - {""} else ""
     if gaps:
         notes.append(
             f"Left out {checks.count(len(table) - len(rows), 'row')} with missing cells ({where})."

@@ -27,11 +27,13 @@ def read_table(
     header: bool | None = None,
     separator: str | None = None,
     decimal: str | None = None,
+    missing: Sequence[str] | str = cells.MISSING,
     expect: Collection[str] = (),
 ) -> Table:
     """Read a CSV or similar file. `header`, `separator` and `decimal` are found unless given.
 
-    A first row that holds one of the names in `expect` is a header.
+    `missing` holds what stands for a missing value, besides an empty cell. A first row that
+    holds one of the names in `expect` is a header.
     """
     checks.choice(separator, "separator", (None, *SEPARATORS))
     checks.choice(decimal, "decimal", (None, *cells.MARKS))
@@ -57,6 +59,7 @@ def read_table(
     if not lines:
         raise FileFormatError(f"{path} has a header but no rows")
     table = Table(str(path), dict(zip(names, columns, strict=True)), lines, "", header)
+    table.markers = (missing,) if isinstance(missing, str) else missing
     table.decimal = decimal or _decimal_mark(table, separator)
     notes = [
         f"{checks.count(len(lines), 'row')} and {checks.count(len(names), 'column')}",

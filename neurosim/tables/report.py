@@ -49,9 +49,8 @@ def judge(
             misses = answer.astype(float) - truth
             scores[target.name] = _root_mean_square(misses)
             lines.append(
-                f"  {target.name}: root-mean-square error {scores[target.name]:.4g}, mean error "
-                f"{abs(misses).mean():.4g} (its standard deviation is "
-                f"{_root_mean_square(truth - truth.mean()):.4g})"
+                f"  {target.name}: root-mean-square error {scores[target.name]:,.6g} "
+                f"(always guessing their mean gives {_root_mean_square(truth - truth.mean()):,.6g})"
             )
     return scores, lines
 

@@ -26,6 +26,7 @@ class Table:
     has_header: bool = True
     decimal: str = "."
     unit: str = "line"
+    markers: Sequence[str] = cells.MISSING  # what stands for a missing value, besides nothing
     _numbers: dict[str, Floats] = field(default_factory=dict)
 
     @classmethod
@@ -37,7 +38,7 @@ class Table:
         ]
         named = dict(zip(column_names(map(str, frame.columns)), columns, strict=True))
         how = f"{checks.count(len(frame), 'row')} and {checks.count(len(named), 'column')}"
-        return cls("the DataFrame", dict(named), range(len(frame)), how, unit="row")
+        return cls("the DataFrame", dict(named), range(len(frame)), how, unit="row", markers=())
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -46,9 +47,9 @@ class Table:
         return f"Table({self.source}: {self.how})"
 
     def find(self, which: str | int) -> str:
-        """A column's name, from that name or its number from 1."""
+        """A column's name, from that name or, failing that, its number from 1."""
         names, text = list(self.columns), tidy(str(which))
-        if isinstance(which, str) and text in self.columns:
+        if text in self.columns:
             return text
         if text.isdecimal() and len(text) < 10 and 1 <= int(text) <= len(names):
             return names[int(text) - 1]
@@ -69,7 +70,8 @@ class Table:
     def missing(self, column: str) -> Bools:
         text, gone = self.columns[column], np.isnan(self.numbers(column))
         rows = np.flatnonzero(gone).tolist()
-        marks = {cell for cell in {text[row] for row in rows} if cells.is_missing(cell)}
+        markers = (*self.markers, *(() if gone.all() else cells.BLANKS))
+        marks = {cell for cell in {text[row] for row in rows} if cells.is_missing(cell, markers)}
         gone[rows] = [text[row] in marks for row in rows]
         return gone
 
@@ -82,6 +84,10 @@ class Table:
         """NaN where a cell is missing. A word is an error."""
         for row in np.flatnonzero(np.isnan(self.numbers(column)) & ~self.missing(column)):
             self.refuse(row, column, f"is not a number{advice}")
+        if "%" in "".join(self.columns[column]):
+            for row in np.flatnonzero(np.nan_to_num(self.numbers(column))):
+                if "%" not in self.columns[column][row]:
+                    self.refuse(row, column, "has no % sign, but others in its column have")
         return self.numbers(column)
 
     def words(self, column: str) -> list[str]:

@@ -1,6 +1,7 @@
 """One-line checks of anyone's forward pass, gradients or learning step."""
 
 import dataclasses
+import inspect
 from collections.abc import Callable
 from contextlib import suppress
 from random import Random
@@ -11,6 +12,7 @@ from hypothesis.errors import Flaky, NoSuchExample
 
 from neurosim.errors import InvalidTypeError, InvalidValueError
 from neurosim.model.checks import suggest
+from neurosim.testing import calling
 from neurosim.testing.cases import Case, Kind, Task
 from neurosim.testing.diagnosis import Trial, attempt, diagnose
 from neurosim.testing.mismatch import Mismatch
@@ -74,6 +76,11 @@ def _check(function: Callable[..., Any], kind: Kind, options: dict[str, Any]) ->
             f"a check has no option {unknown[0]!r}: {suggest(unknown[0], known)}"
         )
     task = Task(kind, **options)
+    wanted = calling.arguments(task, next(task.probes()))
+    try:
+        inspect.signature(function).bind(*wanted)
+    except TypeError as error:
+        raise InvalidTypeError(f"the function must take ({', '.join(wanted)}): {error}") from None
     if smallest := _smallest_failure(function, task):
         name = getattr(function, "__name__", "")
         name = name if name.isidentifier() else "function"

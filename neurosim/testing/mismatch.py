@@ -109,7 +109,8 @@ def _working(working: Working, task: Task, slot: int) -> list[Line]:
 def _trouble(name: str, where: str, trial: Trial) -> list[str]:
     rows = _wrapped(f"On {where}, {name} {trial.trouble}")
     if trial.trouble and (crash := trial.trouble.__cause__):
-        frame = traceback.extract_tb(crash.__traceback__)[:2][-1]
+        ours, *frames = traceback.extract_tb(crash.__traceback__)
+        frame = [ours, *(each for each in frames if "site-packages" not in each.filename)][-1]
         rows += [f"  at line {frame.lineno} of {frame.name}:", f"    {frame.line}"[:WIDTH]]
     return rows
 

@@ -56,9 +56,11 @@ def test_a_scikit_learn_model_gives_the_same_predictions(activation, classes):
     with pytest.raises(ns.NeurosimError, match="fitted"):
         ns.Network.from_sklearn(mlp)
     with warnings.catch_warnings(action="ignore"):
-        mlp.fit(x, np.arange(30) % classes if classes else x[:, :2])
+        mlp.fit(x, np.array(list("abc"))[np.arange(30) % classes] if classes else x[:, :2])
     expected = mlp.predict_proba(x)[:, classes == 2 :] if classes else mlp.predict(x)
-    assert_close(ns.Network.from_sklearn(mlp).predict(x), expected)
+    net = ns.Network.from_sklearn(mlp)
+    assert_close(net.predict(x), expected)
+    assert "".join(n.name for n in net.outputs) == {0: "Y1Y2", 2: "b", 3: "abc"}[classes]
 
 
 def test_a_torch_model_gives_the_same_predictions_or_is_refused_by_name():

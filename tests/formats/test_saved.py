@@ -148,3 +148,8 @@ def test_a_file_of_version_1_opens_whole_and_resumes():
 def test_a_users_activation_is_pickled_with_the_network():
     net = wired(("x", "y", 1), activation=ns.Activation("sine", math.sin, math.cos))
     assert pickle.loads(pickle.dumps(net)).gradients([1], [0]) == net.gradients([1], [0])
+
+
+def test_json_is_not_written_under_the_name_of_another_format():
+    with pytest.raises(ValueError, match="use draw"):
+        trained().save("net.svg")

@@ -3,7 +3,7 @@ import pytest
 
 import neurosim as ns
 from tests.explain.test_solution import assert_arithmetic_holds
-from tests.helpers import assert_close, birds, write_table
+from tests.helpers import assert_close, birds, named, write_table
 
 
 def test_a_saved_network_takes_and_gives_the_tables_own_values(engine):
@@ -118,3 +118,34 @@ def test_a_plain_network_takes_a_dataframe_by_name_or_by_place():
     net = ns.Network.layered(2, 1, seed=0)
     assert_close(net.predict(frame), net.predict([[3, 1], [4, 2]]))
     assert_close(net.predict(frame.set_axis(["a", "b"], axis=1)), net.predict([[1, 3], [2, 4]]))
+
+
+def test_a_dataframes_own_column_label_wins_over_a_position():
+    frame = pytest.importorskip("pandas").DataFrame(np.random.default_rng(0).random((9, 3)))
+    assert list(ns.fit(frame, 2, epochs=1).scores) == ["2"]
+
+
+def test_differently_named_columns_are_not_taken_by_position():
+    frame = pytest.importorskip("pandas").DataFrame({"B": [1.0], "A": [2.0]})
+    with pytest.raises(ValueError, match="lack a, b"):
+        named("a", "b").predict(frame)
+
+
+def test_labels_that_look_missing_or_numeric_can_be_kept_as_typed():
+    rows = [["NA", "1.1", "02134", "+"], ["EU", "1.10", "10001", "-"]] * 3
+    path = write_table([["region", "version", "zip", "sign"], *rows])
+    assert "(3 in region; marked NA)" in str(ns.fit(path, "sign", epochs=1))
+    table = ns.read_table(path, missing="")
+    net = ns.fit(table, "sign", categorical=["version", "zip"], seed=0, epochs=50).net
+    assert [n.coding.label for n in net.inputs] == ["EU", "NA", "1.1", "1.10", "02134", "10001"]
+    assert ns.predict_table(net, path) == {"sign": ["+", "-"] * 3}
+
+
+def test_money_is_numbers_dates_are_left_out_and_mixed_percentages_are_refused():
+    rows = [["$500", "1.3.2024", "5%"], ["(200)", "2.3.2024", "0"], ["-$30", "3.3.2024", "7%"]]
+    table = ns.read_table(write_table([["money", "day", "share"], *rows]))
+    assert table.numbers("money").tolist() == [500, -200, -30]
+    assert "Left out day: it holds dates" in str(ns.fit(table, "money", epochs=1))
+    rows[1][2] = "0.5"
+    with pytest.raises(ValueError, match="line 3, column 'share': '0.5' has no % sign"):
+        ns.fit(write_table([["money", "day", "share"], *rows]), "money")

@@ -102,6 +102,7 @@ def test_a_replay_with_no_mistake_is_the_message_engine(kind, options):
     ("options", "message"),
     [
         ({"activaton": "tanh"}, "did you mean 'activation'"),
+        ({"biases": False}, r"must take \(weights, x, target\)"),
         ({"rule": ns.Adam()}, "without momentum"),
         ({"rule": "perceptron", "layers": 2}, "use Backprop"),
         ({"sizes": (2, 1), "layers": 1}, "only one of"),
