@@ -171,7 +171,9 @@ def _complete_rows(table: Table, variables: list[Variable], notes: list[str]) ->
     rows = np.flatnonzero(~np.any([np.zeros(len(table), bool), *gaps.values()], axis=0))
     where = checks.listing([f"{gone.sum():,} in {name}" for name, gone in gaps.items()])
     marks = {
-        table.columns[name][row].strip() for name in gaps for row in np.flatnonzero(gaps[name])
+        table.columns[name][row].strip()
+        for name in gaps
+        for row in np.flatnonzero(gaps[name]).tolist()
     }
     where += f"; marked {checks.listing(sorted(marks - {''}))}" if marks - {""} else ""
     if gaps:

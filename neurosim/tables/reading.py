@@ -99,11 +99,9 @@ def _separator(text: str) -> str:
     # Titles are at the top, so the later lines of the first few are the better guide.
     lines = [line.strip(" ") for line in text[:400_000].splitlines()[:60] if line.strip()]
     lines = lines[min(len(lines) // 3, 10) :]
-    sample = (
-        "\n".join(re.sub(" +", " ", line) for line in lines[: 1 + 20_000 // len(lines[0])])
-        if lines
-        else ""
-    )
+    enough = 1 + 20_000 // len(lines[0]) if lines else 0
+    sample = re.sub(" +", " ", "\n".join(lines[:enough]))
+    sample = re.sub(r"([^,;\t| \n\"]{40})[^,;\t| \n\"]+", r"\1", sample)  # long words slow it badly
     dialect = clevercsv.Detector().detect(sample[:40_000], delimiters=list(SEPARATORS))
     return dialect.delimiter if dialect and dialect.delimiter in SEPARATORS else ","
 

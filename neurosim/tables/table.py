@@ -85,7 +85,7 @@ class Table:
         for row in np.flatnonzero(np.isnan(self.numbers(column)) & ~self.missing(column)):
             self.refuse(row, column, f"is not a number{advice}")
         if "%" in "".join(self.columns[column]):
-            for row in np.flatnonzero(np.nan_to_num(self.numbers(column))):
+            for row in np.flatnonzero(np.nan_to_num(self.numbers(column))).tolist():
                 if "%" not in self.columns[column][row]:
                     self.refuse(row, column, "has no % sign, but others in its column have")
         return self.numbers(column)
