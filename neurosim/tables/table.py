@@ -82,7 +82,7 @@ class Table:
 
     def strict_numbers(self, column: str, advice: str = "") -> Floats:
         """NaN where a cell is missing. A word is an error."""
-        for row in np.flatnonzero(np.isnan(self.numbers(column)) & ~self.missing(column)):
+        for row in np.flatnonzero(np.isnan(self.numbers(column)) & ~self.missing(column)).tolist():
             self.refuse(row, column, f"is not a number{advice}")
         if "%" in "".join(self.columns[column]):
             for row in np.flatnonzero(np.nan_to_num(self.numbers(column))).tolist():
