@@ -16,11 +16,13 @@ from neurosim.errors import (
     TooLargeError,
     WiringError,
 )
-from neurosim.model import activations
-from neurosim.model.activations import Activation
+from neurosim.formulas import activations
+from neurosim.formulas.activation import Activation
+from neurosim.formulas.losses import Loss
+from neurosim.formulas.rule import Rule
+from neurosim.formulas.rules import Adam, Backprop, DeltaRule, Perceptron, Rprop
 from neurosim.model.coding import Category, Scale
 from neurosim.model.neuron import Connection, Neuron
-from neurosim.model.rules import Adam, Backprop, DeltaRule, Perceptron, Rprop, Rule
 from neurosim.network import Network, load
 from neurosim.trace import Trace
 from neurosim.training.history import History
@@ -52,6 +54,7 @@ __all__ = [
     "Fit",
     "History",
     "InvalidValueError",
+    "Loss",
     "Message",
     "MissingToolError",
     "Network",

@@ -6,27 +6,29 @@ Drawing and explaining are imported when they are used, which keeps `import neur
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import repeat
 from typing import TYPE_CHECKING, Any, Self, overload
 
-import numpy as np
 from numpy.typing import NDArray
 
+from neurosim import checks
+from neurosim.arrays import Floats
 from neurosim.engines.messages import Message, finish
-from neurosim.errors import NeurosimError
-from neurosim.formats import description, foreign, graphs, onnx, saved
-from neurosim.model import checks, initializers, layers
-from neurosim.model.activations import Activation, ActivationLike
+from neurosim.formats import copying, foreign, graphs, rebuilding, saved
+from neurosim.formulas.activation import Activation
+from neurosim.formulas.activations import ActivationLike
+from neurosim.formulas.losses import LossLike
+from neurosim.formulas.rule import Rule
+from neurosim.model import initializers, layers
 from neurosim.model.coding import Coding
-from neurosim.model.maths import Floats
 from neurosim.model.neuron import Connection, Neuron
-from neurosim.model.plan import Key
-from neurosim.model.rules import Rule
+from neurosim.model.plan import Key, Snapshot
 from neurosim.model.wiring import NeuronLike, Wiring
 from neurosim.system import FilePath
 from neurosim.trace import Trace
-from neurosim.training import loop, passes, step
+from neurosim.training import passes, step
 from neurosim.training.history import History
+from neurosim.training.loop import Run
+from neurosim.training.settings import Settings
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -93,8 +95,8 @@ class Network:
         frozen: bool = False,
     ) -> Connection:
         """Connect two neurons, given as objects or by name. The weight is small and random."""
-        ends = self._wiring.neuron(source), self._wiring.neuron(target)
-        return self._wiring.connect(*ends, weight, checks.flag(frozen, "frozen"))
+        ends = [self._wiring.neuron(source)], [self._wiring.neuron(target)]
+        return self._wiring.connect_all(*ends, weight, checks.flag(frozen, "frozen"))[0]
 
     def connect_all(
         self,
@@ -106,22 +108,22 @@ class Network:
     ) -> list[Connection]:
         """Connect every source to every target. If one pair is refused, none is connected."""
         ends = self._wiring.several(sources), self._wiring.several(targets)
-        return self._wiring.connect_all(*ends, repeat(weight), checks.flag(frozen, "frozen"))
+        return self._wiring.connect_all(*ends, weight, checks.flag(frozen, "frozen"))
 
     def disconnect(self, source: NeuronLike, target: NeuronLike) -> None:
         """Remove the connection between two neurons."""
-        self._wiring.disconnect([self._wiring.connection(source, target)])
+        self._wiring.remove(self._wiring.connection(source, target))
 
     def remove(self, part: NeuronLike | Connection) -> None:
         """Remove a neuron with all its connections, or one connection."""
-        if isinstance(part, Connection):
-            part.weight  # noqa: B018 (raises if it was removed already)
-            self.disconnect(part.source, part.target)
-        else:
-            self._wiring.remove(self._wiring.neuron(part))
+        self._wiring.remove(part if isinstance(part, Connection) else self._wiring.neuron(part))
 
-    def initialize(self, init: str = "small") -> None:
-        """Draw all unfrozen weights and biases anew: "small", "nguyen_widrow", "xavier", "he"."""
+    def initialize(self, init: str = "auto") -> None:
+        """Draw all unfrozen weights and biases anew.
+
+        `init` is "auto" (small, and smaller where a neuron has many senders), "small",
+        "nguyen_widrow", "xavier" or "he".
+        """
         initializers.initialize(self._wiring, init)
 
     # Build by layers
@@ -132,7 +134,7 @@ class Network:
         *sizes: int,
         activation: ActivationLike = "sigmoid",
         output_activation: ActivationLike | None = None,
-        init: str = "small",
+        init: str = "auto",
         seed: int | None = None,
     ) -> Self:
         """Fully connected layers. The outputs share `activation`, but are linear after a ReLU.
@@ -189,7 +191,7 @@ class Network:
 
     def to_networkx(self) -> nx.DiGraph[str]:
         """An independent plain graph that holds the whole network, even through GraphML."""
-        return graphs.to_networkx(self._wiring)  # type: ignore[no-any-return]
+        return graphs.to_networkx(self._wiring)
 
     @classmethod
     def from_sklearn(cls, mlp: Any) -> Self:
@@ -203,7 +205,9 @@ class Network:
 
     def export_onnx(self, path: FilePath, dtype: str = "float64") -> None:
         """Write an ONNX model from "inputs" (rows, inputs) to "outputs" (rows, outputs)."""
-        onnx.export(self._wiring.snapshot(), path, dtype)
+        from neurosim.formats import onnx_export
+
+        onnx_export.export(self._wiring.snapshot(), path, dtype)
 
     # Look inside
 
@@ -217,14 +221,8 @@ class Network:
             return self._wiring.connection(*key)
         return self._wiring.neuron(key)
 
-    def __contains__(self, key: Any) -> bool:
-        if isinstance(key, Connection):
-            return key in self._wiring.connections
-        try:
-            self[key]
-        except NeurosimError:
-            return False
-        return True
+    def __contains__(self, key: object) -> bool:
+        return self._wiring.has(key)
 
     def __iter__(self) -> Iterator[Neuron]:
         return iter(self.neurons)
@@ -232,7 +230,7 @@ class Network:
     @property
     def neurons(self) -> list[Neuron]:
         """In order of creation, as are `inputs`, `hidden`, `outputs` and `connections`."""
-        return list(self._wiring.neurons.values())
+        return self._wiring.neurons
 
     @property
     def inputs(self) -> list[Neuron]:
@@ -248,35 +246,39 @@ class Network:
 
     @property
     def connections(self) -> list[Connection]:
-        return list(self._wiring.connections)
+        return self._wiring.connections
 
     @property
     def graph(self) -> nx.DiGraph[str]:
-        """The live graph: nodes are names, and an edge's "weight" is the connection's own."""
-        return self._wiring.graph.view  # type: ignore[no-any-return]
+        """The live graph. Nodes are names, an edge's weight is the connection's own, and you may
+        add attributes of your own."""
+        return self._wiring.graph.view
 
     @property
     def last_rule(self) -> Rule | None:
         """The rule that last trained this network. It is saved with it."""
         return self._wiring.storage.rule
 
+    def snapshot(self) -> Snapshot:
+        """The structure as plain numbers, and the values, as they are now. Pictures and plots are
+        made from this. Its parts may change between releases."""
+        return self._wiring.snapshot()
+
     def __repr__(self) -> str:
         inputs, hidden, outputs = map(len, self._wiring.by_role.values())
         return (
             f"Network({checks.count(inputs, 'input')}, {hidden:,} hidden, "
             f"{checks.count(outputs, 'output')}, "
-            f"{checks.count(len(self._wiring.connections), 'connection')})"
+            f"{checks.count(self._wiring.connection_count, 'connection')})"
         )
 
     # Run, message by message
 
     def forward(self, x: Any) -> NDArray[Any]:
         """Send one pattern through. Sets each neuron's `net_input` and `output`."""
-        finish(passes.walk_forward(self._wiring, x, watched=False))
-        signals = np.array([[neuron.output for neuron in self.outputs]])
-        return self._wiring.plan.output_coder.decode(signals)[0]  # type: ignore[no-any-return]
+        return passes.forward(self._wiring, x)
 
-    def backward(self, target: Any, loss: str = "squared") -> None:
+    def backward(self, target: Any, loss: LossLike = "squared") -> None:
         """Send the last `forward`'s error back. Sets each neuron's `delta`; changes no weight."""
         finish(self.walk_backward(target, loss))
 
@@ -291,13 +293,13 @@ class Network:
         """
         return passes.walk_forward(self._wiring, x, watched=True)
 
-    def walk_backward(self, target: Any, loss: str = "squared") -> Iterator[Message]:
+    def walk_backward(self, target: Any, loss: LossLike = "squared") -> Iterator[Message]:
         """`backward`, pausing after each message."""
         return passes.walk_backward(self._wiring, target, loss)
 
     def step(self, x: Any, target: Any, rule: Rule) -> Trace:
         """Learn one pattern (forward, backward, update), and return the record of it."""
-        return Trace(**vars(step.take_step(self._wiring, x, target, rule)))
+        return Trace(step.take_step(self._wiring, x, target, rule))
 
     # Train and use, on any engine
 
@@ -318,7 +320,8 @@ class Network:
         callback: Callable[[History], object] | None = None,
         progress: bool = True,
     ) -> History:
-        """Learn from inputs (rows, inputs) and targets (rows, outputs).
+        """Learn from inputs (rows, inputs) and targets (rows, outputs), or None for a rule that
+        takes none.
 
         Args:
             epochs: The most passes over the rows.
@@ -327,7 +330,7 @@ class Network:
             reduction: Whether a batch's changes are averaged ("mean") or added ("sum").
             shuffle: Present the rows in a new random order in each epoch.
             engine: "messages", "matrix", "compiled", or "auto" for the quickest.
-            validation: (inputs, targets) held out. The weights that did best on them are kept.
+            validation: (inputs, targets) held out. The network that did best on them is kept.
             patience: Stop after this many epochs with no new best. None only records the error.
             callback: Called with the history after each epoch. It may rewire the network,
                 and returns True to stop.
@@ -338,10 +341,18 @@ class Network:
         >>> net.train([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1], Perceptron()).converged
         True
         """
-        return loop.Run(
-            *(self._wiring, inputs, targets, rule, epochs, tolerance, batch_size, engine),
-            *(reduction, shuffle, validation, patience, callback, progress),
-        ).train()
+        settings = Settings(
+            epochs=epochs,
+            tolerance=tolerance,
+            batch_size=batch_size,
+            reduction=reduction,
+            shuffle=shuffle,
+            engine=engine,
+            patience=patience,
+            callback=callback,
+            progress=progress,
+        )
+        return Run(self._wiring, inputs, targets, rule, settings, validation).train()
 
     def train_table(
         self,
@@ -361,8 +372,9 @@ class Network:
         """
         from neurosim.explain import table
 
-        lesson = inputs, targets, rule
-        return table.train(self._wiring, lesson, epochs, tolerance, about, digits, notation)
+        settings = Settings(epochs=epochs, tolerance=tolerance, batch_size=1, engine="messages")
+        look = table.Look(about=about, digits=digits, notation=notation)
+        return table.train(self._wiring, inputs, targets, rule, settings, look)
 
     def predict(self, inputs: Any, engine: str = "auto", *, decode: bool = True) -> NDArray[Any]:
         """Outputs (outputs,) for one pattern, or (rows, outputs) for a table.
@@ -373,7 +385,7 @@ class Network:
         return passes.predict(self._wiring, inputs, engine, decode)
 
     def gradients(
-        self, x: Any, target: Any, loss: str = "squared", engine: str = "auto"
+        self, x: Any, target: Any, loss: LossLike = "squared", engine: str = "auto"
     ) -> dict[Key, float]:
         """dL/dw by (source, target) and dL/db by name, for one pattern, frozen or not."""
         return passes.gradients(self._wiring, x, target, loss, engine)
@@ -408,18 +420,22 @@ class Network:
 
     def copy(self) -> Self:
         """An independent network, which would train exactly as this one."""
-        return self._of(description.rebuild(*self.__getstate__()))
+        return self._of(copying.copy_of(self._wiring))
 
-    def __getstate__(self) -> tuple[Any, list[Activation]]:
-        return description.describe(self._wiring), description.own_activations(self._wiring)
+    def __getstate__(self) -> copying.Packed:
+        return copying.pack(self._wiring)
 
-    def __setstate__(self, state: tuple[Any, list[Activation]]) -> None:
-        self._wiring = description.rebuild(*state)
+    def __setstate__(self, state: copying.Packed) -> None:
+        self._wiring = rebuilding.rebuild(*state)
+
+    def __copy__(self) -> Self:
+        return self.copy()
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self.copy()
 
 
 def load(path: FilePath, activations: Iterable[Activation] = ()) -> Network:
-    """Read a saved network. `activations` supplies your own, which a file holds by name only."""
+    """Read a saved network. `activations` supplies those of your own that are Python code and not
+    formulas, since a file holds them by name only."""
     return Network._of(saved.load(path, activations))

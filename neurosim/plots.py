@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from neurosim.arrays import Floats
 from neurosim.errors import InvalidTypeError, InvalidValueError
-from neurosim.model.maths import Floats
 from neurosim.model.plan import Snapshot
 from neurosim.network import Network
+from neurosim.patterns.coder import input_coder, output_coder
 from neurosim.system import require
 from neurosim.training.history import History
 
@@ -29,6 +30,8 @@ def errors(history: History, ax: Axes | None = None) -> Axes:
     """The error E by epoch, on a log scale if it spans a hundredfold and stays above zero."""
     if not isinstance(history, History):
         raise InvalidTypeError("give the History that train returned, not its errors")
+    if history.epochs and not history.errors:
+        raise InvalidValueError("this run's rule takes no targets, so it has no errors to plot")
     axes: Axes = _axes(ax)
     epochs, marker = range(1, history.epochs + 1), "o" if history.epochs <= 30 else ""
     axes.plot(epochs, history.errors, color=COLOURS[1], marker=marker, label="training")
@@ -48,8 +51,9 @@ def errors(history: History, ax: Axes | None = None) -> Axes:
 def regions(net: Network, inputs: Any = None, targets: Any = None, ax: Axes | None = None) -> Axes:
     """What a two-input network answers over the plane, with the data and, for each neuron of
     the first layer, the line on which its net input crosses its threshold."""
-    snapshot = net._wiring.snapshot()
-    coder, answers = snapshot.plan.runnable.input_coder, snapshot.plan.output_coder
+    snapshot = net.snapshot()
+    snapshot.plan.check_runnable()
+    coder, answers = input_coder(snapshot.plan), output_coder(snapshot.plan)
     if coder.width != 2 or not coder.direct:
         raise InvalidValueError(f"regions needs two numeric inputs, and there are {coder.width}")
     signals = np.empty((0, 2)) if inputs is None else coder.encode(inputs)[0]
@@ -114,7 +118,7 @@ def _shade_values(
         return
     levels, classes = np.unique(wanted, return_inverse=True)
     if len(levels) == 2:
-        names = [f"target {t:g}" for t in net.plan.output_coder.decode(levels[:, None])[:, 0]]
+        names = [f"target {t:g}" for t in output_coder(net.plan).decode(levels[:, None])[:, 0]]
         _scatter(axes, points, classes.ravel(), names)
     else:
         axes.scatter(
@@ -137,12 +141,12 @@ def _scatter(axes: Any, points: Floats, classes: Any, names: list[str]) -> None:
 
 def _lines(axes: Any, net: Snapshot, near: Floats) -> None:
     """w . x + bias = 0, in the user's units. A dead zone has a line on each side."""
-    plan, coder = net.plan, net.plan.input_coder
+    plan, coder = net.plan, input_coder(net.plan)
     for n, i in enumerate(plan.bands[0]):
-        w = np.zeros(2)
-        w[plan.senders[plan.incoming(i)]] = net.weights[plan.incoming(i)]
+        w, incoming = np.zeros(2), plan.incoming(i)
+        w[incoming.senders] = net.state.values[incoming.parameters]
         w /= coder.spread
-        bias, zone = net.weights[i] - w @ coder.center, plan.activations[i].dead_zone
+        bias, zone = net.value(plan.biases[i]) - w @ coder.center, plan.activations[i].dead_zone
         label = f" {plan.names[i]}" if len(plan.bands[0]) <= len(DASHES) else None
         for threshold in ((-zone, zone) if zone else (0,)) if w.any() else ():
             point = near - w * (w @ near + bias - threshold) / (w @ w)

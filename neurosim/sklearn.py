@@ -5,8 +5,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.model.activations import ActivationLike
-from neurosim.model.rules import Rule
+from neurosim.formulas.activations import ActivationLike
+from neurosim.formulas.rule import Rule
 from neurosim.system import require
 from neurosim.tables import design
 from neurosim.tables.design import Variable

@@ -73,7 +73,7 @@ class NetworkFigure(Figure, SphinxDirective):
         if not isinstance(subject, Trace):
             raise InvalidValueError("the player needs Python that ends with a Trace")
         options = {key: self.options[key] for key in ("digits", "notation") if key in self.options}
-        return player.embedded(player.page(subject, **options))
+        return player.embedded(player.page(subject.step, **options))
 
     def _take(self, names: dict[str, Any]) -> dict[str, Any]:
         return {

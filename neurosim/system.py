@@ -20,17 +20,18 @@ FilePath: TypeAlias = str | os.PathLike[str]
 
 
 @contextmanager
-def _access(verb: str, path: FilePath) -> Iterator[Path]:
+def file_errors(verb: str, path: FilePath) -> Iterator[Path]:
+    """Gives the path, and turns the system's errors into ours."""
     try:
         yield Path(path).expanduser()
     except OSError as error:
         kind = MissingFileError if isinstance(error, FileNotFoundError) else FileAccessError
-        raise kind(f"cannot {verb} {path}: {error.strerror}") from error
+        raise kind(f"cannot {verb} {path}: {error.strerror or error}") from error
 
 
 def read_file(path: FilePath, limit: int) -> bytes:
     """The bytes of a file that is at most `limit` bytes long."""
-    with _access("read", path) as file, file.open("rb") as stream:
+    with file_errors("read", path) as file, file.open("rb") as stream:
         size = file.stat().st_size if file.is_file() else limit  # a pipe or a device has none
         if size > limit or len(data := stream.read(size + 1)) > limit:
             raise TooLargeError(f"{path} is larger than the limit of {limit // 10**6:,} MB")
@@ -40,11 +41,14 @@ def read_file(path: FilePath, limit: int) -> bytes:
 def write_file(path: FilePath, data: str | bytes) -> None:
     """Replace a file in one move, so that a failure leaves the old one whole."""
     content = data.encode() if isinstance(data, str) else data
-    with _access("write", path) as file:
-        if file.exists() and not file.is_file():  # a pipe or a device must not be replaced
-            file.write_bytes(content)
+    with file_errors("write", path) as file:
+        if _is_a_stream(file):
+            with file.open("ab") as stream:
+                stream.write(content)
             return
         file = file.resolve()
+        if file.exists():
+            _check_writable(file)
         draft = file.with_name(f".neurosim-{os.urandom(8).hex()}")
         try:
             with draft.open("xb") as stream:
@@ -56,6 +60,26 @@ def write_file(path: FilePath, data: str | bytes) -> None:
             draft.replace(file)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def _is_a_stream(file: Path) -> bool:
+    """A pipe, a device, or a name such as /dev/stdout for something that is already open, even if
+    that is a file. These are added to, and never replaced."""
+    if not file.is_file():
+        return file.exists()
+    while file.parent.resolve().name != "fd" or file.parent.resolve().parts[1] not in (
+        "dev",
+        "proc",
+    ):
+        if not file.is_symlink():
+            return False
+        file = file.parent / file.readlink()
+    return True
+
+
+def _check_writable(file: Path) -> None:
+    """Replacing needs only the folder's permission, so ask for the file's own as `open` would."""
+    file.open("ab").close()
 
 
 def suffix_of(path: FilePath, known: Collection[str]) -> str:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from neurosim.errors import InvalidValueError, TooLargeError
-from neurosim.model.plan import Part
+from neurosim.model.plan import Key, Part
 from neurosim.system import FilePath, suffix_of, write_file
 from neurosim.training.step import Step
 
@@ -15,13 +16,30 @@ if TYPE_CHECKING:
     from neurosim.explain.document import Document
 
 
-class Trace(Step):
-    """What `Network.step` did.
+class Trace:
+    """What `Network.step` did. Later changes to the network do not touch it.
 
-    `messages` are in order of delivery. `net_input`, `output`, `delta` and `target` are by
-    neuron name. `change` and `new_weight` are by (source, target) for a weight, and by name
-    for a bias.
+    Attributes:
+        rule: The rule that took the step.
+        messages: Every `Message`, in order of delivery.
+        net_input, output, delta_input, delta, target: Each is a dict by neuron name.
+        error: E, the sum of (t - y)^2, or None under a rule that takes no targets.
     """
+
+    def __init__(self, step: Step) -> None:
+        self.step, self.rule, self.messages = step, step.learning.rule, step.messages
+        self.net_input, self.output, self.target = step.net_input, step.output, step.target
+        self.delta_input, self.delta, self.error = step.delta_input, step.delta, step.error
+
+    @cached_property
+    def change(self) -> dict[Key, float]:
+        """The change of each weight, by (source, target), and of each bias, by name."""
+        return self.step.before.plan.by_key(self.step.changes)
+
+    @cached_property
+    def new_weight(self) -> dict[Key, float]:
+        """Each weight and bias after the step, with the same keys as `change`."""
+        return self.step.before.plan.by_key(self.step.after.values)
 
     def draw(self, path: FilePath | None = None, show: str = "forward", **options: Any) -> Diagram:
         """Draw the "forward" signals, the "backward" deltas, or the "changes" of the weights.
@@ -30,7 +48,7 @@ class Trace(Step):
         """
         from neurosim.drawing import diagram, views
 
-        return diagram.draw(views.of_step(self, show), path, options)
+        return diagram.draw(views.of_step(self.step, show), path, options)
 
     def explain(
         self,
@@ -47,7 +65,7 @@ class Trace(Step):
         """
         from neurosim.explain import solution
 
-        return solution.solve(self, about, digits, notation, elide)
+        return solution.solve(self.step, about, digits, notation, elide)
 
     def save(self, path: FilePath, **options: Any) -> None:
         """Write the step player (.html), or the worked solution (.txt, .md, .tex).
@@ -61,13 +79,13 @@ class Trace(Step):
         elif others := options.keys() - {"digits", "notation"}:
             raise InvalidValueError(f"the player shows the whole step, and takes no {min(others)}")
         else:
-            write_file(path, player.page(self, **options))
+            write_file(path, player.page(self.step, **options))
 
     def _repr_html_(self) -> str | None:
         from neurosim.explain import player
 
         try:
-            return player.embedded(player.page(self))
+            return player.embedded(player.page(self.step))
         except TooLargeError:
             return None  # the notebook then shows the diagram
 
@@ -75,4 +93,5 @@ class Trace(Step):
         return self.draw().svg
 
     def __repr__(self) -> str:
-        return f"Trace({self.rule}, {len(self.messages):,} messages, error={self.error:.4g})"
+        error = "" if self.error is None else f", error={self.error:.4g}"
+        return f"Trace({self.rule}, {len(self.messages):,} messages{error})"

@@ -12,6 +12,7 @@ import click
 import neurosim as ns
 from neurosim.cli.rules import OPTIONS, rule_from, rule_options
 from neurosim.engines.choice import ENGINES
+from neurosim.patterns.coder import input_coder
 from neurosim.system import write_file
 
 SEPARATORS = {",": ",", ";": ";", "tab": "\t", "space": " ", "|": "|"}
@@ -132,7 +133,7 @@ def predict(network: str, file: str, out: str | None, engine: str, **options: An
 
     _check_output(out, network, file)
     net = ns.load(network)
-    table = _read(file, options, net._wiring.plan.input_coder.columns)
+    table = _read(file, options, input_coder(net.snapshot().plan).columns)
     answers = ns.predict_table(net, table, engine)
     if out:
         write_file(out, as_csv(answers))

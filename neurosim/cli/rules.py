@@ -6,16 +6,11 @@ from typing import Any
 
 import click
 
-from neurosim import Adam, Backprop, DeltaRule, InvalidValueError, Perceptron, Rprop, Rule
-from neurosim.model.losses import LOSSES
+from neurosim import Backprop, InvalidValueError, Rule
+from neurosim.formulas.losses import LOSSES
+from neurosim.formulas.rules import RULES, is_built_in
 
-KINDS = {
-    "perceptron": Perceptron,
-    "delta": DeltaRule,
-    "backprop": Backprop,
-    "rprop": Rprop,
-    "adam": Adam,
-}
+KINDS = {name.lower().removesuffix("rule"): kind for name, kind in RULES.items()}
 OPTIONS = {
     "rule": (click.Choice(list(KINDS)), "The learning rule. In train, Adam by default."),
     "learning_rate": (float, "Of any rule."),
@@ -35,6 +30,8 @@ def rule_options(command: Callable[..., None]) -> Callable[..., None]:
 def rule_from(options: dict[str, Any], default: Rule) -> Rule:
     """Take the rule's options out of `options`. What they leave unsaid comes from `default`."""
     given = {name: value for name in OPTIONS if (value := options.pop(name)) is not None}
+    if "rule" not in given and not is_built_in(default):
+        raise InvalidValueError(f"the network was trained by your own {default!r}: give --rule")
     kind: Any = KINDS[given.pop("rule")] if "rule" in given else type(default)
     known = {field.name for field in dataclasses.fields(kind)}
     if unknown := given.keys() - known:

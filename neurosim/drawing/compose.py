@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from neurosim import checks
+from neurosim.arrays import Floats
 from neurosim.drawing import text
 from neurosim.drawing.figure import Figure, Shape, Stroke
 from neurosim.drawing.layout import Layout, spaced
 from neurosim.drawing.options import Options
-from neurosim.drawing.parts import LABEL, NOTE, Parts
+from neurosim.drawing.parts import LABEL, NOTE, Parts, edge_id
 from neurosim.drawing.selection import UNIT, select
 from neurosim.drawing.text import Line
 from neurosim.drawing.views import View
-from neurosim.model import checks
-from neurosim.model.maths import Floats
+from neurosim.model.plan import Link, Plan
 
 ARROWS = 48  # edges, past which arrowheads would only be clutter
 HEAD = 7  # an arrowhead's length
@@ -63,7 +64,7 @@ def _add_network(
     figure: Figure, every: list[Parts], nodes: list[Shape], depth: Any, least_gap: float
 ) -> None:
     parts = every[0]
-    plan, slots = parts.plan, parts.selection.slots
+    links = parts.selection.links
     across = parts.options.direction == "LR"
 
     def halves(shapes: Sequence[Shape | None]) -> Floats:
@@ -77,13 +78,13 @@ def _add_network(
     rows = [row for column in parts.selection.columns for row in column.rows]
     node_of = {row: n for n, row in enumerate(rows)}
     unit_of = {depth[n] + 1: n for n, row in enumerate(rows) if row == UNIT}
-    targets = [node_of[i] for i in plan.receivers[slots].tolist()]
+    targets = [node_of[link.receiver] for link in links]
     sources = [
-        node_of[i] if i < plan.size else unit_of[depth[target]]
-        for i, target in zip(plan.senders[slots].tolist(), targets, strict=True)
+        unit_of[depth[target]] if link.is_bias else node_of[link.sender]
+        for link, target in zip(links, targets, strict=True)
     ]
     ends = np.array([sources, targets], dtype=np.int64).T
-    labels = [[each.label(slot) for slot in slots] for each in every]
+    labels = [[each.label(link) for link in links] for each in every]
     room = np.max([halves(each) for each in labels], axis=0)
     labelled = np.flatnonzero(room[:, 0])
     typical = halves([parts.typical_label() if len(labelled) else None])[0]
@@ -106,14 +107,14 @@ def _add_network(
     stop = curves.leaving(boxes.at(ends[:, 1]), corner[ends[:, 1]], curves.u1, middle)
     if parts.view.backward:
         start, stop, ends = stop, start, ends[:, ::-1]
-    tips: list[Any] = [None] * len(slots)
-    if len(slots) <= ARROWS:
+    tips: list[Any] = [None] * len(links)
+    if len(links) <= ARROWS:
         tips = to_page(np.array([stop, curves.v(stop)]).T)
         stop = stop - np.sign(stop - start) * (HEAD + 2) / np.hypot(1, curves.slope(stop))
     figure.strokes += [
-        Stroke(f"edge{slot}", nodes[a].id, nodes[b].id, points, tip, *parts.style(slot))
-        for slot, (a, b), points, tip in zip(
-            slots, ends.tolist(), to_page(curves.bezier(start, stop)), tips, strict=True
+        Stroke(edge_id(link), nodes[a].id, nodes[b].id, points, tip, *parts.style(link))
+        for link, (a, b), points, tip in zip(
+            links, ends.tolist(), to_page(curves.bezier(start, stop)), tips, strict=True
         )
     ]
 
@@ -121,7 +122,7 @@ def _add_network(
 def _add_legend(figure: Figure, parts: Parts) -> None:
     """Rows of keys under the picture, naming only what the picture holds."""
     theme, view = parts.theme, parts.view
-    values = view.on_edges[parts.selection.slots if parts.options.weights else []]
+    values = parts.on_edges if parts.options.weights else np.zeros(0)
     keys: list[tuple[str, tuple[str, float, str] | None]] = []
     if (values > 0).any():
         keys.append((f"positive {view.edge_meaning}", (theme.lines[0], 1.8, "solid")))
@@ -155,17 +156,21 @@ def _add_legend(figure: Figure, parts: Parts) -> None:
             x += width
 
 
+def _named(plan: Plan, link: Link) -> str:
+    receiver = plan.names[link.receiver]
+    return f"{receiver} bias" if link.is_bias else f"{plan.names[link.sender]} to {receiver}"
+
+
 def _describe(parts: Parts) -> str:
     """The diagram in words, for a screen reader."""
     plan, view = parts.plan, parts.view
     layers = "; ".join(filter(None, (", ".join(parts.caption(c)) for c in parts.selection.columns)))
-    words = f"{layers or 'No neurons'}. {checks.count(len(plan.wired), 'connection')}."
+    words = f"{layers or 'No neurons'}. {checks.count(len(plan.connections), 'connection')}."
     if parts.selection.labels in ("values", "both"):
         numbers = [
-            f"{plan.names[slot] + ' bias' if slot < plan.size else ' to '.join(plan.key(slot))}: "
-            + text.number(view.on_edges[slot], parts.options.digits)
-            for slot in parts.selection.slots
-            if not np.isnan(view.on_edges[slot])
+            f"{_named(plan, link)}: {text.number(value, parts.options.digits)}"
+            for link, value in zip(parts.selection.links, parts.on_edges.tolist(), strict=True)
+            if not np.isnan(value)
         ]
         words += f" Each {view.edge_meaning}: {checks.listing(numbers, 40)}." if numbers else ""
     return words

@@ -5,15 +5,16 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from neurosim import checks
 from neurosim.drawing import tikz
 from neurosim.drawing.compose import compose
 from neurosim.drawing.figure import Figure
 from neurosim.drawing.options import Options
+from neurosim.drawing.parts import edge_id, node_id
 from neurosim.drawing.views import View
 from neurosim.errors import MissingToolError
-from neurosim.model import checks
 from neurosim.model.plan import Part, Plan
-from neurosim.system import FilePath, suffix_of, write_file
+from neurosim.system import FilePath, file_errors, suffix_of, write_file
 
 if TYPE_CHECKING:
     import graphviz
@@ -30,8 +31,8 @@ class Diagram:
 
     def id(self, part: Part) -> str:
         """The id of a neuron's node or a connection's edge, in the DOT and the SVG."""
-        slot = self._plan.slot(part)
-        return f"n{slot}" if slot < self._plan.size else f"edge{slot}"
+        link = self._plan.link(part)
+        return node_id(link.receiver) if link.is_bias else edge_id(link)
 
     @cached_property
     def digraph(self) -> "graphviz.Digraph":
@@ -110,4 +111,5 @@ def _paint(graph: "graphviz.Digraph", format: str) -> bytes:
                 "`apt install graphviz`, `brew install graphviz` or `winget install graphviz`. "
                 "Files ending .dot, .tex and .tikz need nothing"
             ) from None
-    return bytes(pygraphviz.AGraph(string=graph.source).draw(format=format, prog="nop2"))
+    with file_errors("paint", "the picture in a temporary file"):
+        return bytes(pygraphviz.AGraph(string=graph.source).draw(format=format, prog="nop2"))

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from neurosim.model.maths import Floats
+from neurosim.arrays import Floats
 
 
 class Boxes(NamedTuple):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from neurosim.arrays import Floats, Ints
 from neurosim.drawing.geometry import Boxes, Curves
-from neurosim.model.maths import Floats, Ints
 
 PLACES = 36  # tried between each two layers
 CLEAR = 2.5  # points between a label and another edge or label

@@ -7,9 +7,9 @@ until every label has a clear place.
 
 import numpy as np
 
+from neurosim.arrays import Floats, Ints
 from neurosim.drawing import labels
 from neurosim.drawing.geometry import Boxes, Curves
-from neurosim.model.maths import Floats, Ints
 
 MARGIN = 5  # points between an edge and a neuron that it passes
 SPACE = 16  # the least between two neurons of a layer

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
+from neurosim import checks
 from neurosim.errors import InvalidTypeError
-from neurosim.model import checks
 from neurosim.model.plan import Part
 
 

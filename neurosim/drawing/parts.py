@@ -4,19 +4,32 @@ import math
 
 import numpy as np
 
+from neurosim import checks
 from neurosim.drawing import text
 from neurosim.drawing.figure import Shape
 from neurosim.drawing.options import THEMES, Options, blend
 from neurosim.drawing.selection import DOTS, UNIT, Column, Selection
 from neurosim.drawing.symbols import Symbols
 from neurosim.drawing.text import Line, Run
-from neurosim.drawing.views import Symbol, View
-from neurosim.model import checks
+from neurosim.drawing.views import View
 from neurosim.model.coding import Scale
+from neurosim.model.plan import Link
 
 NAME, LABEL, NOTE = 15, 11, 10  # font sizes
 PAD = 3, 0.5  # around a label's text
 LEAST_CIRCLE, MOST_CIRCLE = 38, 54  # diameters; a neuron that needs more becomes a box
+
+
+def node_id(neuron: int) -> str:
+    return f"n{neuron}"
+
+
+def edge_id(link: Link) -> str:
+    return f"edge_{'bias' if link.is_bias else link.sender}_{link.receiver}"
+
+
+def label_id(link: Link) -> str:
+    return edge_id(link).replace("edge", "label")
 
 
 class Parts:
@@ -24,20 +37,20 @@ class Parts:
         self.view, self.selection, self.options = view, selection, options
         self.plan, self.theme = view.network.plan, THEMES[options.theme]
         self.symbols = Symbols(self.plan, options.notation)
-        sizes = abs(view.on_edges[selection.slots])
+        self.on_edges = np.array([view.on_edge(link) for link in selection.links])
+        sizes = abs(self.on_edges)
         self.largest = float(sizes[np.isfinite(sizes)].max(initial=0)) or 1.0
-        self.fading = not selection.highlighted.isdisjoint(selection.slots)
+        self.fading = not selection.highlighted.isdisjoint(selection.links)
         self.numbers_inside = False
 
     def _words(
-        self, symbol: Symbol, slot: int, value: float, inside: bool = False
+        self, symbol: tuple[Run, ...], value: float, inside: bool = False
     ) -> tuple[Run, ...]:
         negligible = abs(value) < min(1e-5 * self.largest, 0.1**self.options.digits / 2)
         number = text.number(0 if negligible else value, self.options.digits)
         if self.selection.labels == "values" or (inside and self.selection.labels == "both"):
             return text.plain(number)
-        runs = symbol(self.symbols, slot)
-        return runs if self.selection.labels == "symbols" else (*runs, Run(f" = {number}"))
+        return symbol if self.selection.labels == "symbols" else (*symbol, Run(f" = {number}"))
 
     def nodes(self, views: list["Parts"]) -> list[Shape]:
         """Every column's shapes in turn, large enough for what any of the views writes in them.
@@ -71,16 +84,16 @@ class Parts:
         notes = [] if i == UNIT else self._notes(i, column)
         lines = [Line(name, NAME if len(name) > 1 else NAME - 2, theme.ink)]
         lines += [Line(note, NOTE, theme.soft) for note in notes]
-        shape = Shape.around(f"unit{place}" if i == UNIT else f"n{i}", lines, "circle")
+        shape = Shape.around(f"unit{place}" if i == UNIT else node_id(i), lines, "circle")
         computes = i != UNIT and plan.roles[i] != "input"
         shape.fill, shape.border, shape.pen = (
             theme.neuron if computes else theme.paper,
             theme.ink,
             1.1,
         )
-        if computes and self._bias_inside and view.network.frozen[i]:
+        if computes and self._bias_inside and view.network.is_frozen(plan.biases[i]):
             shape.dash = "dotted"
-        if i in self.selection.highlighted:
+        if i != UNIT and plan.biases[i] in self.selection.highlighted:
             shape.fill, shape.pen = theme.highlight, 2.2
         return shape
 
@@ -94,11 +107,13 @@ class Parts:
         if self.selection.labels:
             if view.in_neurons is not None and view.neuron_symbol:
                 if not math.isnan(view.in_neurons[i]):
-                    notes.append(self._words(view.neuron_symbol, i, view.in_neurons[i], True))
+                    symbol = view.neuron_symbol(self.symbols, i)
+                    notes.append(self._words(symbol, view.in_neurons[i], inside=True))
             elif self._bias_inside and plan.roles[i] != "input":
-                notes.append(self._words(view.edge_symbol, i, view.on_edges[i], True))
+                symbol = view.edge_symbol(self.symbols, plan.biases[i])
+                notes.append(self._words(symbol, view.on_edge(plan.biases[i]), inside=True))
             self.numbers_inside |= bool(notes)
-        if isinstance(scale := plan.codings[i], Scale) and (scale.center, scale.spread) != (0, 1):
+        if isinstance(scale := plan.codings[i], Scale) and scale.changes_values:
             center = text.number(abs(scale.center), self.options.digits)
             spread = text.number(scale.spread, self.options.digits)
             add, take = ("+", text.MINUS) if scale.center >= 0 else (text.MINUS, "+")
@@ -108,40 +123,40 @@ class Parts:
             notes.append(text.plain(text.activation(plan.activations[i])))
         return notes
 
-    def _strength(self, slot: int) -> float:
-        return 0.3 if self.fading and slot not in self.selection.highlighted else 1
+    def _strength(self, link: Link) -> float:
+        return 0.3 if self.fading and link not in self.selection.highlighted else 1
 
-    def style(self, slot: int) -> tuple[str, float, str]:
+    def style(self, link: Link) -> tuple[str, float, str]:
         """An edge's colour, width and dash."""
-        value, theme = self.view.on_edges[slot], self.theme
-        dash = "dotted" if self.view.network.frozen[slot] else "solid"
+        value, theme = self.view.on_edge(link), self.theme
+        dash = "dotted" if self.view.network.is_frozen(link) else "solid"
         if not self.options.weights:
-            return blend(theme.ink, theme.paper, self._strength(slot)), 0.9, dash
+            return blend(theme.ink, theme.paper, self._strength(link)), 0.9, dash
         if not (value and math.isfinite(value)):
-            return blend(theme.ink, theme.paper, 0.4 * self._strength(slot)), 0.7, dash
+            return blend(theme.ink, theme.paper, 0.4 * self._strength(link)), 0.7, dash
         colour = theme.lines[int(value < 0)]
         return (
-            blend(colour, theme.paper, self._strength(slot)) if self.fading else colour,
+            blend(colour, theme.paper, self._strength(link)) if self.fading else colour,
             0.7 + 2.0 * abs(value) / self.largest,
             theme.negative_dash if value < 0 and dash == "solid" else dash,
         )
 
-    def label(self, slot: int) -> Shape | None:
+    def label(self, link: Link) -> Shape | None:
         """A label has a rim, so that the line that runs into it cannot be read as a minus."""
-        value, theme = self.view.on_edges[slot], self.theme
+        value, theme = self.view.on_edge(link), self.theme
         if not self.selection.labels or math.isnan(value):
             return None
         colour = theme.words[int(value < 0)] if value else theme.soft
         colour = colour if self.options.weights else theme.ink
-        colour = blend(colour, theme.paper, max(0.65, self._strength(slot)))
-        line = Line(self._words(self.view.edge_symbol, slot, value), LABEL, colour)
-        shape = Shape.around(f"label{slot}", [line], "box", PAD)
-        shape.fill = theme.highlight if slot in self.selection.highlighted else theme.paper
-        shape.border, shape.pen = blend(self.style(slot)[0], theme.paper, 0.6), 0.5
+        colour = blend(colour, theme.paper, max(0.65, self._strength(link)))
+        line = Line(self._words(self.view.edge_symbol(self.symbols, link), value), LABEL, colour)
+        shape = Shape.around(label_id(link), [line], "box", PAD)
+        shape.fill = theme.highlight if link in self.selection.highlighted else theme.paper
+        shape.border, shape.pen = blend(self.style(link)[0], theme.paper, 0.6), 0.5
         return shape
 
     def typical_label(self) -> Shape:
-        words = self._words(lambda *_: text.indexed("W", "11"), 0, -1.0)
+        words = self._words(text.indexed("W", "11"), -1.0)
         return Shape.around("", [Line(words, LABEL, "")], "box", PAD)
 
     def caption(self, column: Column) -> list[str]:

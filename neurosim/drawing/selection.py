@@ -10,7 +10,7 @@ import numpy as np
 from neurosim.drawing import text
 from neurosim.drawing.options import Options
 from neurosim.errors import NotFoundError, TooLargeError
-from neurosim.model.plan import Plan
+from neurosim.model.plan import Link, Plan
 
 MOST_NEURONS, MOST_LAYERS = 10, 12  # before a layer, or the depth, is elided
 LEGIBLE = 40  # connections that are labelled by default
@@ -29,8 +29,8 @@ class Column:
 @dataclass
 class Selection:
     columns: list[Column]
-    slots: list[int]  # the connections shown, and the biases shown as connections
-    highlighted: set[int]  # slots
+    links: list[Link]  # the connections shown, and the biases shown as connections
+    highlighted: set[Link]  # a neuron is highlighted with its bias
     labels: str | None
 
 
@@ -45,22 +45,27 @@ def elided(count: int, most: float, keep: Iterable[int] = ()) -> list[int]:
     return shown
 
 
-def slots_of(plan: Plan, parts: Any) -> set[int]:
-    """The slots of one neuron or connection, or of several."""
+def links_of(plan: Plan, parts: Any) -> set[Link]:
+    """The links of one neuron or connection, or of several."""
     if isinstance(parts, str) or not isinstance(parts, Iterable):
-        return {plan.slot(parts)}
+        return {plan.link(parts)}
     if isinstance(parts, tuple) and len(parts) == 2:
         try:
-            return {plan.slot(parts)}
+            return {plan.link(parts)}
         except NotFoundError:
             pass  # two parts, then
-    return {plan.slot(part) for part in parts}
+    return {plan.link(part) for part in parts}
+
+
+def neurons_at(links: Iterable[Link]) -> set[int]:
+    """The neurons at the ends of these links."""
+    return {link.receiver for link in links} | {link.sender for link in links if not link.is_bias}
 
 
 def select(plan: Plan, options: Options) -> Selection:
-    highlighted = slots_of(plan, options.highlight)
-    keep = {int(end[slot]) for slot in highlighted for end in (plan.senders, plan.receivers)}
-    wants_labels = options.labels not in ("auto", None) and len(plan.wired) <= MAX_LABELS // 2
+    highlighted = links_of(plan, options.highlight)
+    keep = neurons_at(highlighted)
+    wants_labels = options.labels not in ("auto", None) and len(plan.connections) <= MAX_LABELS // 2
     elide = not wants_labels if options.elide is None else options.elide
     layers = [layer for layer in plan.layers if layer]
 
@@ -82,10 +87,12 @@ def select(plan: Plan, options: Options) -> Selection:
         names = {text.activation(plan.activations[i]) for i in layer if plan.roles[i] != "input"}
         columns.append(Column(rows, layer, sorted(names)))
 
-    shown = np.zeros(plan.size + 1, bool)
+    shown = np.zeros(plan.size, bool)
     shown[[i for column in columns for i in column.rows if i >= 0]] = True
-    slots = np.flatnonzero(shown[plan.senders] & shown[plan.receivers]).tolist()
-    legible = len(slots) <= LEGIBLE and shown.sum() == plan.size
+    wired = plan.connections
+    between = wired[shown[wired.senders] & shown[wired.receivers]]
+    biases: list[Link] = []
+    legible = len(between) <= LEGIBLE and shown.sum() == plan.size
     default = "values" if options.weights else "symbols"
     labels = (default if legible else None) if options.labels == "auto" else options.labels
     if options.biases == "units":
@@ -94,16 +101,17 @@ def select(plan: Plan, options: Options) -> Selection:
         for before, column in pairwise(columns):
             if column.layers == 1:
                 before.rows.insert(0, UNIT)
-                slots += [i for i in column.rows if i >= 0]
+                biases += [plan.biases[i] for i in column.rows if i >= 0]
 
+    edges = len(between) + len(biases)
     for count, limit, what in (
         (shown.sum(), MAX_NODES, "neurons"),
-        (len(slots), MAX_EDGES, "connections"),
-        (len(slots) if labels else 0, MAX_LABELS, "labels"),
+        (edges, MAX_EDGES, "connections"),
+        (edges if labels else 0, MAX_LABELS, "labels"),
     ):
         if count > limit:
             raise TooLargeError(
                 f"a diagram with {count:,} {what} is past the limit of {limit:,}: "
                 "use elide=True, and highlight what must stay in view"
             )
-    return Selection(columns, slots, highlighted, labels)
+    return Selection(columns, [*between, *biases], highlighted, labels)

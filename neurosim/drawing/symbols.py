@@ -1,8 +1,8 @@
 """The textbooks' symbols for neurons and weights, shared by diagrams and worked solutions."""
 
+from neurosim import checks
 from neurosim.drawing.text import INDEXED
-from neurosim.model import checks
-from neurosim.model.plan import Plan
+from neurosim.model.plan import Link, Plan
 
 NOTATIONS = (None, "sender_first", "receiver_first")
 
@@ -31,12 +31,11 @@ class Symbols:
             self.numbers[i]
         )
 
-    def weight(self, slot: int) -> tuple[str, str]:
+    def weight(self, link: Link) -> tuple[str, str]:
         """The letter and indices of a weight or bias, such as ("V", "12")."""
-        plan = self.plan
-        sender, receiver = int(plan.senders[slot]), int(plan.receivers[slot])
-        source = "bias" if slot < plan.size else plan.roles[sender]
-        indices = [str(self.numbers.get(sender, 0)), str(self.numbers[receiver])]
+        plan, sender, receiver = self.plan, link.sender, link.receiver
+        source = "bias" if link.is_bias else plan.roles[sender]
+        indices = ["0" if link.is_bias else str(self.numbers[sender]), str(self.numbers[receiver])]
         if source == "output":  # no textbook has a letter for this
             letter, indices = "W", ["".join(self.neuron(i)) for i in (sender, receiver)]
         elif plan.roles[receiver] == "output":

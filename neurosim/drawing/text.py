@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from neurosim.model.activations import Activation
+from neurosim.formulas.activations import Activation
 
 MINUS = "−"
 SUBSCRIPT = 0.7  # of the line's size
@@ -73,7 +73,12 @@ def name(text: str) -> tuple[Run, ...]:
 def activation(activation: Activation) -> str:
     if not activation.built_in:
         return activation.name
-    return activation.name.replace("_", " ").replace("relu", "ReLU")
+    return re.sub(r"(re|ge|si|e)lu\b", _capitals, activation.name.replace("_", " "))
+
+
+def _capitals(match: re.Match[str]) -> str:
+    """ReLU and SiLU, but GELU and ELU."""
+    return {"re": "ReLU", "si": "SiLU"}.get(match[1], match[0].upper())
 
 
 def significant(value: float, figures: int) -> str:

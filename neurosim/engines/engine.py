@@ -5,52 +5,64 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neurosim.model.losses import Teaching
-from neurosim.model.maths import Floats, Ints
-from neurosim.model.rules import Rule
-from neurosim.model.wiring import Wiring
+from neurosim.arrays import Floats, Ints
+from neurosim.engines.updates import update
+from neurosim.formulas.learning import Learning
+from neurosim.model.plan import Plan
+from neurosim.model.storage import State
 
 
 class Lesson(NamedTuple):
     """The patterns to learn, as signals, and how to learn them."""
 
     inputs: Floats
-    targets: Floats
-    rule: Rule
+    targets: Floats  # zeros, for a rule that takes none
+    learning: Learning
     batch: int
     mean: bool  # average a batch's corrections, rather than sum them
 
 
 class Engine(ABC):
-    """Made once for each structure. It may keep indices, but never a weight's value."""
+    """Made once for each plan. It is given a state, and never touches the network itself, so any
+    number of threads may use it at once."""
 
-    def __init__(self, wiring: Wiring) -> None:
-        self.plan, self.storage = wiring.plan, wiring.storage
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
 
     @abstractmethod
-    def predict(self, inputs: Floats) -> Floats:
+    def predict(self, state: State, inputs: Floats) -> Floats:
         """Outputs (rows, outputs) for inputs (rows, inputs)."""
 
     @abstractmethod
     def corrections(
-        self, inputs: Floats, targets: Floats, teaching: Teaching
+        self, state: State, inputs: Floats, targets: Floats, learning: Learning
     ) -> tuple[Floats, float]:
-        """delta * x for every slot, and the error E, both summed over the rows."""
+        """Each parameter's correction, and the error E, both summed over the rows."""
 
-    def learn(self, lesson: Lesson, order: Ints, epochs: int) -> Floats:
-        """Present the rows `order[n]` in epoch n, or `order[0]` in all. Returns each epoch's E."""
-        inputs, targets, rule, batch, mean = lesson
-        teaching, errors = rule.teaching, np.zeros(epochs)
-        for epoch in range(epochs):
-            if epoch < len(order):
-                x, t = inputs.take(order[epoch], axis=0), targets.take(order[epoch], axis=0)
-            total = 0.0
-            for start in range(0, len(x), batch):
-                rows = slice(start, start + batch)
-                g, error = self.corrections(x[rows], t[rows], teaching)
-                if mean and batch > 1:
-                    g *= 1 / min(batch, len(x) - start)
-                self.storage.update(g, rule, self.plan.size)
-                total += error
-            errors[epoch] = total
-        return errors
+    def stretch(self, lesson: Lesson) -> int:
+        """How many patterns to learn in one call, between looks at the progress."""
+        return 64 * lesson.batch
+
+    def learn(
+        self, state: State, lesson: Lesson, order: Ints, epochs: int, goal: float
+    ) -> tuple[State, Floats]:
+        """Present the rows `order[n]` in epoch n, or `order[0]` in all, until an epoch's E is
+        below the goal. Returns the new state, and each epoch's E."""
+        inputs, targets, learning, batch, mean = lesson
+        errors = []
+        with np.errstate(all="ignore"):  # training reports an overflow itself
+            for epoch in range(epochs):
+                if epoch < len(order):
+                    x, t = inputs.take(order[epoch], axis=0), targets.take(order[epoch], axis=0)
+                total = 0.0
+                for start in range(0, len(x), batch):
+                    rows = slice(start, start + batch)
+                    g, error = self.corrections(state, x[rows], t[rows], learning)
+                    if mean and batch > 1:
+                        g *= 1 / min(batch, len(x) - start)
+                    state, _ = update(self.plan, state, g, learning)
+                    total += error
+                errors.append(total)
+                if total < goal:
+                    break
+        return state, np.array(errors)

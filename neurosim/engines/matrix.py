@@ -5,44 +5,48 @@ Signals have a row for each pattern and a column for each neuron.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
+from neurosim.arrays import Floats, selector
 from neurosim.engines.engine import Engine
-from neurosim.model.activations import softmax_share
-from neurosim.model.losses import Teaching, output_delta
-from neurosim.model.maths import Floats
-from neurosim.model.plan import Plan, grouped, selector
-from neurosim.model.wiring import Wiring
+from neurosim.formulas.learning import Learning
+from neurosim.model.plan import Plan, grouped
+from neurosim.model.storage import State
 
-CELLS = 1 << 18  # signals held at once, which bounds the memory that a long table takes
+CELLS = 1 << 18  # numbers held at once, which bounds the memory that a long table takes
 
 
 class Block:
     """Neurons of one generation, and the matrix (receivers, senders) of their weights."""
 
     def __init__(self, plan: Plan, neurons: range) -> None:
-        self.neurons = slice(neurons.start, neurons.stop)
-        self.slots = slice(plan.starts[neurons.start], plan.starts[neurons.stop])
-        senders, columns = np.unique(plan.senders[self.slots], return_inverse=True)
-        self.senders, self.shape = selector(senders), (len(neurons), len(senders))
-        self.first = bool(senders.max(initial=0) < len(plan.inputs))  # fed by inputs alone
-        self.full = len(columns) == len(neurons) * len(senders)
-        self.cells = None if self.full else (plan.receivers[self.slots] - neurons.start, columns)
-        self.groups = grouped(plan.activations[self.neurons], neurons.start)
+        links = plan.incoming(neurons)
+        senders, columns = np.unique(links.senders, return_inverse=True)
+        self.neurons, self.senders = slice(neurons.start, neurons.stop), selector(senders)
+        self.shape = len(neurons), len(senders)
+        self.weights = selector(links.parameters)
+        self.biases = selector(plan.biases.parameters[self.neurons])
+        self.places = slice(plan.starts[neurons.start], plan.starts[neurons.stop])
+        self.fed_by_inputs_alone = bool(senders.max(initial=0) < len(plan.inputs))
+        self.is_full = len(links) == len(neurons) * len(senders)
+        self.cells = None if self.is_full else (links.receivers - neurons.start, columns)
+        groups = grouped(plan.activations[self.neurons], neurons.start)
+        self.groups = [(each, group) for each, group in groups if not each.is_joint]
 
-    def matrix(self, weights: Floats) -> Floats:
-        if self.full:
-            return weights[self.slots].reshape(self.shape)
+    def matrix(self, values: Floats) -> Floats:
+        if self.is_full:
+            return values[self.weights].reshape(self.shape)
         matrix = np.zeros(self.shape)
-        matrix[self.cells] = weights[self.slots]
+        matrix[self.cells] = values[self.weights]
         return matrix
 
 
 def _split(plan: Plan, neurons: range) -> Iterator[Block]:
     """A generation as one block or, if its matrix would be large and mostly zeros, as several."""
     block = Block(plan, neurons)
-    if block.shape[0] * block.shape[1] <= 16384 + 8 * (block.slots.stop - block.slots.start):
+    if block.shape[0] * block.shape[1] <= 16384 + 8 * len(plan.incoming(neurons)):
         yield block
     else:
         yield from _split(plan, neurons[: len(neurons) // 2])
@@ -53,77 +57,111 @@ def blocks_of(plan: Plan) -> list[Block]:
     return [block for band in plan.bands for block in _split(plan, band)]
 
 
-class MatrixEngine(Engine):
-    def __init__(self, wiring: Wiring) -> None:
-        super().__init__(wiring)
-        self.blocks = blocks_of(self.plan)
-        self.inputs, self.outputs = slice(len(self.plan.inputs)), selector(self.plan.outputs)
-        self.rows = max(32, CELLS // self.plan.size)
+class Pass(NamedTuple):
+    net: Floats
+    signals: Floats
 
-    def forward(self, inputs: Floats) -> tuple[Floats, Floats]:
+
+class MatrixEngine(Engine):
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.blocks = blocks_of(plan)
+        self.inputs, self.outputs = slice(len(plan.inputs)), plan.output_places
+        self.rows = max(32, CELLS // plan.size)
+        outputs = np.array(plan.outputs)
+        self.output_groups = [
+            (int(np.arange(len(outputs))[columns][0]), columns, selector(outputs[columns]))
+            for _, columns in plan.output_groups
+        ]
+
+    def forward(self, values: Floats, inputs: Floats) -> Pass:
         """net = signals W' + bias, then signals = f(net), for each generation in turn."""
-        weights = self.storage.weights
         net, signals = np.empty((2, len(inputs), self.plan.size))
         signals[:, self.inputs] = inputs
         for block in self.blocks:
-            weighted = signals[:, block.senders] @ block.matrix(weights).T
-            net[:, block.neurons] = weighted + weights[block.neurons]
+            weighted = signals[:, block.senders] @ block.matrix(values).T
+            net[:, block.neurons] = weighted + values[block.biases]
             for activation, group in block.groups:
-                signals[:, group] = activation.outputs(net[:, group])
-        if self.plan.softmax:
-            final = net[:, self.outputs]
-            shares = softmax_share(final, final.max(axis=1, keepdims=True))
-            signals[:, self.outputs] = shares / shares.sum(axis=1, keepdims=True)
-        return net, signals
+                signals[:, group] = activation.value.on_arrays(net[:, group])
+        if self.plan.joint:
+            signals[:, self.outputs] = self.plan.joint.value.on_arrays(net[:, self.outputs])
+        return Pass(net, signals)
 
-    def backward(self, net: Floats, signals: Floats, targets: Floats, teaching: Teaching) -> Floats:
-        """deltas = (later deltas W) * f'(net), for each generation from the last."""
-        slopes, arriving, deltas = np.zeros((3, *net.shape))
+    def slopes(self, done: Pass) -> Floats:
+        """f'(net), or 1 where a neuron has no slope of its own."""
+        slopes = np.ones(done.net.shape)
         for block in self.blocks:
             for activation, group in block.groups:
-                slopes[:, group] = activation.slopes(net[:, group], signals[:, group])
-        y = signals[:, self.outputs]
-        coupling = ((targets - y) * y).sum(axis=1, keepdims=True) if self.plan.softmax else 0.0
-        slope = slopes[:, self.outputs]
-        deltas[:, self.outputs] = output_delta(teaching.form, targets, y, slope, coupling)
-        for block in reversed(self.blocks) if teaching.backpropagate else ():
-            deltas[:, block.neurons] += arriving[:, block.neurons] * slopes[:, block.neurons]
-            if not block.first:
-                matrix = block.matrix(self.storage.weights)
-                arriving[:, block.senders] += deltas[:, block.neurons] @ matrix
+                net, y = done.net[:, group], done.signals[:, group]
+                slopes[:, group] = activation.slope.on_arrays(net, y)
+        return slopes
+
+    def backward(self, values: Floats, done: Pass, targets: Floats, learning: Learning) -> Floats:
+        """deltas = (later deltas W) * f'(net), for each generation from the last."""
+        slopes, (arriving, deltas) = self.slopes(done), np.zeros((2, *done.net.shape))
+        formulas = learning.output_deltas(self.plan.output_activations)
+        for first, columns, group in self.output_groups:
+            deltas[:, group] = formulas[first].on_arrays(
+                targets[:, columns], done.signals[:, group], done.net[:, group], slopes[:, group]
+            )
+        if learning.backpropagates:
+            for block in reversed(self.blocks):
+                deltas[:, block.neurons] += arriving[:, block.neurons] * slopes[:, block.neurons]
+                if not block.fed_by_inputs_alone:
+                    arriving[:, block.senders] += deltas[:, block.neurons] @ block.matrix(values)
         return np.asarray(deltas)
 
-    def predict(self, inputs: Floats) -> Floats:
+    def predict(self, state: State, inputs: Floats) -> Floats:
         outputs = np.empty((len(inputs), len(self.plan.outputs)))
-        for start in range(0, len(inputs), self.rows):
-            rows = slice(start, start + self.rows)
-            outputs[rows] = self.forward(inputs[rows])[1][:, self.outputs]
+        with np.errstate(all="ignore"):
+            for start in range(0, len(inputs), self.rows):
+                rows = slice(start, start + self.rows)
+                outputs[rows] = self.forward(state.values, inputs[rows]).signals[:, self.outputs]
         return outputs
 
     def corrections(
-        self, inputs: Floats, targets: Floats, teaching: Teaching
+        self, state: State, inputs: Floats, targets: Floats, learning: Learning
     ) -> tuple[Floats, float]:
-        total, error = self._corrections(inputs[: self.rows], targets[: self.rows], teaching)
-        for start in range(self.rows, len(inputs), self.rows):
-            rows = slice(start, start + self.rows)
-            g, more = self._corrections(inputs[rows], targets[rows], teaching)
-            total += g
-            error += more
-        return total, error
+        values = state.values
+        step = self.rows if learning.is_delta_times_x else max(1, CELLS // len(self.plan.links))
+        error = 0.0
+        for start in range(0, len(inputs), step):
+            t = targets[start : start + step]
+            done = self.forward(values, inputs[start : start + step])
+            deltas = self.backward(values, done, t, learning)
+            if learning.is_delta_times_x:
+                g = self._deltas_times_signals(deltas, done.signals)
+            else:
+                g = self._by_formula(values, done.signals, t, deltas, learning)
+            if start == 0:
+                total = g
+            else:
+                total += g
+            misses = t - done.signals[:, self.outputs]
+            error += float(np.vdot(misses, misses))
+        return self.plan.by_parameter(total), error
 
-    def _corrections(
-        self, inputs: Floats, targets: Floats, teaching: Teaching
-    ) -> tuple[Floats, float]:
+    def _deltas_times_signals(self, deltas: Floats, signals: Floats) -> Floats:
         """G = deltas' signals, for each generation."""
-        net, signals = self.forward(inputs)
-        deltas = self.backward(net, signals, targets, teaching)
-        g = np.empty(len(self.plan.senders))
-        g[: self.plan.size] = deltas.sum(axis=0)
+        g = np.empty(len(self.plan.links))
+        of_biases, of_weights = self.plan.split(g)
+        of_biases[:] = deltas.sum(axis=0)
         for block in self.blocks:
             factors = deltas[:, block.neurons].T, signals[:, block.senders]
-            if block.full:
-                np.dot(*factors, out=g[block.slots].reshape(block.shape))
+            if block.is_full:
+                np.dot(*factors, out=of_weights[block.places].reshape(block.shape))
             else:
-                g[block.slots] = np.dot(*factors)[block.cells]
-        misses = targets - signals[:, self.outputs]
-        return g, float(np.vdot(misses, misses))
+                of_weights[block.places] = np.dot(*factors)[block.cells]
+        return g
+
+    def _by_formula(
+        self, values: Floats, y: Floats, targets: Floats, deltas: Floats, learning: Learning
+    ) -> Floats:
+        """Any other correction is no matrix product, so it is worked out for every link and row."""
+        links, t = self.plan.links, np.zeros(y.shape)
+        t[:, self.outputs] = targets
+        x = np.where(links.is_bias, 1.0, y[:, links.senders])
+        y, t, deltas = (each[:, links.receivers] for each in (y, t, deltas))
+        w = values[links.parameters]
+        g = learning.correction.on_arrays(x, y, t, w, deltas, links.is_bias)
+        return np.asarray(np.broadcast_to(g, x.shape).sum(axis=0))

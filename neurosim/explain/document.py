@@ -61,7 +61,7 @@ class Document:
 
     @property
     def markdown(self) -> str:
-        style, blocks = Style("tex", self.digits), [f"### {self.title}"]
+        style, blocks = Style("tex", self.digits), ["### " + self.title.replace("_", r"\_")]
         for section in self.sections:
             blocks += [f"#### {section.title}"] if section.title else []
             blocks += [words(prose, "markdown") for prose in section.prose]
@@ -76,7 +76,8 @@ class Document:
     @property
     def latex_body(self) -> str:
         """LaTeX for a document of your own, which loads amsmath, array, booktabs and longtable."""
-        style, blocks = Style("tex", self.digits), [latex.GLYPH, rf"\section*{{{self.title}}}"]
+        style = Style("tex", self.digits)
+        blocks = [latex.GLYPH, rf"\section*{{{latex.escape(self.title)}}}"]
         for section in self.sections:
             blocks += [rf"\subsection*{{{section.title}}}"] if section.title else []
             blocks += [words(prose, "tex") for prose in section.prose]
@@ -168,7 +169,18 @@ def text_rows(line: Line, style: Style) -> list[str]:
     subject, (first, *more) = line.subject.symbol("text"), _written(line, style)
     rows = [f"  {subject} {first}"]
     rows += [" " * (len(subject) + (3 if row[0] == "=" else 5)) + row for row in more]
-    return [*rows[:-1], rows[-1] + (f"  ({line.remark})" if line.remark else "")]
+    rows[-1] += f"  ({line.remark})" if line.remark else ""
+    if line.reasons and _has_room_for_reasons(line, style):
+        rows[-1] += f"  {line.because(style)}"
+    elif line.reasons:
+        rows.append(" " * (len(subject) + 5) + line.because(style))
+    return rows
+
+
+def _has_room_for_reasons(line: Line, style: Style) -> bool:
+    text = style._replace(form="text")
+    used = len(line.subject.symbol("text")) + len(_written(line, text)[-1]) + 5
+    return used + len(line.because(text)) <= WIDTH[style.form]
 
 
 def _aligned(lines: list[Line | str], style: Style, environment: str) -> str:
@@ -181,6 +193,10 @@ def _aligned(lines: list[Line | str], style: Style, environment: str) -> str:
         rows.append(f"{line.subject.symbol('tex')} &{first}")
         rows += [("&" if row[0] == "=" else r"&\qquad ") + row for row in more]
         rows[-1] += rf"\quad\text{{({line.remark})}}" if line.remark else ""
+        if line.reasons and _has_room_for_reasons(line, style):
+            rows[-1] += rf"\quad{line.because(style)}"
+        elif line.reasons:
+            rows.append(rf"&\qquad{line.because(style)}")
     return f"\\begin{{{environment}}}\n" + " \\\\\n".join(rows) + f"\n\\end{{{environment}}}"
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from neurosim.drawing.parts import edge_id, label_id, node_id
 from neurosim.drawing.selection import LEGIBLE
 from neurosim.drawing.text import number
 from neurosim.explain.solution import weights_backwards
@@ -40,31 +41,32 @@ class Frames:
         return {"say": say, "lines": [line.subject.symbol("text") for line in lines], **events}
 
     def _badge(self, neuron: int, what: str, value: float) -> dict[str, str]:
-        return {f"n{neuron}": f"{what} {self._number(value)}"}
+        return {node_id(neuron): f"{what} {self._number(value)}"}
 
     def _fire(self, i: int, say: str, lines: list[Line]) -> Frame:
         output = self.step.output[self.plan.names[i]]
         say = f"{say} {self._number(output)}."
-        return self._frame(say, lines, firing=f"n{i}", badges=self._badge(i, "out", output))
+        return self._frame(say, lines, firing=node_id(i), badges=self._badge(i, "out", output))
 
     def _forward(self) -> Iterator[Frame]:
         plan, working = self.plan, self.working
         for i in plan.inputs:
             yield self._fire(i, f"{plan.names[i]} takes the input", [working.given(i)])
-        together = plan.outputs if plan.softmax else []
-        for i in range(len(plan.inputs), plan.size):
+        together = plan.outputs if plan.joint else []
+        for i in plan.computing:
             if not plan.incoming(i) and i not in together:
                 lines = working.net_input(i) + working.activation(i)
                 yield self._fire(i, f"{plan.names[i]} has only its bias, and fires", lines)
-        sums = dict(zip(plan.names, self.step.before.weights.tolist(), strict=False))
+        sums = {plan.names[bias.receiver]: self.step.before.value(bias) for bias in plan.biases}
         for frame, i, complete in self._messages("signal", sums, "net"):
             yield frame
             if complete and i not in together:
                 say = f"{plan.names[i]} has all its signals, and fires"
                 yield self._fire(i, say, working.activation(i))
         for i in together:
-            lines = working.softmax_denominator() + working.activation(i)
-            yield self._fire(i, f"Softmax gives {plan.names[i]} the share", lines)
+            lines = working.shared_by_activations() + working.activation(i)
+            say = f"{plan.activations[i].name.capitalize()} gives {plan.names[i]} the share"
+            yield self._fire(i, say, lines)
 
     def _messages(
         self, kind: str, sums: dict[str, float], what: str
@@ -78,24 +80,26 @@ class Frames:
             waiting[target] -= 1
             say = f"{source} sends {self._number(value)} {'' if forward else 'back '}to {target}"
             say += f", which waits for {waiting[target]} more." if waiting[target] else "."
-            slot = self.plan.slot((source, target) if forward else (target, source))
+            link = self.plan.link((source, target) if forward else (target, source))
             lines = self.working.net_input(i) if forward else self.working.deltas(i)[:1]
-            events = {"edge": f"edge{slot}", "back": not forward, "value": self._number(value)}
+            events = {"edge": edge_id(link), "back": not forward, "value": self._number(value)}
             badges = self._badge(i, what, sums[target])
-            frame = self._frame(say, lines, waiting=f"n{i}", badges=badges, **events)
+            frame = self._frame(say, lines, waiting=node_id(i), badges=badges, **events)
             yield frame, i, not waiting[target]
 
     def _delta(self, i: int, say: str) -> Frame:
         delta, lines = self.step.delta[self.plan.names[i]], self.working.deltas(i)
         say = f"{self.plan.names[i]} {say}: its delta is {self._number(delta)}."
-        return self._frame(say, lines[-1:], firing=f"n{i}", badges=self._badge(i, "δ", delta))
+        return self._frame(say, lines[-1:], firing=node_id(i), badges=self._badge(i, "δ", delta))
 
     def _backward(self) -> Iterator[Frame]:
-        plan, sends = self.plan, self.step.rule.teaching.backpropagate
-        yield self._frame(
-            f"The error E is {self._number(self.step.error)}.", [self.working.error()]
-        )
-        for i in range(len(plan.inputs), plan.size):
+        plan, sends = self.plan, self.step.learning.backpropagates
+        if self.step.error is not None:
+            say = f"The error E is {self._number(self.step.error)}."
+            yield self._frame(say, self.working.errors())
+        if not self.step.learning.gives_a_delta_to("output"):
+            return
+        for i in plan.computing:
             if plan.roles[i] == "output" and not (sends and plan.fan_out[i]):
                 yield self._delta(i, f"has the target {self.step.target[plan.names[i]]:.6g}")
             elif sends and not plan.fan_out[i]:
@@ -106,18 +110,18 @@ class Frames:
                 yield self._delta(i, "has heard from all that it feeds")
 
     def _update(self) -> Iterator[Frame]:
-        plan, working, labelled = self.plan, self.working, len(self.plan.wired) <= LEGIBLE
-        for slot in weights_backwards(plan):
-            if self.step.before.frozen[slot]:
+        plan, working = self.plan, self.working
+        for link in weights_backwards(plan):
+            if self.step.before.is_frozen(link):
                 continue
-            change, new = working.change(slot).value, working.new_weight(slot).value
-            key, bias = plan.key(slot), slot < plan.size
-            what = f"The bias of {key}" if bias else f"The weight from {key[0]} to {key[1]}"
-            yield self._frame(
-                f"{what} changes by {self._number(change)}, to {self._number(new)}.",
-                working.correction(slot) + working.update(slot),
-                weights={f"n{slot}" if bias else f"label{slot}": number(new, 2)}
-                if labelled
-                else {},
-                **{"firing": f"n{slot}"} if bias else {"edge": f"edge{slot}"},
-            )
+            change, new = working.change(link).value, working.new_weight(link).value
+            receiver = plan.names[link.receiver]
+            if link.is_bias:
+                what, label = f"The bias of {receiver}", node_id(link.receiver)
+                events: Frame = {"firing": label}
+            else:
+                what = f"The weight from {plan.names[link.sender]} to {receiver}"
+                label, events = label_id(link), {"edge": edge_id(link)}
+            events["weights"] = {label: number(new, 2)} if len(plan.connections) <= LEGIBLE else {}
+            say = f"{what} changes by {self._number(change)}, to {self._number(new)}."
+            yield self._frame(say, working.correction(link) + working.update(link), **events)

@@ -6,6 +6,7 @@ import math
 from importlib.resources import files
 from string import Template
 
+from neurosim import checks
 from neurosim.drawing import diagram, views
 from neurosim.drawing.figure import Figure
 from neurosim.errors import TooLargeError
@@ -14,7 +15,6 @@ from neurosim.explain.frames import Frames
 from neurosim.explain.solution import introduction, outline, rule_name
 from neurosim.explain.terms import Line, Style
 from neurosim.explain.working import Working
-from neurosim.model import checks
 from neurosim.training.step import Step
 
 MAX_PARTS = 200  # connections, and neurons
@@ -22,10 +22,11 @@ MAX_PARTS = 200  # connections, and neurons
 
 def page(step: Step, digits: int = 4, notation: str | None = None) -> str:
     plan = step.before.plan
-    if max(len(plan.wired), plan.size) > MAX_PARTS:
+    if max(len(plan.connections), plan.size) > MAX_PARTS:
         raise TooLargeError(
             f"the player takes up to {MAX_PARTS} connections and neurons, and this network has "
-            f"{len(plan.wired):,} and {plan.size:,}: use a smaller one, or explain(about='Y1')"
+            f"{len(plan.connections):,} and {plan.size:,}: "
+            "use a smaller one, or explain(about='Y1')"
         )
     working, style = (
         Working(step, notation, math.inf),
@@ -41,7 +42,7 @@ def page(step: Step, digits: int = 4, notation: str | None = None) -> str:
         solution += [_line(line, style) for line in section.lines if isinstance(line, Line)]
     folder = files(__package__)
     return Template((folder / "player.html").read_text("utf-8")).substitute(
-        title=f"One step of {rule_name(step.rule)}",
+        title=html.escape(f"One step of {rule_name(step.learning.rule)}"),
         style=(folder / "player.css").read_text("utf-8"),
         dark=_recolouring(light.figure, dark.figure),
         svg=light.svg,
@@ -65,6 +66,7 @@ def _line(line: Line, style: Style) -> str:
         for side in line.sides(style)
     )
     remark = f" <small>({line.remark})</small>" if line.remark else ""
+    remark += f" <small>{line.because(style)}</small>" if line.reasons else ""
     key, subject = line.subject.symbol("text"), line.subject.symbol("html")
     return f'<div class="line" data-key="{key}">{subject} {" ".join(sides)}{remark}</div>'
 

@@ -1,57 +1,68 @@
 """The worked solution of a step: its lines of working, in the textbook's order."""
 
 import math
+import unicodedata
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
+import numpy as np
+
+from neurosim import checks
 from neurosim.drawing import text
-from neurosim.drawing.selection import DOTS, elided, slots_of
+from neurosim.drawing.selection import DOTS, elided, links_of, neurons_at
 from neurosim.errors import TooLargeError
 from neurosim.explain.document import Document, Name, Prose, Section
 from neurosim.explain.terms import Line, Quantity
 from neurosim.explain.working import Working
-from neurosim.model import checks
-from neurosim.model.plan import Plan
-from neurosim.model.rules import Rule
+from neurosim.formulas.rule import Rule, name_of, settings_of
+from neurosim.formulas.rules import is_built_in
+from neurosim.model.plan import Link, Links, Plan
 from neurosim.training.step import Step
 
 WHOLE = 100  # connections, up to which nothing is left out
 MOST = 8  # lines of a section, or terms of a sum, in a larger network
 MAX_CONNECTIONS = 5_000
-RULES = {
-    "Perceptron": "the perceptron rule",
-    "DeltaRule": "the delta rule",
-    "Backprop": "backpropagation",
-}
-SETTINGS = {"learning_rate": "α", "momentum": "μ", "weight_decay": "λ", "epsilon": "ε"}
-SETTINGS |= {"beta1": "β1", "beta2": "β2"}
+
+T = TypeVar("T")
 
 
 def rule_name(rule: Rule) -> str:
-    return RULES.get(type(rule).__name__, type(rule).__name__)
+    return rule.title if is_built_in(rule) and rule.title else name_of(rule)
 
 
-def weights_backwards(plan: Plan) -> list[int]:
-    """The slots in the textbook's order: from the outputs back, and each neuron's bias first."""
-    neurons = [i for layer in reversed(plan.layers[1:]) for i in layer]
-    return [slot for i in neurons for slot in (i, *plan.incoming(i))]
+def weights_backwards(plan: Plan) -> Links:
+    """In the textbook's order: from the outputs back, and each neuron's bias first."""
+    links = plan.links[plan.links.receivers >= len(plan.inputs)]
+    age = np.argsort(plan.declared)
+    return links[np.lexsort((age[links.receivers], -plan.depths[links.receivers]))]
+
+
+def _settings(working: Working) -> Prose:
+    """Those that the rule's formulas use, such as: Learning rate α = 0.5, momentum μ = 0.9."""
+    learning, parts = working.learning, list[str | Name | Quantity]()
+    formulas = [learning.correction, learning.change]
+    formulas += learning.output_deltas(working.plan.output_activations)
+    used = {name for formula in formulas for name in formula.shape.settings}
+    for name, value in settings_of(learning.rule).items():
+        if name in used:
+            symbol = working.setting(name, float(value))
+            spelt_out = unicodedata.name(symbol.letter[0], "?").split()[-1].lower()
+            needs_words = symbol.letter != name and not name.startswith(spelt_out)
+            words = name.replace("_", " ") + " " if needs_words else ""
+            parts += [f", {words}" if parts else words.capitalize(), symbol]
+            parts.append(" = " + text.significant(symbol.value, 12))
+    if loss := learning.loss:
+        parts.append("; the loss is " if parts else "The loss is ")
+        usual = {"squared": "E/2", "cross_entropy": "cross-entropy"}
+        parts.append(usual[loss.name] if loss.built_in and loss in usual else Name(loss.name))
+    return [*parts, ". "] if parts else []
 
 
 def introduction(working: Working, neurons: Sequence[int]) -> list[Prose]:
     """The rule's settings, the notation, and what the symbols of these neurons stand for."""
-    plan, settings = working.plan, list[str | Name | Quantity]()
-    for key, value in vars(working.rule).items():
-        if key in SETTINGS and value:
-            symbol = Quantity(SETTINGS[key][0], SETTINGS[key][1:], value)
-            words = "" if key.startswith(("beta", "eps")) else key.replace("_", " ") + " "
-            settings += [", " + words, symbol, " = " + text.significant(value, 12)]
-    settings[0] = "Learning rate "
-    if working.rule.teaching.backpropagate:
-        settings.append(
-            "; the loss is " + {"squared": "E/2"}.get(working.rule.loss, "cross-entropy")
-        )
+    plan, settings = working.plan, _settings(working)
     first = "sender" if working.symbols.sender_first else "receiver"
-    prose = [[*settings, f". A weight's first index is its {first}'s, and index 0 is the bias."]]
+    prose = [[*settings, f"A weight's first index is its {first}'s, and index 0 is the bias."]]
     meanings: Prose = []
     for i in neurons:
         signal = working.signal(i)
@@ -67,14 +78,13 @@ def solve(
 ) -> Document:
     plan = step.before.plan
     checks.whole(digits, "digits", high=15)
-    elide = len(plan.wired) > WHOLE or plan.size > WHOLE if elide is None else elide
+    elide = len(plan.connections) > WHOLE or plan.size > WHOLE if elide is None else elide
     most = MOST if elide else math.inf
-    neurons, slots = set(range(plan.size)), None
-    size = len(plan.wired) + plan.size
+    neurons, links = set(range(plan.size)), None
+    size = len(plan.connections) + plan.size
     if about is not None:
-        slots = slots_of(plan, about)
-        ends = (plan.senders, plan.receivers)
-        neurons &= {int(end[slot]) for slot in slots for end in ends}
+        links = links_of(plan, about)
+        neurons = neurons_at(links)
         size = sum(len(plan.incoming(i)) + int(plan.fan_out[i]) for i in neurons)
     if size > MAX_CONNECTIONS and not elide:
         raise TooLargeError(
@@ -82,15 +92,16 @@ def solve(
             "leave elide out, or ask about one neuron or connection, as in about='Y1'"
         )
     working = Working(step, notation, most)
-    sections = outline(working, neurons, slots, most, slots or set())
+    asked = {link.receiver for link in links or () if link.is_bias}
+    sections = outline(working, neurons, links, most, asked)
     shown = {line.subject for s in sections for line in s.lines if isinstance(line, Line)}
     named = [i for i in plan.declared if i in neurons and (not elide or working.signal(i) in shown)]
     sections.insert(0, Section("", introduction(working, named)))
-    return Document(f"One step of {rule_name(step.rule)}", sections, digits)
+    return Document(f"One step of {rule_name(step.learning.rule)}", sections, digits)
 
 
 def outline(
-    working: Working, neurons: set[int], slots: set[int] | None, most: float, asked: set[int]
+    working: Working, neurons: set[int], links: set[Link] | None, most: float, asked: set[int]
 ) -> list[Section]:
     """The sections for these neurons and weights (None for all), with `most` items in each.
 
@@ -99,7 +110,7 @@ def outline(
     plan, sections = working.plan, list[Section]()
 
     def add(
-        title: str, items: Sequence[int], lines: Callable[[int], list[Line]], first: Any = ()
+        title: str, items: Sequence[T], lines: Callable[[T], list[Line]], first: Sequence[Line] = ()
     ) -> None:
         section = Section(title, lines=[*first])
         for place in elided(len(items), most):
@@ -121,35 +132,38 @@ def outline(
     outputs = [i for i in plan.outputs if i in neurons]
 
     add("Inputs", inputs, lambda i: [working.given(i)])
-    add("Targets", outputs, lambda i: [working.given(i)])
+    if working.learning.needs_targets:
+        add("Targets", outputs, lambda i: [working.given(i)])
     for depth in depths:
         if depth == DOTS:
             sections.append(skipped)
             continue
         layer = layers[depth]
-        softmax = any(plan.activations[i] == "softmax" for i in layer)
+        joint = any(plan.activations[i].is_joint for i in layer)
         names = {text.activation(a): a for a in (plan.activations[i] for i in layer) if a.built_in}
         kind = f" ({', '.join(names)})" if names else ""
         add(f"Net inputs of {of(layer)}", layer, working.net_input)
-        first = working.softmax_denominator() if softmax else ()
+        first = working.shared_by_activations() if joint else []
         add(f"Activations of {of(layer)}{kind}", layer, working.activation, first)
-    if slots is None:
-        sections.append(Section("Error", lines=[working.error()]))
+    if links is None and working.learning.needs_targets:
+        sections.append(Section("Error", lines=[*working.errors()]))
 
-    backpropagate, first = working.rule.teaching.backpropagate, working.coupling
     for depth in reversed(depths):
         if depth == DOTS:
             sections.append(skipped)
             continue
-        layer = [i for i in layers[depth] if backpropagate or plan.roles[i] == "output"]
+        layer = [i for i in layers[depth] if working.learning.gives_a_delta_to(plan.roles[i])]
         if layer:
-            softmax = any(plan.activations[i] == "softmax" for i in layer)
-            add(f"Deltas of {of(layer)}", layer, working.deltas, first if softmax else ())
-    if backpropagate:
+            joint = any(plan.activations[i].is_joint for i in layer)
+            first = working.shared_by_deltas() if joint else []
+            add(f"Deltas of {of(layer)}", layer, working.deltas, first)
+    if working.learning.backpropagates:
         wanted = [i for i in inputs if i in asked]
         add("Deltas of the inputs, which no weight needs", wanted, working.deltas)
 
-    weights = [slot for slot in weights_backwards(plan) if slots is None or slot in slots]
+    weights: Sequence[Link] = weights_backwards(plan)
+    if links is not None:
+        weights = [link for link in weights if link in links]
     add("Corrections", weights, working.correction)
     add("New weights", weights, working.update)
     return sections

@@ -1,18 +1,29 @@
 """Formulas that can be written in symbols or with their numbers, as text, LaTeX or HTML.
 
-Terms are built with Python's own operators, so the engines' formulas can be run on them.
+Terms are built with Python's own operators. `writer.py` makes them from the engines' formulas.
 """
 
 from __future__ import annotations
 
+import html
+import unicodedata
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from neurosim.drawing.text import MINUS, decimal, significant
 
-TEX = {"δ": r"\delta", "α": r"\alpha", "μ": r"\mu", "λ": r"\lambda", "β": r"\beta"}
-TEX |= {"ε": r"\varepsilon", "Δ": r"\Delta ", "′": "'", "Σ": r"\Sigma"}
-SUM, PRODUCT, ATOM = range(3)  # how tightly a term binds
+TEX = {"ε": r"\varepsilon", "Δ": r"\Delta", "′": "'", "Σ": r"\Sigma", "λ": r"\lambda", "_": r"\_"}
+TEX |= {"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "ο": "o", "ς": r"\varsigma"}
+SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a term binds
+
+
+def _in_tex(char: str) -> str:
+    """A character of a symbol. A user's setting or memory may be named in any alphabet."""
+    if char in TEX or char.isascii():
+        return TEX.get(char, char)
+    if "α" <= char <= "ω":
+        return "\\" + unicodedata.name(char).split()[-1].lower()
+    return rf"\text{{{char}}}" if char <= "ÿ" else rf"\text{{U+{ord(char):04X}}}"
 
 
 class Style(NamedTuple):
@@ -44,37 +55,39 @@ class Term:
         return f"({text})" if self.binding < binding or signed else text
 
     def __add__(self, other: Term | float) -> Term:
-        return Sum(((1, self), (1, _term(other))))
+        return Sum(((1, self), (1, as_term(other))))
 
     def __radd__(self, other: float) -> Term:
-        return _term(other) + self
+        return as_term(other) + self
 
     def __sub__(self, other: Term | float) -> Term:
-        return self if other == 0 else Sum(((1, self), (-1, _term(other))))
+        return self if other == 0 else Sum(((1, self), (-1, as_term(other))))
 
     def __rsub__(self, other: float) -> Term:
-        return _term(other) - self
+        return as_term(other) - self
 
     def __mul__(self, other: Term | float) -> Term:
-        return self if other == 1 else Product(self, _term(other))
+        return self if other == 1 else Product(self, as_term(other))
 
     def __rmul__(self, other: float) -> Term:
-        return _term(other) * self
+        return as_term(other) * self
 
     def __truediv__(self, other: Term) -> Term:
         return Quotient(self, other)
 
     def __rtruediv__(self, other: float) -> Term:
-        return _term(other) / self
+        return as_term(other) / self
 
     def __neg__(self) -> Term:
+        if isinstance(self, Sum) and len(self.parts) == 1 and self.parts[0][0] < 0:
+            return self.parts[0][1]
         return Sum(((-1, self),))
 
     def __pow__(self, other: Term | float) -> Term:
-        return Power(self, _term(other))
+        return Power(self, as_term(other))
 
 
-def _term(value: Term | float) -> Term:
+def as_term(value: Term | float) -> Term:
     return value if isinstance(value, Term) else Quantity("", "", value, figures=12)
 
 
@@ -96,9 +109,11 @@ class Quantity(Term):
             return f"{self.letter}{joint}{index}{note}"
         if form == "html":
             return f"<i>{self.letter}</i><sub>{self.index}</sub>{note}"
-        letter = "".join(TEX.get(char, char) for char in self.letter)
+        parts = [_in_tex(char) for char in self.letter]
+        letter = "".join(f"{part} " if part[1:].isalpha() else part for part in parts).strip()
         index = self.index.replace("in,", r"\mathrm{in},")
-        letter = rf"\mathrm{{{letter}}}" if letter.isalpha() and len(letter) > 1 else letter
+        is_word = len(self.letter) > 1 and self.letter.isidentifier() and self.letter[0] != "Δ"
+        letter = rf"\mathrm{{{letter}}}" if is_word else letter
         return letter + (f"_{{{index}}}" if index else "") + (rf"\text{{{note}}}" if note else "")
 
     def write(self, style: Style) -> str:
@@ -146,10 +161,15 @@ class Product(Term):
 
     def write(self, style: Style) -> str:
         times, beside = (r" \times ", r"\,") if style.form == "tex" else (" × ", " ")
-        left = self.left.within(PRODUCT, style, first=not style.numbers)
-        return (
-            left + (times if style.numbers else beside) + self.right.within(PRODUCT, style, False)
-        )
+        left = _factor(self.left, style, first=not style.numbers)
+        right = _factor(self.right, style, first=False)
+        return left + (times if style.numbers or right[0].isdigit() else beside) + right
+
+
+def _factor(term: Term, style: Style, first: bool) -> str:
+    """On one line, a / b c could be read in two ways."""
+    inline_quotient = isinstance(term, Quotient) and style.form != "tex"
+    return term.within(ATOM if inline_quotient else PRODUCT, style, first)
 
 
 @dataclass(frozen=True)
@@ -161,24 +181,53 @@ class Quotient(Term):
     def write(self, style: Style) -> str:
         if style.form == "tex":
             return rf"\frac{{{self.top.write(style)}}}{{{self.bottom.write(style)}}}"
-        return f"{self.top.within(PRODUCT, style)} / {self.bottom.within(ATOM, style, False)}"
+        return f"{self.top.within(PRODUCT, style)} / {self.bottom.within(POWER, style, False)}"
 
 
 @dataclass(frozen=True)
 class Power(Term):
     base: Term
     exponent: Term
+    binding = POWER
 
     def write(self, style: Style) -> str:
         layout = {"text": "{}^{}", "tex": "{{{}}}^{{{}}}", "html": "{}<sup>{}</sup>"}[style.form]
-        return layout.format(self.base.within(ATOM, style, False), self.exponent.write(style))
+        exponent = self.exponent.within(ATOM if style.form == "text" else SUM, style)
+        return layout.format(self.base.within(ATOM, style, False), exponent)
 
 
+@dataclass(frozen=True)
+class Bars(Term):
+    """An absolute value."""
+
+    inside: Term
+
+    def write(self, style: Style) -> str:
+        layout = r"\lvert {} \rvert" if style.form == "tex" else "|{}|"
+        return layout.format(self.inside.write(style))
+
+
+@dataclass(frozen=True)
+class Comparison(Term):
+    left: Term
+    sign: str
+    right: Term
+
+    def write(self, style: Style) -> str:
+        escaped = {"tex": _in_tex(self.sign), "html": html.escape(self.sign)}
+        sign = escaped.get(style.form, self.sign)
+        return f"{self.left.write(style)} {sign} {self.right.write(style)}"
+
+
+@dataclass(unsafe_hash=True, init=False)
 class Call(Term):
     """A function of some terms, such as exp or max."""
 
+    name: str
+    arguments: tuple[Term, ...]
+
     def __init__(self, name: str, *arguments: Term | float) -> None:
-        self.name, self.arguments = name, [_term(argument) for argument in arguments]
+        self.name, self.arguments = name, tuple(map(as_term, arguments))
 
     def write(self, style: Style) -> str:
         inside = ", ".join(argument.write(style) for argument in self.arguments)
@@ -191,7 +240,7 @@ class Call(Term):
 
 
 def total(terms: list[Term]) -> Term:
-    return Sum(tuple((1, term) for term in terms)) if terms else _term(0)
+    return Sum(tuple((1, term) for term in terms)) if terms else as_term(0)
 
 
 class Line(NamedTuple):
@@ -200,6 +249,13 @@ class Line(NamedTuple):
     subject: Quantity
     formula: Term | None = None
     remark: str = ""
+    reasons: tuple[Comparison, ...] = ()  # why the formula takes the branches that it does
+
+    def because(self, style: Style) -> str:
+        """The reasons, in brackets."""
+        words = "(as ", " and ", ")"
+        opening, joint, closing = (rf"\text{{{w}}}" if style.form == "tex" else w for w in words)
+        return opening + joint.join(reason.write(style) for reason in self.reasons) + closing
 
     def sides(self, style: Style) -> list[list[str]]:
         """What follows each equals sign, in pieces. A side that says nothing new is left out."""

@@ -1,268 +1,278 @@
-"""The lines of working for each neuron and weight of a step. Every value is the step's own."""
+"""The lines of working for each neuron and weight of a step. Every value is the step's own, and
+every formula is the one that the engines ran."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
-from neurosim.drawing.selection import DOTS, elided
-from neurosim.drawing.symbols import Symbols
-from neurosim.explain.terms import Call, Line, Quantity, Term, total
-from neurosim.model import activations, losses, updates
+import numpy as np
+
+from neurosim.explain.quantities import Quantities
+from neurosim.explain.terms import Call, Line, Quantity, Term, as_term, total
+from neurosim.explain.writer import Piece, Writer
+from neurosim.formulas import operations as op
+from neurosim.formulas.activation import Activation
+from neurosim.formulas.formula import Formula
 from neurosim.model.coding import Scale
-from neurosim.model.rules import Perceptron
-from neurosim.training.step import Step
+from neurosim.model.plan import Link
 
-# Each activation as the textbooks print it. The engines use forms that cannot overflow.
-TEXTBOOK: dict[str, Any] = {
-    "sigmoid": lambda net: 1 / (1 + Call("exp", -net)),
-    "bipolar_sigmoid": lambda net: 2 / (1 + Call("exp", -net)) - 1,
-    "tanh": lambda net: Call("tanh", net),
-    "linear": lambda net: net,
-    "relu": lambda net: Call("max", 0, net),
-    "leaky_relu": lambda net: Call("max", activations.LEAK * net, net),
-}
-SLOPE_FROM_OUTPUT = ("sigmoid", "bipolar_sigmoid", "tanh", "linear", "softmax")
+TOO_LONG = "its formula is too long to print"
 
 
-class Working:
-    def __init__(self, step: Step, notation: str | None, most_terms: float) -> None:
-        self.step, self.plan, self.rule = step, step.before.plan, step.rule
-        self.symbols, self.most_terms = Symbols(self.plan, notation), most_terms
+def _line(subject: Quantity, writer: Writer, place: int, output: int = 0) -> Line:
+    term, reasons = writer.write(place, output)
+    return Line(subject, term, "" if term else TOO_LONG, reasons)
 
-    # Quantities
 
-    def _quantity(self, letter: str, index: str, value: float, **more: Any) -> Quantity:
-        # The perceptron is worked as on paper, where 0.3 - 0.1 - 0.2 is 0.
-        value = round(float(value), 12) if isinstance(self.rule, Perceptron) else float(value)
-        return Quantity(letter, index, value, **more)
+class Working(Quantities):
+    def _writer(self, formula: Formula, given: Mapping[str, Piece], **values: float) -> Writer:
+        """For one neuron or weight. `values` are those of any terms that are not quantities."""
+        for name, piece in given.items():
+            if isinstance(piece, Quantity | float):
+                values[name] = piece.value if isinstance(piece, Quantity) else piece
+        return Writer(formula, values, lambda name, _: given[name])
 
-    def _tag(self, i: int) -> str:
-        return "".join(self.symbols.neuron(i))
+    def _across_outputs(self, formula: Formula, letter: str) -> tuple[Writer, list[Line]]:
+        """For all the outputs at once, with a line for each sum or maximum that they share."""
+        outputs, of = self.plan.outputs, {"t": self.target, "y": self.signal, "net": self.net}
+        used = formula.uses & of.keys()
+        numbers = {name: np.array([of[name](i).value for i in outputs]) for name in used}
 
-    def signal(self, i: int) -> Quantity:
-        return self._quantity(*self.symbols.neuron(i), self.step.output[self.plan.names[i]])
+        def symbol(name: str, k: int) -> Piece:
+            return float(len(outputs)) if name == "outputs" else of[name](outputs[k])
 
-    def net(self, i: int) -> Quantity:
-        letter, index = self.symbols.neuron(i)
-        net = self.step.net_input[self.plan.names[i]]
-        on_threshold = self.plan.activations[i].levels and abs(net) <= activations.TIE
-        return self._quantity(letter, f"in,{index}", 0 if on_threshold else net)
+        writer, lines = Writer(formula, {**numbers, "outputs": len(outputs)}, symbol), list[Line]()
+        for place, (operation, (operand,)) in writer.reductions().items():
+            if operation is op.SUM:
+                term = self._sum_over_outputs(writer, operand)
+            else:
+                parts = [writer.write(operand, k)[0] for k in range(min(len(outputs), 9))]
+                term = Call("max", *filter(None, parts)) if all(parts) and len(parts) < 9 else None
+            name = letter if operation is op.SUM else "M"
+            earlier = sum(line.subject.letter == name for line in lines)
+            index = f"{letter}{earlier + 1}" if earlier or (name, letter) == ("M", "C") else ""
+            subject = Quantity(name, index, writer.value(place), figures=6 if letter == "D" else 0)
+            lines.append(Line(subject, term, "" if term else "over all the outputs"))
+            writer.named[place] = subject
+        return writer, lines
 
-    def target(self, i: int) -> Quantity:
-        return self._quantity("t", self.symbols.neuron(i)[1], self.step.target[self.plan.names[i]])
-
-    def delta(self, i: int) -> Quantity:
-        return self._quantity("δ", self._tag(i), self.step.delta[self.plan.names[i]])
-
-    def weight(self, slot: int) -> Quantity:
-        return self._quantity(*self.symbols.weight(slot), self.step.before.weights[slot])
-
-    def change(self, slot: int) -> Quantity:
-        letter, index = self.symbols.weight(slot)
-        return self._quantity(f"Δ{letter}", index, self.step.changes[slot])
-
-    def new_weight(self, slot: int) -> Quantity:
-        value = self.step.before.weights[slot] + self.step.changes[slot]
-        return self._quantity(*self.symbols.weight(slot), value, note="new")
-
-    def _sum(self, items: Sequence[int], term: Any, value: Any) -> list[Term]:
-        """A term for each item. If there are too many, one quantity stands for the middle ones."""
-        places = elided(len(items), self.most_terms)
-        return [
-            term(items[place])
-            if place != DOTS
-            else Quantity("Σ", "", float(sum(map(value, items[3:-2]))), f"{len(items) - 5} more")
-            for place in places
-        ]
+    def _sum_over_outputs(self, writer: Writer, place: int) -> Term | None:
+        if writer.write(place)[0] is None:
+            return None
+        return total(
+            self.terms(
+                range(len(self.plan.outputs)),
+                lambda k: writer.write(place, k)[0] or as_term(writer.value(place, k)),
+                lambda k: writer.value(place, k),
+            )
+        )
 
     # Forward
 
     def given(self, i: int) -> Line:
         """An input or a target, from the user's value if it is scaled."""
         subject = self.signal(i) if i in self.plan.inputs else self.target(i)
-        if not isinstance(scale := self.plan.codings[i], Scale):
+        if not (scale := self._scale(i)):
             return Line(subject)
         value = Quantity("value", "", subject.value * scale.spread + scale.center, figures=14)
         center, spread = _scaling(scale)
         return Line(subject, (value - center) / spread)
 
+    def _scale(self, i: int) -> Scale | None:
+        coding = self.plan.codings[i]
+        return coding if isinstance(coding, Scale) and coding.changes_values else None
+
     def net_input(self, i: int) -> list[Line]:
-        senders, weights, names = self.plan.senders, self.step.before.weights, self.plan.names
-        terms = self._sum(
+        terms = self.terms(
             self.plan.incoming(i),
-            lambda slot: self.signal(int(senders[slot])) * self.weight(slot),
-            lambda slot: self.step.output[names[senders[slot]]] * weights[slot],
+            lambda link: self.signal(link.sender) * self.weight(link),
+            lambda link: (
+                self.step.output[self.plan.names[link.sender]] * self.step.before.value(link)
+            ),
         )
-        return [Line(self.net(i), total([self.weight(i), *terms]))]
+        return [Line(self.net(i), total([self.weight(self.plan.biases[i]), *terms]))]
 
     def activation(self, i: int) -> list[Line]:
         activation, net, y = self.plan.activations[i], self.net(i), self.signal(i)
-        if activation.name in TEXTBOOK:
-            lines = [Line(y, TEXTBOOK[activation.name](net))]
-        elif activation == "softmax":
-            lines = [Line(y, self._share(i) / self._shares.subject)]
+        if activation.is_joint:
+            writer, _ = self._joint_activation
+            line = _line(y, writer, writer.shape.results[0], self.plan.outputs.index(i))
+        elif activation.levels and activation.built_in:
+            line = Line(y, Call("f", net), _threshold(activation, y.value))
         else:
-            lines = [Line(y, Call("f", net), _threshold(activation, y.value))]
-        if isinstance(scale := self.plan.codings[i], Scale):
+            writer = self._writer(activation.printed, {"net": net})
+            line = _line(y, writer, writer.shape.results[0])
+        if scale := self._scale(i):
             center, spread = _scaling(scale)
             answer = Quantity("answer", y.index, y.value * scale.spread + scale.center)
-            lines.append(Line(answer, y * spread + center))
-        return lines
-
-    def _share(self, i: int) -> Term:
-        top = self._top
-        return Call("exp", self.net(i) - (top if abs(top.value) > 20 else 0))
+            return [line, Line(answer, y * spread + center)]
+        return [line]
 
     @cached_property
-    def _top(self) -> Quantity:
-        """Large net inputs are taken relative to the largest, which softmax ignores."""
-        return max(map(self.net, self.plan.outputs), key=lambda net: net.value)
+    def _joint_activation(self) -> tuple[Writer, list[Line]]:
+        """Large net inputs would overflow a calculator too, so they get the stable form."""
+        activation = self.plan.output_activations[0]
+        large = abs(max(self.net(i).value for i in self.plan.outputs)) > 20
+        return self._across_outputs(activation.value if large else activation.printed, "D")
 
-    @cached_property
-    def _shares(self) -> Line:
-        shift = self._top.value if abs(self._top.value) > 20 else 0
-
-        def value(i: int) -> float:
-            return math.exp(self.net(i).value - shift)
-
-        subject = Quantity("D", "", sum(map(value, self.plan.outputs)), figures=6)
-        return Line(subject, total(self._sum(self.plan.outputs, self._share, value)))
-
-    def softmax_denominator(self) -> list[Line]:
-        return [self._shares] if self.plan.softmax else []
+    def shared_by_activations(self) -> list[Line]:
+        """What joint outputs work out together before they fire, such as softmax's sum."""
+        return self._joint_activation[1] if self.plan.joint else []
 
     # Backward
 
-    def _over_outputs(self, letter: str, formula: Any) -> Line:
-        """The sum over the outputs of a formula in t and y."""
+    def errors(self) -> list[Line]:
+        """E, and then the loss L if it is more than E/2."""
+        if self.step.error is None:
+            return []
 
-        def value(i: int) -> Any:
-            return formula(self.target(i).value, self.signal(i).value)
+        def squared(i: int) -> Term:
+            return (self.target(i) - self.signal(i)) ** 2
 
-        outputs = self.plan.outputs
-        terms = self._sum(outputs, lambda i: formula(self.target(i), self.signal(i)), value)
-        return Line(self._quantity(letter, "", sum(map(value, outputs))), total(terms))
+        def value(i: int) -> float:
+            return (self.target(i).value - self.signal(i).value) ** 2
 
-    def error(self) -> Line:
-        return self._over_outputs("E", lambda t, y: (t - y) ** 2)
+        outputs, loss = self.plan.outputs, self.learning.loss
+        error = self.quantity("E", "", sum(map(value, outputs)))
+        lines = [Line(error, total(self.terms(outputs, squared, value)))]
+        if loss and loss != "squared":
+            writer, _ = self._across_outputs(loss.formula_for(self.plan.output_activations[0]), "")
+            (place,) = writer.shape.results
+            whole = Quantity("L", "", sum(writer.value(place, k) for k in range(len(outputs))))
+            lines.append(Line(whole, self._sum_over_outputs(writer, place)))
+        return lines
 
     @cached_property
-    def coupling(self) -> list[Line]:
-        """Under softmax and the squared loss, every output's error bears on every delta."""
-        coupled = self.plan.softmax and self.rule.teaching.form == losses.SQUARED
-        return [self._over_outputs("C", lambda t, y: (t - y) * y)] if coupled else []
+    def _output_deltas(self) -> dict[int, Formula]:
+        formulas = self.learning.output_deltas(self.plan.output_activations)
+        return dict(zip(self.plan.outputs, formulas, strict=True))
+
+    @cached_property
+    def _joint_deltas(self) -> tuple[Writer, list[Line]]:
+        return self._across_outputs(self._output_deltas[self.plan.outputs[0]], "C")
+
+    def shared_by_deltas(self) -> list[Line]:
+        """What the deltas of joint outputs have in common."""
+        return self._joint_deltas[1] if self.plan.joint else []
+
+    def _slope(self, i: int) -> tuple[Piece, float, list[Line]]:
+        """f'(net) as a factor, its value, and a line of its own unless it is a form in y."""
+        formula, net, y = self.plan.activations[i].slope, self.net(i), self.signal(i)
+        writer = self._writer(formula, {"net": net, "y": y})
+        (place,) = writer.shape.results
+        value, (term, reasons) = writer.value(place), writer.write(place)
+        if not formula.uses:
+            return value, value, []
+        if term and formula.uses == {"y"} and not reasons:
+            return term, value, []
+        slope = Quantity("f′", self.tag(i), value)
+        if term is None or formula.is_opaque:
+            return slope, value, [Line(slope, remark="the slope at its net input")]
+        return slope, value, [Line(slope, term, reasons=reasons)]
 
     def deltas(self, i: int) -> list[Line]:
-        plan, activation, teaching = self.plan, self.plan.activations[i], self.rule.teaching
-        y, lines, parts = self.signal(i), [], []
-        slope: Any = Quantity("f′", self._tag(i), activation.slope(self.net(i).value, y.value))
-        if activation.name in SLOPE_FROM_OUTPUT and activation.formula:
-            slope = activation.formula(None, y)
-        if plan.roles[i] == "output" and teaching.form == losses.TARGET:
-            right = y.value == self.target(i).value
-            remark = "the output is right" if right else "the output is wrong"
-            return [Line(self.delta(i), None if right else self.target(i), remark)]
-        if plan.roles[i] == "output":
-            coupling = self.coupling[0].subject if self.coupling else 0
-            parts.append(losses.output_delta(teaching.form, self.target(i), y, slope, coupling))
-        if plan.fan_out[i] and teaching.backpropagate:
-            weights, receivers = self.step.before.weights, plan.receivers
-            arriving = Quantity("δ", f"in,{self._tag(i)}", self.step.delta_input[plan.names[i]])
-            terms = self._sum(
-                plan.outgoing(i),
-                lambda slot: self.delta(int(receivers[slot])) * self.weight(slot),
-                lambda slot: self.step.delta[plan.names[receivers[slot]]] * weights[slot],
+        plan, delta = self.plan, self.delta(i)
+        if plan.activations[i].is_joint:
+            writer, _ = self._joint_deltas
+            return [_line(delta, writer, writer.shape.results[0], plan.outputs.index(i))]
+        slope, slope_value, slope_lines = self._slope(i)
+        own, lines, needs_slope = Line(delta), [], False
+        if formula := self._output_deltas.get(i):
+            given = {"t": self.target(i), "y": self.signal(i), "net": self.net(i), "slope": slope}
+            writer = self._writer(formula, given, slope=slope_value)
+            own, needs_slope = (
+                _line(delta, writer, writer.shape.results[0]),
+                "slope" in formula.uses,
             )
-            lines.append(Line(arriving, total(terms)))
-            parts.append(arriving * slope)
-        if not parts:
-            return [Line(self.delta(i), remark="nothing is sent back to it")]
-        if isinstance(slope, Quantity) and slope.letter == "f′" and teaching.backpropagate:
-            lines.append(Line(slope, remark="the slope at its net input"))
-        return [*lines, Line(self.delta(i), total(parts))]
+        if plan.fan_out[i] and self.learning.backpropagates:
+            arriving = Quantity("δ", f"in,{self.tag(i)}", self.step.delta_input[plan.names[i]])
+            terms = self.terms(
+                plan.outgoing(i),
+                lambda link: self.delta(link.receiver) * self.weight(link),
+                lambda link: self.delta(link.receiver).value * self.step.before.value(link),
+            )
+            lines, needs_slope = [Line(arriving, total(terms))], True
+            if not own.remark:
+                own = own._replace(formula=total([*filter(None, [own.formula]), arriving * slope]))
+        elif not formula:
+            return [Line(delta, remark="nothing is sent back to it")]
+        return [*lines, *slope_lines, own] if needs_slope else [*lines, own]
 
     # Update
 
-    def correction(self, slot: int) -> list[Line]:
-        if self.step.before.frozen[slot]:
-            return [Line(self.change(slot), remark="frozen")]
-        delta = self.delta(int(self.plan.receivers[slot]))
-        g: Term = delta
-        value = delta.value
-        if slot >= self.plan.size:
-            x, weight = self.signal(int(self.plan.senders[slot])), self.weight(slot)
-            g, value = delta * x, value * x.value
-            if decay := self.rule.weight_decay:
-                g = updates.decayed(g, weight, _constant("λ", decay))
-                value = updates.decayed(value, weight.value, decay)
-        change, k = self.change(slot), self.rule.constants
-        if self.rule.formula in ("plain", "momentum"):
-            previous = replace(change, value=float(self.step.memory[0][:, slot].sum()), note="old")
-            constants: Any = _constant("α", k[0]), _constant("μ", k[1])
-            formula = updates.FORMULAS[self.rule.formula][0]
-            return [Line(change, formula(g, previous, None, constants)[0])]
-        gradient = Quantity("g", "".join(self.symbols.weight(slot)), value, figures=5)
-        memory = [each[:, slot].tolist() for each in self.step.memory]
-        more = self._rprop if self.rule.formula == "rprop" else self._adam
-        return [Line(gradient, g), *more(gradient, change, *memory)]
+    def _correction(self, link: Link) -> Line:
+        """g, as the subject of a line."""
+        i = link.receiver
+        given: dict[str, Piece] = {
+            "x": 1.0 if link.is_bias else self.signal(link.sender),
+            "y": self.signal(i),
+            "t": self.target(i),
+            "w": self.weight(link),
+            "delta": self.delta(i),
+            "is_bias": float(link.is_bias),
+        }
+        writer = self._rule_writer(self.learning.correction, given)
+        value = float(self.step.corrections[link.parameter])
+        g = Quantity("g", "".join(self.symbols.weight(link)), value, figures=5)
+        return _line(g, writer, writer.shape.results[0])
 
-    def _rprop(self, g: Quantity, change: Quantity, old: Any, new: Any) -> list[Line]:
-        rate, increase, decrease, smallest, largest = self.rule.constants
-        size = replace(g, letter="s", value=new[1])
-        start: Term = replace(size, value=old[1], note="old") if old[1] else _constant("α", rate)
-        turned = old[0] * g.value < 0
-        factor = decrease if turned else increase if old[0] * new[0] > 0 else 1
-        formula = start * factor
-        if new[1] in (smallest, largest):
-            formula = Call("max" if new[1] == smallest else "min", formula, new[1])
-        remark = "g changed sign" if turned else "g kept its sign" if factor > 1 else ""
-        if turned:
-            return [Line(size, formula, remark), Line(change, remark="it waits a turn")]
-        return [Line(size, formula, remark), Line(change, Call("sign", g) * size)]
+    def _rule_writer(self, formula: Formula, given: Mapping[str, Piece], **values: float) -> Writer:
+        writer = self._writer(formula, given, **values)
+        writer.show_settings_as(self.setting)
+        return writer
 
-    def _adam(self, g: Quantity, change: Quantity, old: Any, new: Any) -> list[Line]:
-        rate, beta1, beta2, epsilon, _ = self.rule.constants
-        b1, b2, n = (
-            _constant("β", beta1, "1"),
-            _constant("β", beta2, "2"),
-            _constant("n", self.step.steps),
-        )
-        m, v = replace(g, letter="m", value=new[0]), replace(g, letter="v", value=new[1])
-        root = Call("sqrt", v / (1 - b2**n))
-        return [
-            Line(m, b1 * replace(m, value=old[0], note="old") + (1 - b1) * g),
-            Line(v, b2 * replace(v, value=old[1], note="old") + (1 - b2) * g**2),
-            Line(
-                change, _constant("α", rate) * (m / (1 - b1**n)) / (root + _constant("ε", epsilon))
-            ),
-        ]
+    def correction(self, link: Link) -> list[Line]:
+        """The correction g, each new memory, and the change. Alone, g needs no line of its own."""
+        change = self.change(link)
+        if self.step.before.is_frozen(link):
+            return [Line(change, remark="frozen")]
+        formula, g = self.learning.change, self._correction(link)
+        change_place, *places = formula.shape.results
+        given: dict[str, Piece] = {
+            "w": self.weight(link),
+            "n": Quantity("n", "", float(self.step.after.steps), figures=12),
+            "is_bias": float(link.is_bias),
+        }
+        new: list[tuple[int, Quantity]] = []
+        for name, place in zip(self.learning.memories, places, strict=True):
+            old = float(self.step.before.state.memory[name][link.parameter])
+            now = float(self.step.after.memory[name][link.parameter])
+            is_last_change = place == change_place and name == "previous_change"
+            memory = change if is_last_change else replace(g.subject, letter=name, value=now)
+            given[f"memory.{name}"] = replace(memory, value=old, note="old")
+            if not is_last_change:
+                new.append((place, memory))
 
-    def gradient(self, slot: int) -> list[Line]:
+        inline = g.formula if not new and not g.reasons else None
+        writer = self._rule_writer(formula, given | {"g": inline or g.subject}, g=g.subject.value)
+        lines = [] if inline else [g]
+        for place, memory in sorted(new, key=lambda each: each[0]):
+            lines.append(_line(memory, writer, place))
+            if place in writer.steps:
+                writer.named[place] = memory
+        if change_place in writer.named:
+            return [*lines, Line(change, writer.named[change_place])]
+        return [*lines, _line(change, writer, change_place)]
+
+    def gradient(self, link: Link) -> list[Line]:
         """dL/dw, for a step whose learning rate was 1."""
-        letter, index = self.symbols.weight(slot)
-        g: Term = self.delta(int(self.plan.receivers[slot]))
-        g = g * self.signal(int(self.plan.senders[slot])) if slot >= self.plan.size else g
-        return [Line(Quantity(f"dL/d{letter}", index, -float(self.step.changes[slot])), -g)]
+        letter, index = self.symbols.weight(link)
+        g = self._correction(link)
+        value = -float(self.step.changes[link.parameter])
+        return [Line(Quantity(f"dL/d{letter}", index, value), -(g.formula or g.subject))]
 
-    def update(self, slot: int) -> list[Line]:
-        return [Line(self.new_weight(slot), self.weight(slot) + self.change(slot))]
-
-
-def _constant(letter: str, value: float, index: str = "") -> Quantity:
-    return Quantity(letter, index, float(value), figures=12)
+    def update(self, link: Link) -> list[Line]:
+        return [Line(self.new_weight(link), self.weight(link) + self.change(link))]
 
 
 def _scaling(scale: Scale) -> tuple[Quantity, Quantity]:
     figures = 5 + len(f"{abs(scale.center) / scale.spread:.0f}")
-    return Quantity("center", "", scale.center, figures=figures), Quantity(
-        "spread", "", scale.spread, figures=6
-    )
+    center = Quantity("center", "", scale.center, figures=figures)
+    return center, Quantity("spread", "", scale.spread, figures=6)
 
 
-def _threshold(activation: activations.Activation, y: float) -> str:
+def _threshold(activation: Activation, y: float) -> str:
     """Why a step function gave this output."""
     if (zone := activation.dead_zone) is not None:
         return {1: f"above {zone:g}", 0: f"within {zone:g} of 0", -1: f"below -{zone:g}"}[int(y)]
-    return "" if not activation.levels else "at least 0" if y == 1 else "below 0"
+    return "at least 0" if y == 1 else "below 0"

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from neurosim.errors import InvalidTypeError, InvalidValueError
+from neurosim.formulas.activations import ActivationLike, leaky_relu
 from neurosim.model import layers
-from neurosim.model.activations import LEAK
 from neurosim.model.wiring import Wiring
 
 SKLEARN = {
@@ -63,7 +63,7 @@ def _modules(module: Any) -> Iterator[tuple[str, Any]]:
 
 
 def from_torch(model: Any) -> Wiring:
-    linears, activations = list[Any](), list[str]()
+    linears, activations = list[Any](), list[ActivationLike]()
     for name, module in _modules(model):
         if name == "Linear":
             linears.append(module)
@@ -79,14 +79,10 @@ def from_torch(model: Any) -> Wiring:
             raise InvalidValueError(
                 f"cannot convert {name} where it stands: it must follow a Linear"
             )
-        elif getattr(module, "negative_slope", LEAK) != LEAK or getattr(module, "dim", 1) not in (
-            1,
-            -1,
-            None,
-        ):
-            raise InvalidValueError(
-                f"cannot convert {module}: only a slope of {LEAK}, or a softmax over each row"
-            )
+        elif getattr(module, "dim", 1) not in (1, -1, None):
+            raise InvalidValueError(f"cannot convert {module}: only a softmax over each row")
+        elif name == "LeakyReLU":
+            activations[-1] = leaky_relu(module.negative_slope)
         else:
             activations[-1] = TORCH[name]
 
@@ -98,7 +94,7 @@ def from_torch(model: Any) -> Wiring:
         np.zeros(each.out_features) if each.bias is None else values(each.bias) for each in linears
     ]
     layers.from_matrices(wiring, weights, biases, "linear", None, "receivers")
-    neurons = iter(list(wiring.neurons.values())[len(wiring.plan.inputs) :])
+    neurons = iter(wiring.neurons[len(wiring.plan.inputs) :])
     for linear, activation in zip(linears, activations, strict=True):
         for _, neuron in zip(range(linear.out_features), neurons, strict=False):
             neuron.activation, neuron.bias_frozen = activation, linear.bias is None

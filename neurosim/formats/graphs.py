@@ -1,94 +1,157 @@
-"""To and from plain networkx graphs, whose attributes are all of the types that GraphML takes."""
+"""To and from plain networkx graphs.
+
+Our own attributes are all of types that GraphML takes. What has no attribute of its own, such
+as the order of creation, is JSON in the attribute "neurosim" of a node, an edge or the graph.
+"""
 
 import json
+import math
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import Any
 
 import networkx as nx
 
+from neurosim import checks
 from neurosim.errors import InvalidTypeError, InvalidValueError
-from neurosim.formats import description
-from neurosim.model import checks
-from neurosim.model.activations import Activation, ActivationLike, find
+from neurosim.formats import describing, migration, rebuilding
+from neurosim.formulas.activation import Activation
+from neurosim.formulas.activations import ActivationLike, find
+from neurosim.formulas.data import Record, mapping
+from neurosim.model.graph import CONNECTION_KEYS, NEURON_KEYS, OURS, EdgeAttributes, own_attributes
+from neurosim.model.neuron import by_age
 from neurosim.model.wiring import Wiring, check_size
 
-NEURON_KEYS = (
-    "role",
-    "activation",
-    "dead_zone",
-    "bias",
-    "bias_frozen",
-    "column",
-    "center",
-    "spread",
-)
+Given = Mapping[str, Any]
+DEFAULTS = ("node_default", "edge_default")  # where networkx leaves GraphML's <default> values
 
 
-def to_networkx(wiring: Wiring) -> Any:
-    whole = description.describe(wiring)
-    state = {key: whole[key] for key in ("optimizer", "random")}
-    state |= {"neurons": list(wiring.neurons), "connections": len(wiring.connections)}
-    graph: Any = nx.DiGraph(
-        neurosim=json.dumps(state)
-    )  # used only if the wiring comes back as it went
-    for record in whole["neurons"]:
-        if "label" in record:  # as JSON, since one GraphML attribute has one type
-            record["label_json"] = json.dumps(record.pop("label"))
-        graph.add_node(record.pop("name"), **record)
-    for order, (source, target, weight, *frozen) in enumerate(whole["connections"]):
-        graph.add_edge(source, target, weight=weight, frozen=bool(frozen), order=order)
+def to_networkx(wiring: Wiring) -> "nx.DiGraph[str]":
+    structure, (plan, state) = wiring.structure, wiring.snapshot()
+    training = describing.describe_training(wiring)
+    training |= {"names": [plan.names[i] for i in plan.declared], "count": len(plan.connections)}
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    graph.graph.update(wiring.graph.view.graph | {OURS: json.dumps(training)})
+    for i in plan.declared:
+        attributes = wiring.graph.nodes[plan.names[i]].copy()
+        if plan.roles[i] == "input":
+            del attributes["activation"], attributes["bias"], attributes["bias_frozen"]
+        graph.add_nodes_from([(plan.names[i], attributes)])
+    weights = plan.connections.parameters[plan.creation]
+    values, frozen = state.values[weights].tolist(), state.frozen[weights].tolist()
+    graph.add_edges_from(
+        (
+            each.source.name,
+            each.target.name,
+            {**own_attributes(each), "weight": values[n], "frozen": frozen[n], OURS: n},
+        )
+        for n, each in enumerate(structure.connections)
+    )
     return graph
 
 
 def from_networkx(
-    graph: Any, activation: ActivationLike, activations: Any, seed: int | None
+    graph: Any, activation: ActivationLike, supplied: Iterable[Activation], seed: int | None
 ) -> Wiring:
     if not isinstance(graph, nx.DiGraph):
         raise InvalidTypeError(f"a network needs a directed graph, not a {type(graph).__name__}")
     check_size(len(graph), graph.number_of_edges())
     wiring, default = Wiring(seed), find(activation)
-    own: dict[str, Activation] = {each.name: each for each in (default, *activations)}
-    for node, given in graph.nodes(data=True):
-        shape = (
-            "input"
-            if not graph.in_degree(node)
-            else "hidden"
-            if graph.out_degree(node)
-            else "output"
-        )
-        record = {"name": str(node), "role": given.get("role", shape)}
+    known = rebuilding.Activations([default, *supplied])
+    if not default.built_in:
+        known.defined[default.name] = None
+    training = _ours(graph.graph)
+    wiring.graph.view.graph.update(_others(graph.graph, (OURS, *DEFAULTS)))
+
+    node_default = graph.graph.get("node_default", {})
+    nodes = [(node, {**node_default, **given}) for node, given in graph.nodes(data=True)]
+    for node, given in sorted(nodes, key=lambda each: _place(_ours(each[1]).get("order"))):
+        record = {"name": str(node), "role": given.get("role", _role_by_shape(graph, node))}
         if record["role"] != "input":
-            record |= {"activation": default.name, "bias": wiring.small()}
-            if default.dead_zone is not None and "activation" not in given:
-                record["dead_zone"] = default.dead_zone
-        keys = NEURON_KEYS[5:] if record["role"] == "input" else NEURON_KEYS
-        coded = "spread" in given or "label_json" in given
-        record |= {
-            key: given[key]
-            for key in keys
-            if key in given and (coded or key not in NEURON_KEYS[5:])
-        }
+            record |= {"activation": str(default), "bias": wiring.small()}
+        rebuilding.add_neuron(wiring, _neuron(record, given, known), known)
+
+    order = "order" if "connections" in training else OURS  # as format version 1 had it
+    places = _connect(wiring, graph, order)
+    names, count = training.get("names", training.get("neurons")), len(places)
+    as_it_went = names == [each.name for each in wiring.neurons] and places == list(range(count))
+    if as_it_went and training.get("count", training.get("connections")) == count and seed is None:
+        rebuilding.resume_training(wiring, training, known)
+    return wiring
+
+
+def _role_by_shape(graph: "nx.DiGraph[Any]", node: Hashable) -> str:
+    if not graph.in_degree(node):
+        return "input"
+    return "hidden" if graph.out_degree(node) else "output"
+
+
+def _neuron(record: Record, given: Given, known: rebuilding.Activations) -> Record:
+    """The description of a node, whose attributes go before what `record` assumes."""
+    ours, read = _ours(given), list(NEURON_KEYS)
+    if record["role"] != "input":
+        record |= {key: given[key] for key in ("activation", "bias", "bias_frozen") if key in given}
+    if "coding" in ours:
+        record["coding"] = ours["coding"]
+    for name, definition in mapping(ours.get("activations", {}), "activations").items():
+        if name in known.supplied:
+            known.defined.setdefault(name, None)
+        else:
+            known.define({name: definition})
+    if OURS not in given:  # it may have the entries of format version 1
+        flat = ["dead_zone"] if record.get("activation") == "ternary_step" else []
+        if "spread" in given or "label_json" in given:
+            flat += ["column", "center", "spread"]
+        record |= {key: given[key] for key in flat if key in given}
         if "label_json" in given:
             record["label"] = _json(given["label_json"])
-        description.rebuild_neuron(wiring, record, own)
+        record, read = migration.neuron_of_version_1(record), [*read, *flat, "label_json"]
+        if isinstance(named := record.get("activation"), str) and named in known.supplied:
+            known.defined.setdefault(named, None)
+    return record | {"attributes": _others(given, read)}
 
-    edges = list(graph.edges(data=True))
-    untouched = {given.get("order") for *_, given in edges} == set(range(len(edges)))
-    for source, target, given in (
-        sorted(edges, key=lambda edge: edge[2]["order"]) if untouched else edges
-    ):
-        ends = wiring.neuron(str(source)), wiring.neuron(str(target))
-        wiring.connect(
-            *ends, given.get("weight"), checks.flag(given.get("frozen", False), "frozen")
-        )
-    if "neurosim" in graph.graph and untouched and seed is None:
-        state = _json(graph.graph["neurosim"])
-        if (state["neurons"], state["connections"]) == (list(wiring.neurons), len(edges)):
-            description.rebuild_state(wiring, state)
-    return wiring
+
+def _connect(wiring: Wiring, graph: Any, order: str) -> list[float]:
+    """Make the connections in the order that they once had. Returns their places in it."""
+    edge_default, reserved = graph.graph.get("edge_default", {}), {*CONNECTION_KEYS, OURS, order}
+    fan_in = dict(graph.in_degree)
+    edges = []
+    for source, target, given in graph.edges(data=True):
+        live = type(given) is EdgeAttributes
+        place = by_age(given.owner) if live else _place(given.get(order))
+        edges.append((place, source, target, {**edge_default, **given}))
+    edges.sort(key=lambda edge: edge[0])
+    entries = []
+    for _, source, target, given in edges:
+        weight = given.get("weight")
+        entry = [
+            str(source),
+            str(target),
+            wiring.small(fan_in[target]) if weight is None else weight,
+        ]
+        if checks.flag(given.get("frozen", False), "frozen"):
+            entry.append("frozen")
+        if not reserved.issuperset(given):
+            entry.append({"attributes": _others(given, reserved)})
+        entries.append(entry)
+    rebuilding.add_connections(wiring, entries)
+    return [place for place, *_ in edges]
+
+
+def _place(order: object) -> float:
+    """What was added to a graph since it was ours comes last."""
+    return order if isinstance(order, int) else math.inf
+
+
+def _others(given: Given, ours: Collection[str]) -> dict[str, Any]:
+    return {key: value for key, value in given.items() if key not in ours}
+
+
+def _ours(given: Given) -> Record:
+    return mapping(_json(given[OURS]), f"the attribute {OURS!r}") if OURS in given else {}
 
 
 def _json(text: Any) -> Any:
     try:
         return json.loads(text)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, RecursionError) as error:
         raise InvalidValueError(f"the graph has a damaged attribute: {error}") from None

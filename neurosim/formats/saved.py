@@ -11,8 +11,9 @@ from neurosim.errors import (
     NeurosimError,
     TooLargeError,
 )
-from neurosim.formats.description import describe, own_activations, rebuild
-from neurosim.model.activations import Activation
+from neurosim.formats.describing import describe
+from neurosim.formats.rebuilding import rebuild
+from neurosim.formulas.activations import Activation
 from neurosim.model.wiring import Wiring
 from neurosim.system import FilePath, read_file, write_file
 
@@ -23,7 +24,6 @@ MAX_BYTES = 2_000_000_000  # holds the largest network, with Adam's memory of it
 def save(wiring: Wiring, path: FilePath) -> None:
     if Path(path).suffix.lower() in OTHER_FORMATS:
         raise InvalidValueError(f"save writes JSON: for {path}, use draw, export_onnx or a trace")
-    own_activations(wiring)  # their names must tell them apart
     dumps = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
     entries = []
     for key, value in describe(wiring).items():

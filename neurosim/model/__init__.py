@@ -1,1 +1,1 @@
-"""Neurons, connections, their wiring, and the formulas that every engine shares."""
+"""What a network is: neurons, connections and parameters, in a graph. It knows only signals."""

@@ -1,48 +1,71 @@
-"""Ways to choose the weights from which training starts."""
+"""Ways to choose the weights from which training starts. Each gives a value for every link."""
 
 import numpy as np
 from numpy.random import Generator
 
-from neurosim.model import checks
-from neurosim.model.maths import Floats
+from neurosim import checks
+from neurosim.arrays import Floats
+from neurosim.model.atomic import all_or_nothing
+from neurosim.model.checkpoint import Checkpoint
 from neurosim.model.plan import Plan
-from neurosim.model.wiring import SMALL, Wiring
+from neurosim.model.storage import State
+from neurosim.model.wiring import SMALL, Wiring, reach
+
+
+def auto(plan: Plan, random: Generator) -> Floats:
+    """As `small`, but narrower for a neuron with many senders."""
+    limits = np.array([reach(fan_in) for fan_in in plan.fan_in.tolist()])[plan.links.receivers]
+    return random.uniform(-limits, limits)
 
 
 def small(plan: Plan, random: Generator) -> Floats:
-    return random.uniform(-SMALL, SMALL, len(plan.senders))
+    return random.uniform(-SMALL, SMALL, len(plan.links))
+
+
+def _with_biases_of_zero(plan: Plan, weights: Floats) -> Floats:
+    values = np.zeros(len(plan.links))
+    plan.split(values)[1][:] = weights
+    return values
 
 
 def xavier(plan: Plan, random: Generator) -> Floats:
-    """Uniform within sqrt(6 / (fan in + fan out)), with biases of 0."""
-    senders, receivers = plan.senders[plan.size :], plan.receivers[plan.size :]
-    limit = np.sqrt(6 / (np.diff(plan.starts)[receivers] + plan.fan_out[senders]))
-    return np.append(np.zeros(plan.size), random.uniform(-limit, limit))
+    """Uniform within sqrt(6 / (fan in + fan out))."""
+    fans = plan.fan_in[plan.connections.receivers] + plan.fan_out[plan.connections.senders]
+    limits = np.sqrt(6 / fans)
+    return _with_biases_of_zero(plan, random.uniform(-limits, limits))
 
 
 def he(plan: Plan, random: Generator) -> Floats:
-    """Normal with variance 2 / fan in, with biases of 0."""
-    fan_in = np.diff(plan.starts)[plan.receivers[plan.size :]]
-    return np.append(np.zeros(plan.size), random.normal(0, np.sqrt(2 / fan_in)))
+    """Normal with variance 2 / fan in."""
+    fan_in = plan.fan_in[plan.connections.receivers]
+    return _with_biases_of_zero(plan, random.normal(0, np.sqrt(2 / fan_in)))
 
 
 def nguyen_widrow(plan: Plan, random: Generator) -> Floats:
     """Each of p hidden neurons with n inputs gets weights of length beta = 0.7 p^(1/n)."""
     values = small(plan, random)
+    biases, weights = plan.split(values)
     for layer in plan.layers:
-        hidden = [i for i in layer if plan.roles[i] == "hidden" and plan.incoming(i)]
+        hidden = [i for i in layer if plan.roles[i] == "hidden" and plan.fan_in[i]]
         for i in hidden:
-            weights = values[plan.starts[i] : plan.starts[i + 1]]
-            beta = 0.7 * len(hidden) ** (1 / len(weights))
-            weights *= beta / np.linalg.norm(weights)
-            values[i] *= beta / SMALL
+            incoming = weights[plan.starts[i] : plan.starts[i + 1]]
+            beta = 0.7 * len(hidden) ** (1 / len(incoming))
+            incoming *= beta / np.linalg.norm(incoming)
+            biases[i] *= beta / SMALL
     return values
 
 
-METHODS = {"small": small, "nguyen_widrow": nguyen_widrow, "xavier": xavier, "he": he}
+METHODS = {each.__name__: each for each in (auto, small, nguyen_widrow, xavier, he)}
 
 
-def initialize(wiring: Wiring, method: str) -> None:
-    values = METHODS[checks.choice(method, "init", METHODS)](wiring.plan, wiring.random)
-    np.copyto(wiring.storage.weights, values, where=~wiring.storage.locked)
-    wiring.storage.adopt(None)
+def initialize(wiring: Wiring, name: str) -> None:
+    method = METHODS[checks.choice(name, "init", METHODS)]
+    plan, before = wiring.snapshot()
+
+    def draw() -> None:
+        values = np.empty(plan.parameter_count)
+        values[plan.links.parameters] = method(plan, wiring.random)
+        values = np.where(before.frozen, before.values, values)
+        wiring.set_state(State(values, before.frozen, memory={}, steps=0, rule=None))
+
+    all_or_nothing(draw, Checkpoint(wiring, with_random=True).restore)

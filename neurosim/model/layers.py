@@ -1,17 +1,18 @@
 """Networks in layers: building them, and going to and from matrices."""
 
 from collections.abc import Sequence
-from itertools import pairwise, repeat
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from neurosim import checks
+from neurosim.arrays import Floats
 from neurosim.errors import InvalidValueError, WiringError
-from neurosim.model import activations, checks
-from neurosim.model.activations import ActivationLike
+from neurosim.formulas import activations
+from neurosim.formulas.activations import ActivationLike
 from neurosim.model.coding import Coding
-from neurosim.model.maths import Floats
-from neurosim.model.neuron import Role
+from neurosim.model.neuron import Neuron, Role
 from neurosim.model.plan import Snapshot
 from neurosim.model.wiring import Wiring, check_size
 
@@ -33,16 +34,16 @@ def build(
     check_size(sum(sizes), sum(a * b for a, b in pairwise(sizes)))
     activation = activations.find(activation)
     if output_activation is None:
-        after_relu = len(sizes) > 2 and activation.name in ("relu", "leaky_relu")
+        after_relu = len(sizes) > 2 and activation.rectifier
         output_activation = "linear" if after_relu else activation
 
-    previous: list[Any] = []
+    previous: list[Neuron] = []
     for depth, size in enumerate(sizes):
         role: Role = "input" if depth == 0 else "hidden" if depth < len(sizes) - 1 else "output"
         function = output_activation if role == "output" else activation if depth else "linear"
         named = ends[depth > 0].items() if ends and role != "hidden" else [(None, None)] * size
         layer = [wiring.add(role, name, function, 0.0, depth == 0, code) for name, code in named]
-        wiring.connect_all(previous, layer, repeat(0.0))
+        wiring.connect_all(previous, layer, weight=0.0, frozen=False)
         previous = layer
 
 
@@ -75,12 +76,16 @@ def from_matrices(
             f"{sizes[1:]} neurons; is rows={rows!r} right?"
         )
     build(wiring, sizes, activation, output_activation, ends)
-    size = wiring.plan.size
-    wiring.storage.weights[sizes[0] :] = np.concatenate(vectors + [m.ravel() for m in matrices])
-    wiring.storage.locked[sizes[0] : size] = biases is None
+    plan, state = wiring.snapshot()
+    values, frozen = state.values.copy(), state.frozen.copy()
+    learnt_biases = plan.biases.parameters[plan.computing]
+    values[plan.connections.parameters] = np.concatenate([matrix.ravel() for matrix in matrices])
+    values[learnt_biases], frozen[learnt_biases] = np.concatenate(vectors), biases is None
+    wiring.set_state(state._replace(values=values, frozen=frozen))
 
 
 def _array(values: Any, what: str) -> Floats:
+    values = checks.dense(values, what)
     try:
         array = np.asarray(values, dtype=float)
     except (TypeError, ValueError) as error:
@@ -92,12 +97,13 @@ def _array(values: Any, what: str) -> Floats:
 
 def to_matrices(snapshot: Snapshot, rows: str) -> tuple[list[Floats], list[Floats]]:
     checks.choice(rows, "rows", ROWS)
-    plan, values = snapshot.plan.runnable, snapshot.weights
-    spans = plan.depths[plan.receivers[plan.size :]] - plan.depths[plan.senders[plan.size :]]
-    for slot in np.flatnonzero(spans != 1) + plan.size:
+    plan, values = snapshot.plan, snapshot.state.values
+    plan.check_runnable()
+    wired = plan.connections
+    if skipping := wired[plan.depths[wired.receivers] - plan.depths[wired.senders] != 1]:
         raise WiringError(
-            f"{' -> '.join(plan.key(int(slot)))} skips a layer, so the network is not a chain of "
-            "matrices; to_networkx() takes any wiring"
+            f"{' -> '.join(plan.key(skipping[0]))} skips a layer, so the network is not a chain "
+            "of matrices; to_networkx() takes any wiring"
         )
     if plan.layers[-1] != plan.outputs:
         raise WiringError("an output feeds other neurons, so the network is not in layers")
@@ -109,7 +115,7 @@ def to_matrices(snapshot: Snapshot, rows: str) -> tuple[list[Floats], list[Float
     for senders, receivers in pairwise(plan.layers):
         matrix = np.zeros((len(receivers), len(senders)))
         for row, neuron in zip(matrix, receivers, strict=True):
-            slots = slice(plan.starts[neuron], plan.starts[neuron + 1])
-            row[place[plan.senders[slots]]] = values[slots]
+            incoming = plan.incoming(neuron)
+            row[place[incoming.senders]] = values[incoming.parameters]
         weights.append(matrix if rows == "receivers" else matrix.T.copy())
-    return weights, [values[layer] for layer in plan.layers[1:]]
+    return weights, [values[plan.biases.parameters[layer]] for layer in plan.layers[1:]]

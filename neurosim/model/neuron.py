@@ -5,79 +5,138 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, Literal, NoReturn, TypeAlias
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
+from typing import Any, Literal, Protocol, TypeAlias, final
 
+import numpy as np
+
+from neurosim import checks
 from neurosim.errors import StateError, WiringError
-from neurosim.model import activations, checks
-from neurosim.model.activations import SOFTMAX, Activation, ActivationLike
+from neurosim.formulas import activations
+from neurosim.formulas.activation import Activation
+from neurosim.formulas.activations import ActivationLike
+from neurosim.formulas.formula import Formula
 from neurosim.model.coding import Coding
-from neurosim.model.storage import Storage
+from neurosim.model.storage import Parameter
 
 Role: TypeAlias = Literal["input", "hidden", "output"]
+by_age = attrgetter("_serial")  # sorts neurons, or connections, in order of creation
 
 
+class Home(Protocol):
+    """What a neuron asks of the network that it is in."""
+
+    def holds(self, neuron: Neuron) -> bool: ...
+    def rename(self, neuron: Neuron, name: str) -> None: ...
+    def note_rewiring(self) -> None: ...
+
+
+class Edge(Protocol):
+    """What the graph keeps for a connection."""
+
+    @property
+    def owner(self) -> Connection: ...
+
+
+@final
 class Neuron:
     """Adds up the messages that reach it, and fires when the last one has arrived.
 
-    After `forward` it holds its `net_input` and `output`, and after `backward` its `delta`.
-    During a pass, `waiting` counts the messages still to come.
+    After `forward` it holds its `net_input` and `output`, and after `backward` its `delta`. Each
+    is None until then. During a pass, `waiting` counts the messages still to come.
     """
 
     __slots__ = (
-        *("net_input", "output", "delta_input", "delta", "waiting"),
-        *("_name", "_role", "_activation", "_coding", "_incoming", "_outgoing"),
-        *("_storage", "_slot", "_rank", "_changed"),
+        *("net_input", "output", "own_delta", "delta_input", "delta", "waiting"),
+        *("_name", "_role", "_activation", "_coding", "_bias", "_attributes"),
+        *("_home", "_serial", "_rank", "_senders", "_receivers"),
     )
 
     def __init__(
-        self, name: str, role: Role, activation: Activation, coding: Coding | None = None
+        self,
+        home: Home,
+        serial: int,
+        name: str,
+        role: Role,
+        activation: Activation,
+        bias: Parameter,
+        coding: Coding | None,
     ) -> None:
-        self._name, self._role, self._activation, self._coding = name, role, activation, coding
-        self._incoming: list[Connection] = []
-        self._outgoing: list[Connection] = []
-        self._storage: Storage  # the network fills in these four
-        self._slot: int
-        self._rank: float
-        self._changed: Callable[[], None]
-        self.net_input: Any = None  # each of these four is a float once a pass has set it
-        self.output: Any = None
-        self.delta_input: Any = None
-        self.delta: Any = None
+        self._home, self._serial, self._name, self._role = home, serial, name, role
+        self._activation, self._bias, self._coding = activation, bias, coding
+        self._rank: float = serial
+        self._attributes: dict[str, Any] | None = None  # the user's own, in the graph
+        self._senders: Mapping[str, Edge] = {}  # these two become the graph's own adjacency
+        self._receivers: Mapping[str, Edge] = {}
+        self.net_input = self.output = self.delta_input = self.delta = _UNKNOWN
+        self.own_delta = 0.0
         self.waiting = 0
 
     # Forward
 
     def await_signals(self) -> None:
         """A bias is a weight on a signal of 1, so the net input starts from it."""
-        self.net_input = self._storage.values[self._slot]
-        self.output = self.delta_input = self.delta = None
-        self.waiting = len(self._incoming)
+        self.net_input = self._bias.value
+        self.output = self.delta_input = self.delta = _UNKNOWN
+        self.waiting = len(self._senders)
+
+    def take_input(self, x: float) -> None:
+        self.net_input = self.output = x
+
+    def receive_signal(self, signal: float) -> None:
+        self.net_input += signal
+        self.waiting -= 1
+        if not self.waiting:
+            self.fire()
 
     def fire(self) -> None:
-        """y = f(net). A softmax neuron cannot tell alone, and waits for the other outputs."""
-        if self._activation is not SOFTMAX:
-            self.output = self._activation.output(self.net_input)
+        """y = f(net). Outputs that depend on each other wait, and `fire_together`."""
+        f = self._activation.value
+        if not f.is_joint:
+            self.output = f.on_floats(self.net_input)
 
     # Backward
 
     def await_deltas(self) -> None:
-        self.delta_input = 0.0
-        self.delta = None
-        self.waiting = len(self._outgoing)
+        self.own_delta = self.delta_input = 0.0
+        self.delta = _UNKNOWN
+        self.waiting = len(self._receivers)
+
+    def take_target(self, t: float, formula: Formula) -> None:
+        """An output's own delta: under the squared loss, the formula is (t - y) f'(net)."""
+        self.own_delta = formula.on_floats(t, self.output, self.net_input, self.slope())
+
+    def receive_delta(self, share: float) -> None:
+        self.delta_input += share
+        self.waiting -= 1
+        if not self.waiting:
+            self.delta = self.own_delta + self.delta_input * self.slope()
+
+    def keep_own_delta(self) -> None:
+        """Nothing will be sent back to this neuron."""
+        self.delta, self.waiting = self.own_delta, 0
 
     def slope(self) -> float:
         """f'(net)."""
-        return self._activation.slope(self.net_input, self.output)
+        slope: float = self._activation.own_slope.on_floats(self.net_input, self.output)
+        return slope
 
     # What it is
 
     @property
     def name(self) -> str:
+        """Setting it renames the neuron, in the graph too."""
         return self._name
+
+    @name.setter
+    def name(self, name: str) -> None:
+        self._check_not_removed()
+        self._home.rename(self, name)
 
     @property
     def role(self) -> Role:
+        """One of "input", "hidden" and "output"."""
         return self._role
 
     @property
@@ -87,128 +146,172 @@ class Neuron:
 
     @property
     def incoming(self) -> tuple[Connection, ...]:
-        self._storage.stamp  # noqa: B018 (raises if this neuron was removed)
-        return tuple(self._incoming)
+        """The connections into it, in order of creation."""
+        self._check_not_removed()
+        return tuple(sorted((edge.owner for edge in self._senders.values()), key=by_age))
 
     @property
     def outgoing(self) -> tuple[Connection, ...]:
-        self._storage.stamp  # noqa: B018
-        return tuple(self._outgoing)
+        """The connections out of it, in order of creation."""
+        self._check_not_removed()
+        return tuple(sorted((edge.owner for edge in self._receivers.values()), key=by_age))
 
     @property
     def activation(self) -> Activation:
+        """It can be set to an `Activation`, or to the name of one."""
         return self._activation
 
     @activation.setter
     def activation(self, activation: ActivationLike) -> None:
-        self._refuse_input("activation")
-        self._activation = activation_for(self._name, self._role, activation)
-        self._changed()
+        self._check_not_an_input("activation")
+        found = activation_for(self._name, self._role, activation)
+        self._home.note_rewiring()
+        self._activation = found
 
     @property
     def bias(self) -> float:
-        return self._storage.values[self._slot]
+        """The weight on a signal of 1."""
+        self._check_not_removed()
+        return self._bias.value
 
     @bias.setter
     def bias(self, bias: float) -> None:
-        self._refuse_input("bias")
-        self._storage.values[self._slot] = checks.number(bias, f"the bias of {self._name}")
-        self._storage.stamp += 1
+        self._check_not_an_input("bias")
+        self._bias.value = checks.number(bias, f"the bias of {self._name}")
 
     @property
     def bias_frozen(self) -> bool:
-        return bool(self._storage.frozen[self._slot])
+        """Whether training leaves the bias alone."""
+        self._check_not_removed()
+        return self._bias.frozen
 
     @bias_frozen.setter
     def bias_frozen(self, frozen: bool) -> None:
+        self._check_not_removed()
         if not checks.flag(frozen, "bias_frozen"):
-            self._refuse_input("bias")
-        self._storage.frozen[self._slot] = bool(frozen)
+            self._check_not_an_input("bias")
+        self._bias.frozen = bool(frozen)
 
-    def _refuse_input(self, what: str) -> None:
-        self._storage.stamp  # noqa: B018
+    def _check_not_removed(self) -> None:
+        if not self._home.holds(self):
+            raise _removed(f"the neuron {self._name}")
+
+    def _check_not_an_input(self, what: str) -> None:
+        self._check_not_removed()
         if self._role == "input":
             raise WiringError(f"{self._name} is an input: it has no {what} to set")
 
     def __repr__(self) -> str:
-        if isinstance(self._storage, Removed):
+        if not self._home.holds(self):
             return f"Neuron({self._name}, removed)"
         if self._role == "input":
             return f"Neuron({self._name}, input)"
         return f"Neuron({self._name}, {self._role}, {self._activation}, bias={self.bias:g})"
 
 
+# What a neuron shows before a pass has reached it. The arithmetic never meets this, so the
+# attributes are declared as the floats that they become.
+_UNKNOWN: float = None  # type: ignore[assignment]
+
+
+def fire_together(outputs: Sequence[Neuron]) -> None:
+    """Outputs with a joint activation, such as softmax, share their net inputs and fire."""
+    with np.errstate(all="ignore"):
+        nets = np.array([neuron.net_input for neuron in outputs])
+        signals = np.broadcast_to(outputs[0].activation.value.on_arrays(nets), nets.shape)
+    for neuron, y in zip(outputs, signals.tolist(), strict=True):
+        neuron.output = y
+
+
+def take_targets_together(outputs: Sequence[Neuron], t: Sequence[float], formula: Formula) -> None:
+    """Each of them bears on all the others' errors, so they find their own deltas together too."""
+    y = np.array([neuron.output for neuron in outputs])
+    nets = np.array([neuron.net_input for neuron in outputs])
+    with np.errstate(all="ignore"):
+        deltas = np.broadcast_to(formula.on_arrays(np.array(t), y, nets, 1.0), y.shape)
+    for neuron, delta in zip(outputs, deltas.tolist(), strict=True):
+        neuron.own_delta = delta
+
+
+@final
 class Connection:
     """Weights whatever it carries: a signal to its target, or a delta back to its source."""
 
-    __slots__ = ("_slot", "_source", "_storage", "_target")
+    __slots__ = ("_attributes", "_serial", "_source", "_target", "_weight")
 
-    def __init__(self, source: Neuron, target: Neuron, storage: Storage, slot: int) -> None:
-        self._source, self._target, self._storage, self._slot = source, target, storage, slot
+    def __init__(self, serial: int, source: Neuron, target: Neuron, weight: Parameter) -> None:
+        self._serial, self._source, self._target, self._weight = serial, source, target, weight
+        self._attributes: dict[str, Any] | None = None
 
     def carry_signal(self) -> float:
         """Deliver weight * output to the target."""
-        signal: float = self._storage.values[self._slot] * self._source.output
-        target = self._target
-        target.net_input += signal
-        target.waiting -= 1
+        signal = self._weight.value * self._source.output
+        self._target.receive_signal(signal)
         return signal
 
     def carry_delta(self) -> float:
         """Deliver weight * delta to the source."""
-        share: float = self._storage.values[self._slot] * self._target.delta
-        source = self._source
-        source.delta_input += share
-        source.waiting -= 1
+        share = self._weight.value * self._target.delta
+        self._source.receive_delta(share)
         return share
 
     @property
     def source(self) -> Neuron:
+        """The neuron whose signal it carries."""
         return self._source
 
     @property
     def target(self) -> Neuron:
+        """The neuron to which it carries that signal."""
         return self._target
 
     @property
     def weight(self) -> float:
-        return self._storage.values[self._slot]
+        """What it multiplies each message by."""
+        self._check_not_removed()
+        return self._weight.value
 
     @weight.setter
     def weight(self, weight: float) -> None:
-        self._storage.values[self._slot] = checks.number(weight, f"the weight of {self._arrow}")
-        self._storage.stamp += 1
+        self._check_not_removed()
+        self._weight.value = checks.number(weight, f"the weight of {self._arrow}")
 
     @property
     def frozen(self) -> bool:
-        return bool(self._storage.frozen[self._slot])
+        """Whether training leaves the weight alone."""
+        self._check_not_removed()
+        return self._weight.frozen
 
     @frozen.setter
     def frozen(self, frozen: bool) -> None:
-        self._storage.frozen[self._slot] = checks.flag(frozen, "frozen")
+        self._check_not_removed()
+        self._weight.frozen = checks.flag(frozen, "frozen")
 
     @property
     def _arrow(self) -> str:
-        return f"{self._source.name} -> {self._target.name}"
+        return f"{self._source._name} -> {self._target._name}"
+
+    def _is_removed(self) -> bool:
+        edge = self._source._receivers.get(self._target._name)
+        return edge is None or edge.owner is not self
+
+    def _check_not_removed(self) -> None:
+        if self._is_removed():
+            raise _removed(f"the connection {self._arrow}")
 
     def __repr__(self) -> str:
-        if isinstance(self._storage, Removed):
+        if self._is_removed():
             return f"Connection({self._arrow}, removed)"
-        return f"Connection({self._arrow}, weight={self.weight:g}{', frozen' * self.frozen})"
+        mark = ", frozen" if self.frozen else ""
+        return f"Connection({self._arrow}, weight={self.weight:g}{mark})"
 
 
-class Removed(Storage):
-    """Stands in for the storage of a removed neuron or connection, so that using it raises."""
-
-    def __init__(self, what: str) -> None:
-        self.what = what
-
-    def __getattr__(self, name: str) -> NoReturn:
-        raise StateError(f"{self.what} was removed from its network, and can no longer be used")
+def _removed(what: str) -> StateError:
+    return StateError(f"{what} was removed from its network, and can no longer be used")
 
 
 def activation_for(name: str, role: Role, activation: ActivationLike) -> Activation:
     found = activations.find(activation)
-    if found is SOFTMAX and role != "output":
-        raise WiringError(f"{name} cannot be softmax: only outputs can (see output_activation)")
+    if found.is_joint and role != "output":
+        raise WiringError(f"{name} cannot be {found}: only outputs can (see output_activation)")
     return found

@@ -1,31 +1,76 @@
-"""A network's structure as plain numbers, worked out once for each change of wiring."""
+"""A network's structure as plain numbers, worked out once for each change of wiring.
 
+Neurons and parameters are numbered separately. A `Link` joins the two: it is one place where a
+parameter is used, as a connection's weight or as a neuron's bias.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import NamedTuple, TypeAlias, overload
 
 import numpy as np
 
+from neurosim import checks
+from neurosim.arrays import Bools, Floats, Ints, Selector, ints, selector
 from neurosim.errors import NotFoundError, WiringError
-from neurosim.model import checks
-from neurosim.model.activations import SOFTMAX, Activation
-from neurosim.model.coding import Coder, Coding
-from neurosim.model.maths import Bools, Floats, Ints
+from neurosim.formulas.activation import Activation
+from neurosim.model.coding import Coding
 from neurosim.model.neuron import Connection, Neuron, Role
+from neurosim.model.storage import State
 
 Key: TypeAlias = str | tuple[str, str]  # a neuron and its bias, or a connection and its weight
 Part: TypeAlias = str | Neuron | Connection | tuple[str | Neuron, str | Neuron]
 
-
-def selector(indices: Any) -> Any:
-    """Indices for NumPy: a slice where they are consecutive, because that copies nothing."""
-    if len(indices) and (np.diff(indices) == 1).all():
-        return slice(int(indices[0]), int(indices[-1]) + 1)
-    return np.array(indices, dtype=np.int64)
+ONE = -1  # a bias's sender: the constant 1, which `with_one` puts after the neurons' signals
 
 
-def grouped(activations: list[Activation], start: int) -> list[tuple[Activation, Any]]:
+def with_one(signals: Sequence[float] | Floats) -> Floats:
+    return np.array([*signals, 1.0])
+
+
+class Link(NamedTuple):
+    sender: int
+    receiver: int
+    parameter: int
+
+    @property
+    def is_bias(self) -> bool:
+        return self.sender == ONE
+
+
+class Links(Sequence[Link]):
+    """Many links, as three arrays."""
+
+    def __init__(self, senders: Ints, receivers: Ints, parameters: Ints) -> None:
+        self.senders, self.receivers, self.parameters = senders, receivers, parameters
+
+    @overload
+    def __getitem__(self, which: int) -> Link: ...
+    @overload
+    def __getitem__(self, which: slice | Ints | Bools) -> Links: ...
+    def __getitem__(self, which: int | slice | Ints | Bools) -> Link | Links:
+        if isinstance(which, slice | np.ndarray):
+            return Links(self.senders[which], self.receivers[which], self.parameters[which])
+        return Link(
+            int(self.senders[which]), int(self.receivers[which]), int(self.parameters[which])
+        )
+
+    def __iter__(self) -> Iterator[Link]:
+        return map(Link, self.senders.tolist(), self.receivers.tolist(), self.parameters.tolist())
+
+    def __len__(self) -> int:
+        return len(self.senders)
+
+    @cached_property
+    def is_bias(self) -> Bools:
+        return np.equal(self.senders, ONE)
+
+
+def grouped(activations: Sequence[Activation], start: int = 0) -> list[tuple[Activation, Selector]]:
     """Each distinct activation, with a selector of its places, counted from `start`."""
     places: dict[Activation, list[int]] = {}
     for place, activation in enumerate(activations, start):
@@ -37,8 +82,7 @@ def grouped(activations: list[Activation], start: int) -> list[tuple[Activation,
 class Plan:
     """Neurons are numbered by generation, then in order of creation, so the inputs come first.
 
-    Slot i of the storage holds neuron i's bias. The weights follow: each neuron's incoming
-    weights together, in the order of their senders. A plan never holds a weight's value.
+    A plan never holds a parameter's value.
     """
 
     names: list[str]
@@ -47,10 +91,10 @@ class Plan:
     codings: list[Coding | None]
     generations: list[int]  # 0 for an input, else one more than the latest sender's
     declared: list[int]  # the neurons in order of creation
-    starts: Ints  # neuron i's incoming weights are in slots starts[i] to starts[i + 1]
-    senders: Ints  # by slot; a bias's sender is `size`, which stands for the constant 1
-    receivers: Ints  # by slot
-    wired: Ints  # the connections' slots in order of creation
+    links: Links  # each neuron's bias, and then the connections by receiver and sender
+    creation: Ints  # the places of the connections, in order of creation
+
+    # Neurons
 
     @cached_property
     def size(self) -> int:
@@ -65,54 +109,170 @@ class Plan:
         return range(self.roles.count("input"))
 
     @cached_property
+    def computing(self) -> range:
+        """All the neurons but the inputs."""
+        return range(len(self.inputs), self.size)
+
+    @cached_property
     def outputs(self) -> list[int]:
         return [i for i in self.declared if self.roles[i] == "output"]
 
     @cached_property
-    def softmax(self) -> bool:
-        return any(self.activations[i] == SOFTMAX for i in self.outputs)
+    def output_places(self) -> Selector:
+        return selector(self.outputs)
 
     @cached_property
-    def output_groups(self) -> list[tuple[Activation, Any]]:
+    def output_activations(self) -> tuple[Activation, ...]:
+        return tuple(self.activations[i] for i in self.outputs)
+
+    @cached_property
+    def output_groups(self) -> list[tuple[Activation, Selector]]:
         """Each activation of the outputs, with the places among the outputs that have it."""
-        return grouped([self.activations[i] for i in self.outputs], 0)
+        return grouped(self.output_activations)
 
     @cached_property
-    def input_coder(self) -> Coder:
-        return Coder("input", {self.names[i]: self.codings[i] for i in self.inputs})
+    def joint(self) -> Activation | None:
+        """The outputs' activation, if they depend on each other through it, as under softmax."""
+        return next((each for each, _ in self.output_groups if each.is_joint), None)
 
     @cached_property
-    def output_coder(self) -> Coder:
-        return Coder("target", {self.names[i]: self.codings[i] for i in self.outputs})
-
-    def incoming(self, neuron: int) -> range:
-        """The slots of the connections into a neuron."""
-        return range(self.starts[neuron], self.starts[neuron + 1])
-
-    def outgoing(self, neuron: int) -> list[int]:
-        """The slots of the connections out of a neuron."""
-        slots, starts = self._by_sender
-        return slots[starts[neuron] : starts[neuron + 1]].tolist()  # type: ignore[no-any-return]
+    def distinct_activations(self) -> dict[Activation, int]:
+        """Each activation in use, with the first neuron that has it."""
+        return self._distinct(self.computing)
 
     @cached_property
-    def fan_out(self) -> Ints:
-        return np.bincount(self.senders[self.size :], minlength=self.size)
+    def distinct_output_activations(self) -> dict[Activation, int]:
+        return self._distinct(self.outputs)
+
+    def _distinct(self, neurons: Sequence[int]) -> dict[Activation, int]:
+        first: dict[Activation, int] = {}
+        for i in neurons:
+            first.setdefault(self.activations[i], i)
+        return first
+
+    @cached_property
+    def opaque(self) -> int | None:
+        """A neuron whose activation is Python code and not a formula, if there is one."""
+        return next((i for each, i in self.distinct_activations.items() if each.is_opaque), None)
+
+    # Links
+
+    def split(self, by_link: Floats) -> tuple[Floats, Floats]:
+        """Views of the values for the biases, and of those for the connections."""
+        return by_link[: self.size], by_link[self.size :]
+
+    @cached_property
+    def biases(self) -> Links:
+        """By neuron. An input's is 0 and frozen."""
+        return self.links[: self.size]
+
+    @cached_property
+    def connections(self) -> Links:
+        return self.links[self.size :]
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Where the connections into each neuron start, and lastly where they all end."""
+        return np.searchsorted(self.connections.receivers, np.arange(self.size + 1))
+
+    def incoming(self, neurons: int | range) -> Links:
+        """The connections into a neuron, or into several."""
+        span = neurons if isinstance(neurons, range) else range(neurons, neurons + 1)
+        return self.connections[self.starts[span.start] : self.starts[span.stop]]
+
+    def outgoing(self, neuron: int) -> Links:
+        places, starts = self._by_sender
+        return self.connections[places[starts[neuron] : starts[neuron + 1]]]
 
     @cached_property
     def _by_sender(self) -> tuple[Ints, Ints]:
-        return np.argsort(self.senders, kind="stable"), np.append(0, self.fan_out.cumsum())
+        places = np.argsort(self.connections.senders, kind="stable")
+        return places, np.append(0, self.fan_out.cumsum())
+
+    @cached_property
+    def fan_in(self) -> Ints:
+        return np.diff(self.starts)
+
+    @cached_property
+    def fan_out(self) -> Ints:
+        return np.bincount(self.connections.senders, minlength=self.size)
+
+    # Parameters
+
+    @cached_property
+    def parameter_count(self) -> int:
+        return int(self.links.parameters.max(initial=-1)) + 1
+
+    @cached_property
+    def is_bias(self) -> Bools:
+        """By parameter."""
+        flags = np.zeros(self.parameter_count, bool)
+        flags[self.biases.parameters] = True
+        return flags
+
+    @cached_property
+    def keys(self) -> dict[Key, int]:
+        """The parameter of every weight, then of every bias, in order of creation."""
+        names, wired = np.array(self.names, dtype=object), self.connections[self.creation]
+        pairs = zip(names[wired.senders].tolist(), names[wired.receivers].tolist(), strict=True)
+        keys: dict[Key, int] = dict(zip(pairs, wired.parameters.tolist(), strict=True))
+        for i in self.declared:
+            if self.roles[i] != "input":
+                keys[self.names[i]] = int(self.biases.parameters[i])
+        return keys
+
+    def by_parameter(self, by_link: Floats | float) -> Floats:
+        """For each parameter, the value of its link."""
+        return np.full(len(self.links), by_link) if np.ndim(by_link) == 0 else np.asarray(by_link)
+
+    def by_key(self, by_parameter: Floats) -> dict[Key, float]:
+        values = by_parameter.tolist()
+        return {key: values[parameter] for key, parameter in self.keys.items()}
+
+    # By name
+
+    def key(self, link: Link) -> Key:
+        if link.is_bias:
+            return self.names[link.receiver]
+        return self.names[link.sender], self.names[link.receiver]
+
+    def neuron(self, which: object) -> int:
+        """The number of a neuron, given as an object or by name."""
+        name = which.name if isinstance(which, Neuron) else which
+        if not isinstance(name, str) or name not in self.index:
+            raise NotFoundError(f"there is no neuron {name!r}: {checks.suggest(name, self.names)}")
+        return self.index[name]
+
+    def link(self, part: Part) -> Link:
+        """A connection's link, or a neuron's bias."""
+        if isinstance(part, Connection):
+            part = part.source, part.target
+        if isinstance(part, tuple) and len(part) == 2:
+            return self.between(*map(self.neuron, part))
+        return self.biases[self.neuron(part)]
+
+    def between(self, sender: int, receiver: int) -> Link:
+        incoming = self.incoming(receiver)
+        places = np.flatnonzero(incoming.senders == sender)
+        if not len(places):
+            raise NotFoundError(
+                f"there is no connection {self.names[sender]} -> {self.names[receiver]}"
+            )
+        return incoming[int(places[0])]
+
+    # Layers
 
     @cached_property
     def depths(self) -> Ints:
         """Each neuron's layer, as a reader would see it. It is the generation, except that
         outputs which feed nothing come last, and a neuron with no inputs sits by its receivers."""
-        depths = np.array(self.generations, dtype=np.int64)
+        depths = ints(self.generations)
         final = [i for i in self.outputs if not self.fan_out[i]]
         last = np.delete(depths, final).max(initial=0) + 1
         depths[final] = last
-        for i in range(len(self.inputs), self.size):
-            if not self.incoming(i) and self.fan_out[i]:
-                depths[i] = depths[self.receivers[self.outgoing(i)]].min() - 1
+        for i in self.computing:
+            if not self.fan_in[i] and self.fan_out[i]:
+                depths[i] = depths[self.outgoing(i).receivers].min() - 1
         return depths
 
     @cached_property
@@ -126,65 +286,39 @@ class Plan:
     @cached_property
     def bands(self) -> list[range]:
         """The neurons of each generation after the inputs."""
-        edges = np.searchsorted(self.generations, range(1, max(self.generations) + 2))
+        edges = np.searchsorted(self.generations, range(1, max(self.generations) + 2)).tolist()
         return [range(start, stop) for start, stop in pairwise(edges)]
 
-    @cached_property
-    def cells(self) -> int:
-        """The size of one matrix for each generation: its neurons times its distinct senders."""
-        slots = [slice(self.starts[band.start], self.starts[band.stop]) for band in self.bands]
-        pairs = zip(self.bands, slots, strict=True)
-        return sum(len(band) * len(set(self.senders[each].tolist())) for band, each in pairs)
+    def check_runnable(self) -> None:
+        """Raise an error unless the network is complete enough to run."""
+        if self._why_not_runnable:
+            raise WiringError(self._why_not_runnable)
 
     @cached_property
-    def keys(self) -> dict[Key, int]:
-        """The slot of every weight, then of every bias, in order of creation."""
-        keys = {self.key(slot): slot for slot in self.wired.tolist()}
-        return keys | {self.names[i]: i for i in self.declared if self.roles[i] != "input"}
-
-    def key(self, slot: int) -> Key:
-        if slot < self.size:
-            return self.names[slot]
-        return self.names[self.senders[slot]], self.names[self.receivers[slot]]
-
-    def slot(self, part: Part) -> int:
-        """The slot of a neuron or connection, given as an object or by name."""
-        if isinstance(part, Connection):
-            part = part.source, part.target
-        if isinstance(part, tuple) and len(part) == 2:
-            source, target = map(self.slot, part)
-            slots = self.incoming(target)
-            for found in np.flatnonzero(self.senders[slots.start : slots.stop] == source):
-                return slots[found]
-            raise NotFoundError(
-                f"there is no connection {self.names[source]} -> {self.names[target]}"
-            )
-        name = part.name if isinstance(part, Neuron) else part
-        if not isinstance(name, str) or name not in self.index:
-            raise NotFoundError(f"there is no neuron {name!r}: {checks.suggest(name, self.names)}")
-        return self.index[name]
-
-    @cached_property
-    def runnable(self) -> "Plan":
-        """This plan, once it is known to be complete enough to run."""
+    def _why_not_runnable(self) -> str | None:
         if not self.outputs:
-            raise WiringError("the network has no outputs: add one with add_output()")
-        for i in self.outputs if self.softmax else ():
+            return "the network has no outputs: add one with add_output()"
+        if self.joint is None:
+            return None
+        for i in self.outputs:
+            name = self.names[i]
             if len(self.outputs) < 2:
-                raise WiringError(
-                    f"{self.names[i]} is the only output, so use sigmoid, not softmax"
-                )
-            if self.activations[i] != SOFTMAX:
-                raise WiringError(f"softmax covers all the outputs, but {self.names[i]} lacks it")
+                return f"{name} is the only output, so use sigmoid, not {self.joint}"
+            if self.activations[i] != self.joint:
+                return f"{self.joint} covers all the outputs, but {name} lacks it"
             if self.fan_out[i]:
-                raise WiringError(f"{self.names[i]} is softmax, so it cannot feed other neurons")
-        return self
+                return f"{name} is {self.joint}, so it cannot feed other neurons"
+        return None
 
 
-@dataclass(frozen=True, eq=False)
-class Snapshot:
+class Snapshot(NamedTuple):
     """A network at one moment. Pictures, solutions and exports are made from this."""
 
     plan: Plan
-    weights: Floats  # by slot
-    frozen: Bools
+    state: State
+
+    def value(self, link: Link) -> float:
+        return float(self.state.values[link.parameter])
+
+    def is_frozen(self, link: Link) -> bool:
+        return bool(self.state.frozen[link.parameter])

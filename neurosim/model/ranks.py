@@ -1,15 +1,20 @@
 """Keeps the wiring acyclic, in close to linear time whatever the order of wiring.
 
-Every neuron has a rank, and every connection runs from a lower rank to a higher one. A new
-connection that does so needs no search. For one that does not, two searches take turns:
-forward from its target and backward from its source. If one reaches the other's start there is
-a cycle. Otherwise the one that ends first has found the smaller set of neurons to move.
+Asking networkx for a path at every `connect` would be quadratic. So every neuron has a rank, and
+every connection runs from a lower rank to a higher one. A new connection that does so needs no
+search. For one that does not, two searches take turns: forward from its target and backward
+from its source. If one reaches the other's start there is a cycle. Otherwise the one that ends
+first has found the smaller set of neurons to move.
 """
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+
+import networkx as nx
 
 from neurosim.errors import WiringError
+from neurosim.model.atomic import to_the_end
+from neurosim.model.graph import Graph
 from neurosim.model.neuron import Neuron
 
 
@@ -20,53 +25,54 @@ class _Search:
         self.goal, self.sign = goal, sign
         self.floor = sign * goal._rank  # those found must move past this,
         self.ceiling = math.inf  # and stay short of this
-        self.came_from: dict[Neuron, Neuron | None] = {start: None}
-        self.steps = self._walk(start)
+        self.found = {start: None}
 
-    def _walk(self, start: Neuron) -> Iterator[bool]:
-        found, forward = [start], self.sign > 0
-        for neuron in found:
-            for connection in neuron._outgoing if forward else neuron._incoming:
-                other = connection._target if forward else connection._source
+    def steps(self) -> Iterator[bool]:
+        waiting, forward = list(self.found), self.sign > 0
+        for neuron in waiting:
+            for edge in (neuron._receivers if forward else neuron._senders).values():
+                other = edge.owner._target if forward else edge.owner._source
                 if self.sign * other._rank > self.floor:
                     self.ceiling = min(self.ceiling, self.sign * other._rank)
-                elif other not in self.came_from:
-                    self.came_from[other] = neuron
-                    found.append(other)
+                elif other not in self.found:
+                    self.found[other] = None
+                    waiting.append(other)
                 yield True
 
-    def path(self) -> list[str]:
-        """The names on the way from the new connection's target to its source."""
-        names = [self.goal.name]
-        neuron = self.goal
-        while previous := self.came_from[neuron]:
-            names.append((neuron := previous).name)
-        return names[:: -self.sign]
-
-    def move(self) -> bool:
-        """Move those found to just past the goal, if the floats have room for them."""
-        found = sorted(self.came_from, key=lambda neuron: self.sign * neuron._rank)
+    def new_ranks(self) -> dict[Neuron, float]:
+        """For those found, just past the goal. Empty if the floats have no room for them."""
+        found = sorted(self.found, key=lambda neuron: self.sign * neuron._rank)
         gap = min(1.0, (self.ceiling - self.floor) / (len(found) + 1))
         if gap < 8 * math.ulp(abs(self.floor) + len(found)):
-            return False
-        for place, neuron in enumerate(found, 1):
-            neuron._rank = self.sign * (self.floor + place * gap)
-        return True
+            return {}
+        return {each: self.sign * (self.floor + n * gap) for n, each in enumerate(found, 1)}
 
 
-def put_in_order(source: Neuron, target: Neuron, neurons: Collection[Neuron]) -> None:
+def put_in_order(source: Neuron, target: Neuron, graph: Graph) -> None:
     """Rank `source` below `target`, or raise an error that names the cycle."""
     while source._rank >= target._rank:
         search, other = _Search(target, source, 1), _Search(source, target, -1)
-        while search.goal not in search.came_from and next(search.steps, False):
-            search, other = other, search
-        if search.goal in search.came_from:
-            cycle = [*search.path(), target.name]
+        steps, other_steps = search.steps(), other.steps()
+        while search.goal not in search.found and next(steps, False):
+            search, steps, other, other_steps = other, other_steps, search, steps
+        if search.goal in search.found:
+            cycle = [*nx.shortest_path(graph.view, target.name, source.name), target.name]
             shown = cycle if len(cycle) <= 12 else [*cycle[:6], "...", *cycle[-5:]]
             raise WiringError(
                 f"cannot connect {source.name} -> {target.name}: "
                 f"it would close the cycle {' -> '.join(shown)}"
             )
-        if not search.move():
-            for rank, neuron in enumerate(sorted(neurons, key=lambda neuron: neuron._rank)):
-                neuron._rank = rank
+        _assign(search.new_ranks() or _spread_out(graph))
+
+
+def _spread_out(graph: Graph) -> dict[Neuron, float]:
+    neurons = sorted((node.owner for node in graph.nodes.values()), key=lambda each: each._rank)
+    return {neuron: rank for rank, neuron in enumerate(neurons)}
+
+
+def _assign(ranks: dict[Neuron, float]) -> None:
+    def assign() -> None:
+        for neuron, rank in ranks.items():
+            neuron._rank = rank
+
+    to_the_end(assign)

@@ -1,97 +1,123 @@
-"""The one place where a network's numbers live."""
+"""The one place where a network's numbers live. Only this file knows in which slot each lies."""
+
+from __future__ import annotations
 
 from array import array
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 
-from neurosim.model import updates
-from neurosim.model.maths import Bools, Floats, Ints
-from neurosim.model.rules import Rule
+from neurosim.arrays import Bools, Floats, Ints
+from neurosim.formulas.rule import Rule
+from neurosim.model.atomic import to_the_end
+
+
+class State(NamedTuple):
+    """All that training changes, with a place in each array for each of a plan's parameters.
+    Nobody writes to these arrays: learning makes a new state."""
+
+    values: Floats
+    frozen: Bools
+    memory: dict[str, Floats]  # what the rule remembers, by name
+    steps: int  # how many updates the rule has made
+    rule: Rule | None  # the one that trained last
+
+
+class Parameter:
+    """A number that can be learnt: a connection's weight, or a neuron's bias."""
+
+    __slots__ = ("slot", "storage")
+
+    def __init__(self, storage: Storage, value: float, frozen: bool) -> None:
+        self.storage, self.slot = storage, len(storage.values)
+        storage.frozen[self.slot :] = b"\1" if frozen else b"\0"
+        storage.values.append(value)
+
+    @property
+    def value(self) -> float:
+        return self.storage.values[self.slot]
+
+    @value.setter
+    def value(self, value: float) -> None:
+        self.storage.note_change()
+        self.storage.values[self.slot] = value
+
+    @property
+    def frozen(self) -> bool:
+        return bool(self.storage.frozen[self.slot])
+
+    @frozen.setter
+    def frozen(self, frozen: bool) -> None:
+        self.storage.version += 1
+        self.storage.frozen[self.slot] = frozen
 
 
 class Storage:
-    """Every weight and bias in a slot of one flat array, with the optimiser's memory of it.
+    """Flat arrays with a slot for each parameter, in the order in which they were made.
 
-    `values` gives Python floats quickly, and `weights` is the same memory seen by NumPy.
+    Reading moves nothing. A removed parameter's slot lies unused until `lay_out` is called.
     """
 
     def __init__(self) -> None:
         self.values = array("d")
         self.frozen = bytearray()
-        self.weights: Floats = np.empty(0)
-        self.locked: Bools = np.empty(0, bool)  # `frozen`, seen by NumPy
-        self.stamp = 0  # rises with every change, and with every new pass
-        self.rule: Rule | None = None  # the rule that trained last
-        self.memory: Floats = np.empty((0, 0))  # a row for each thing that the rule remembers
+        self.memory: dict[str, Floats] = {}  # these stop short of slots made since training
         self.steps = 0
+        self.rule: Rule | None = None
+        self.version = 0  # rises with every change, so that what was read can be known as stale
+        self.stamp = 0  # rises with all that spoils a pass: a change of value, or another pass
 
-    def add(self, value: float, frozen: bool) -> int:
-        """Fill a new slot."""
-        if len(self.weights) == len(self.values):  # an array cannot grow while NumPy views it
-            self.values, self.frozen = self.values[:], self.frozen[:]
-        self.values.append(value)
-        self.frozen.append(frozen)
-        return len(self.values) - 1
-
-    def rearranged(self, slots: Ints) -> dict[str, Any]:
-        """New attributes with only these slots, in this order. A new slot remembers nothing."""
-        values = array("d", np.frombuffer(self.values)[slots].tobytes())
-        frozen = bytearray(np.frombuffer(self.frozen, bool)[slots].tobytes())
-        new = len(self.values) - self.memory.shape[1]
-        return {
-            "values": values,
-            "frozen": frozen,
-            "weights": np.frombuffer(values),
-            "locked": np.frombuffer(frozen, bool),
-            "memory": np.pad(self.memory, ((0, 0), (0, new))).take(slots, axis=1),
-        }
-
-    def adopt(self, rule: Rule | None) -> None:
-        """Get ready to train by this rule. Another kind of rule starts with a fresh memory."""
-        if rule is None or self.rule is None or rule.formula != self.rule.formula:
-            rows = len(updates.FORMULAS[rule.formula][1]) if rule else 0
-            self.memory, self.steps = np.zeros((rows, len(self.weights))), 0
-        self.rule = rule
+    def note_change(self) -> None:
+        self.version += 1
         self.stamp += 1
 
-    def update(self, g: Floats, rule: Rule, first_weight: int) -> Floats:
-        """Change every weight by the rule, given g = delta * x for each. Returns the changes."""
-        if rule.weight_decay:  # the biases, which come first, do not decay
-            decaying = slice(first_weight, None)
-            g[decaying] = updates.decayed(g[decaying], self.weights[decaying], rule.weight_decay)
-        self.steps += 1
-        name, k, memory = rule.formula, rule.constants, self.memory
-        if name == "adam":
-            k = updates.adam_constants(k, self.steps)
-        first, second = (memory[0], memory[-1]) if len(memory) else (None, None)
-        result = updates.FORMULAS[name][0](g, first, second, k)
-        change: Floats = result[0]
-        np.putmask(change, self.locked, 0.0)
-        for row in range(len(memory)):
-            memory[row] = result[row + 1]
-            np.putmask(memory[row], self.locked, 0.0)
-        self.weights += change
-        return change
+    def slots_of(self, parameters: Sequence[Parameter]) -> Ints:
+        return np.array([parameter.slot for parameter in parameters], dtype=np.int64)
 
-    def is_finite(self) -> bool:
-        return bool(np.isfinite(self.weights).all() and np.isfinite(self.memory).all())
+    def read(self, slots: Ints) -> State:
+        values = np.frombuffer(self.values.tobytes())
+        memory = {
+            name: np.append(row, np.zeros(len(values) - len(row)))[slots]
+            for name, row in self.memory.items()
+        }
+        frozen = np.frombuffer(bytes(self.frozen), bool)
+        return State(values[slots], frozen[slots], memory, self.steps, self.rule)
 
+    def write(self, slots: Ints, state: State) -> None:
+        """Put a state into these slots. All the others are unused."""
+        size = len(self.values)
 
-class Checkpoint:
-    """All that training changes, kept so that it can be put back."""
+        def spread(row: np.ndarray) -> np.ndarray:
+            whole = np.zeros(size, row.dtype)
+            whole[slots] = row
+            return whole
 
-    def __init__(self, storage: Storage, random: Generator | None = None) -> None:
-        self.storage, self.random = storage, random
-        self.weights, self.memory = storage.weights.copy(), storage.memory.copy()
-        self.rule, self.steps = storage.rule, storage.steps
-        self.state = random.bit_generator.state if random else {}
+        memory = {name: spread(row) for name, row in state.memory.items()}
+        self._become(spread(state.values), spread(state.frozen), memory, state)
 
-    def restore(self) -> None:
-        storage = self.storage
-        storage.weights[:] = self.weights
-        storage.memory, storage.rule, storage.steps = self.memory.copy(), self.rule, self.steps
-        storage.stamp += 1
-        if self.random:
-            self.random.bit_generator.state = self.state
+    def lay_out(self, parameters: Sequence[Parameter], state: State) -> None:
+        """Keep only these parameters, in this order and with this state."""
+
+        def move() -> None:
+            self._become(state.values, state.frozen, state.memory, state)
+            for slot, parameter in enumerate(parameters):
+                parameter.slot = slot
+
+        to_the_end(move)
+
+    def take_values(self, values: Floats) -> None:
+        """New values for the parameters, in the order in which they were just laid out."""
+        self.values = array("d", values.tobytes())
+
+    def _become(self, values: np.ndarray, frozen: np.ndarray, memory: object, state: State) -> None:
+        """One call changes every attribute, so nothing can come between them."""
+        vars(self).update(
+            values=array("d", values.tobytes()),
+            frozen=bytearray(frozen.tobytes()),
+            memory=memory,
+            steps=state.steps,
+            rule=state.rule,
+            version=self.version + 1,
+            stamp=self.stamp + 1,
+        )

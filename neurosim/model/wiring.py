@@ -1,11 +1,12 @@
-"""The structure of a network: which neurons there are, and how they are connected."""
+"""Every edit of a network. Each is checked first, and is then whole or not made."""
 
-from collections.abc import Iterable
-from functools import partial
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from neurosim import checks
 from neurosim.errors import (
     InvalidTypeError,
     InvalidValueError,
@@ -13,55 +14,99 @@ from neurosim.errors import (
     TooLargeError,
     WiringError,
 )
-from neurosim.model import checks, ranks
-from neurosim.model.activations import ActivationLike
+from neurosim.formulas.activations import LINEAR, ActivationLike
+from neurosim.model import ranks
+from neurosim.model.atomic import all_or_nothing, to_the_end
 from neurosim.model.coding import Coding
 from neurosim.model.graph import Graph
-from neurosim.model.neuron import Connection, Neuron, Removed, Role, activation_for
+from neurosim.model.names import Numbering
+from neurosim.model.neuron import Connection, Neuron, Role, activation_for, by_age
 from neurosim.model.plan import Plan, Snapshot
-from neurosim.model.storage import Storage
+from neurosim.model.storage import Parameter, State, Storage
+from neurosim.model.structure import Structure
 
 MAX_CONNECTIONS = 10_000_000
 MAX_NEURONS = 1_000_000
-SMALL = 0.5  # a weight or bias left out is uniform in [-SMALL, SMALL]
-LETTERS = {"input": "X", "hidden": "Z", "output": "Y"}
+SMALL = 0.5
+LETTERS: dict[Role, str] = {"input": "X", "hidden": "Z", "output": "Y"}
 
 NeuronLike: TypeAlias = Neuron | str
+# A connection to be made: its source, its target, its weight, and whether that is frozen.
+Wire: TypeAlias = tuple[Neuron, Neuron, float, bool]
 
 
 def check_size(neurons: int, connections: int) -> None:
-    for size, limit, what in (
-        (neurons, MAX_NEURONS, "neurons"),
-        (connections, MAX_CONNECTIONS, "connections"),
-    ):
-        if size > limit:
-            raise TooLargeError(f"that would make {size:,} {what}, and the limit is {limit:,}")
+    if neurons > MAX_NEURONS:
+        raise TooLargeError(
+            f"that would make {neurons:,} neurons, and the limit is {MAX_NEURONS:,}"
+        )
+    if connections > MAX_CONNECTIONS:
+        raise TooLargeError(
+            f"that would make {connections:,} connections, and the limit is {MAX_CONNECTIONS:,}"
+        )
+
+
+def reach(fan_in: int) -> float:
+    """A weight that is left out is uniform within this of 0. Past 24 senders it narrows, so that
+    their sum does not saturate the receiver."""
+    return min(SMALL, math.sqrt(6 / max(fan_in, 1)))
 
 
 class Wiring:
-    """Owns the neurons, connections, graph, storage and random generator of one network."""
+    """Owns the graph, the storage and the random generator of one network."""
 
     def __init__(self, seed: int | None = None) -> None:
         self.random = np.random.default_rng(None if seed is None else checks.whole(seed, "seed"))
-        self.graph = Graph()
+        self.graph = Graph(self._place_of)
         self.storage = Storage()
-        self.neurons: dict[str, Neuron] = {}
-        self.connections: dict[Connection, None] = {}  # a set that keeps its order
+        self.connection_count = 0
         self.forward_stamp = -1  # the storage's stamp when a forward pass last ended
-        self.cache: dict[Any, Any] = {}  # what others derive from the structure, such as engines
-        self.by_role: dict[str, dict[Neuron, None]] = {role: {} for role in LETTERS}
-        self._plan: Plan | None = None
+
+        # networkx moves a node that is renamed, so the order of creation is kept here.
+        self.by_role: dict[Role, dict[Neuron, None]] = {role: {} for role in LETTERS}
+        self._made = 0  # neurons and connections so far, which gives each its serial number
+        self._numberings = self._new_numberings()
+        self._structure: Structure | None = None
+        self._snapshot: tuple[int, Snapshot] | None = None  # with the version that it shows
+
+    # Reading, which changes nothing
+
+    @property
+    def neurons(self) -> list[Neuron]:
+        return sorted((node.owner for node in self.graph.nodes.values()), key=by_age)
+
+    @property
+    def connections(self) -> list[Connection]:
+        if self._structure is None:
+            return sorted(self.graph.connections(), key=by_age)
+        return list(self._structure.connections)
+
+    def holds(self, neuron: Neuron) -> bool:
+        return self.graph.neuron(neuron._name) is neuron
+
+    def has(self, part: object) -> bool:
+        """Whether this neuron, connection, name or pair is in the network."""
+        if isinstance(part, Connection):
+            return self.holds(part.source) and not part._is_removed()
+        if isinstance(part, tuple) and len(part) == 2:
+            if not all(isinstance(end, Neuron | str) and self.has(end) for end in part):
+                return False
+            return self.graph.connection(*map(self.neuron, part)) is not None
+        if isinstance(part, Neuron):
+            return self.holds(part)
+        return isinstance(part, str) and part in self.graph.nodes
 
     def neuron(self, which: NeuronLike) -> Neuron:
         if isinstance(which, Neuron):
-            if which._storage is not self.storage:
-                which._storage.stamp  # noqa: B018 (raises if it was removed)
+            which._check_not_removed()
+            if which._home is not self:
                 raise WiringError(f"{which.name} belongs to another network: give its name instead")
             return which
-        if not isinstance(which, str) or which not in self.neurons:
-            hint = checks.suggest(which, self.neurons)
+        neuron = self.graph.neuron(which) if isinstance(which, str) else None
+        if neuron is None:
+            hint = checks.suggest(which, self.graph.nodes)
             raise NotFoundError(f"there is no neuron {which!r}: {hint}")
-        return self.neurons[which]
+        return neuron
 
     def several(self, which: Iterable[NeuronLike] | NeuronLike) -> list[Neuron]:
         if isinstance(which, str) or not isinstance(which, Iterable):
@@ -69,162 +114,225 @@ class Wiring:
         return [self.neuron(each) for each in which]
 
     def connection(self, source: NeuronLike, target: NeuronLike) -> Connection:
-        names = self.neuron(source).name, self.neuron(target).name
-        connection: Connection | None = self.graph.connection(*names)
+        source, target = self.neuron(source), self.neuron(target)
+        connection = self.graph.connection(source, target)
         if connection is None:
-            raise NotFoundError(f"there is no connection {names[0]} -> {names[1]}")
+            raise NotFoundError(f"there is no connection {source.name} -> {target.name}")
         return connection
+
+    @property
+    def structure(self) -> Structure:
+        structure = self._structure
+        if structure is None:
+            structure = self._structure = Structure(self.graph, self.storage)
+        return structure
+
+    @property
+    def plan(self) -> Plan:
+        return self.structure.plan
+
+    def snapshot(self) -> Snapshot:
+        version, kept = self.storage.version, self._snapshot
+        if kept is None or kept[0] != version:
+            structure = self.structure
+            kept = version, Snapshot(structure.plan, self.storage.read(structure.slots))
+            self._snapshot = kept
+        return kept[1]
+
+    def _place_of(self, neuron: Neuron) -> int:
+        return self.structure.derived(_places_in_order_of_creation)[neuron.name]
+
+    # Adding. If it fails, what was added is taken out again.
 
     def add(
         self,
         role: Role,
         name: str | None = None,
-        activation: ActivationLike = "linear",
+        activation: ActivationLike = LINEAR,
         bias: float | None = 0.0,
         frozen: bool = True,
         coding: Coding | None = None,
     ) -> Neuron:
-        check_size(len(self.neurons) + 1, 0)
-        name = self._free_name(role) if name is None else checks.name(name, "a neuron's name")
-        if name in self.neurons:
-            raise InvalidValueError(f"the name {name!r} is taken: choose another")
-        if not isinstance(coding, Coding | None):
+        check_size(len(self.graph.nodes) + 1, 0)
+        if name is None:
+            name = self._numberings[role].first_free(len(self.by_role[role]) + 1)
+        else:
+            name = self._unused(name)
+        if coding is not None and not isinstance(coding, Coding):
             raise InvalidTypeError(f"the coding of {name} must be a Scale or a Category")
-        neuron = Neuron(name, role, activation_for(name, role, activation), coding)
+        function = activation_for(name, role, activation)
         frozen = checks.flag(frozen, "bias_frozen")
-        bias = self.small() if bias is None else checks.number(bias, f"the bias of {name}")
-        neuron._storage, neuron._slot = self.storage, self.storage.add(bias, frozen)
-        neuron._rank, neuron._changed = len(self.neurons), self.changed
-        self.neurons[name] = neuron
-        self.graph.add_neuron(neuron)
-        self.by_role[role][neuron] = None
-        self.changed()
+        value = 0.0 if bias is None else checks.number(bias, f"the bias of {name}")
+        random = self.random.bit_generator.state if bias is None else None
+
+        self.note_rewiring()
+        self._made += 1
+        parameter = Parameter(self.storage, value, frozen)
+        neuron = Neuron(self, self._made, name, role, function, parameter, coding)
+
+        def add() -> None:
+            if bias is None:
+                parameter.value = self.small()
+            self._put_in(neuron)
+
+        all_or_nothing(add, lambda: self._take_out([], self.connection_count, neuron, random))
         return neuron
 
-    def _free_name(self, role: Role) -> str:
-        number = len(self.by_role[role]) + 1
-        while (name := f"{LETTERS[role]}{number}") in self.neurons:
-            number += 1
+    def _put_in(self, neuron: Neuron) -> None:
+        self.graph.add_neuron(neuron)
+        self.by_role[neuron._role][neuron] = None
+
+    def _unused(self, name: str) -> str:
+        name = checks.name(name, "a neuron's name")
+        if name in self.graph.nodes:
+            raise InvalidValueError(f"the name {name!r} is taken: choose another")
         return name
 
-    def small(self) -> float:
-        return (2 * self.random.random() - 1) * SMALL
-
-    def connect(
-        self, source: Neuron, target: Neuron, weight: float | None, frozen: bool
-    ) -> Connection:
-        """Connect two of this network's neurons."""
-        sender, receiver = source._name, target._name
-        if weight is not None and not (type(weight) is float and weight - weight == 0):
-            weight = checks.number(weight, f"the weight of {sender} -> {receiver}")
-        if target._role == "input":
-            raise WiringError(f"cannot connect {sender} -> {receiver}: an input receives nothing")
-        if self.graph.connection(sender, receiver):
-            raise WiringError(
-                f"{sender} -> {receiver} is already connected: set its weight instead"
-            )
-        if len(self.connections) >= MAX_CONNECTIONS:
-            check_size(0, len(self.connections) + 1)
-        if source._rank >= target._rank:
-            ranks.put_in_order(source, target, self.neurons.values())
-        slot = self.storage.add(self.small() if weight is None else weight, frozen)
-        connection = Connection(source, target, self.storage, slot)
-        source._outgoing.append(connection)
-        target._incoming.append(connection)
-        self.connections[connection] = None
-        self.graph.add_connection(sender, receiver, connection)
-        self.changed()
-        return connection
+    def small(self, fan_in: int = 0) -> float:
+        return (2 * self.random.random() - 1) * reach(fan_in)
 
     def connect_all(
-        self,
-        sources: list[Neuron],
-        targets: list[Neuron],
-        weights: Iterable[Any],
-        frozen: bool = False,
+        self, sources: list[Neuron], targets: list[Neuron], weight: float | None, frozen: bool
     ) -> list[Connection]:
-        """Connect every pair, or none. `weights` runs over the targets of each source in turn."""
-        check_size(0, len(self.connections) + len(sources) * len(targets))
+        """Connect every pair with this weight or, for None, each with a small random one."""
+        check_size(0, self.connection_count + len(sources) * len(targets))
+        if weight is not None and sources and targets:
+            weight = checks.number(weight, f"the weight of {sources[0].name} -> {targets[0].name}")
+        fan_ins = [len(target._senders) + len(sources) for target in targets]
+        wires = (
+            (source, target, self.small(fan_in) if weight is None else weight, frozen)
+            for source in sources
+            for target, fan_in in zip(targets, fan_ins, strict=True)
+        )
+        return self.connect_each(wires, draws=weight is None)
+
+    def connect_each(self, wires: Iterable[Wire], draws: bool = False) -> list[Connection]:
+        """Make all these connections, or none. `draws` says that listing them uses `random`."""
         made: list[Connection] = []
-        state, weights = self.random.bit_generator.state, iter(weights)
-        try:
-            for source in sources:
-                for target in targets:
-                    made.append(self.connect(source, target, next(weights), frozen))
-        except BaseException:
-            self.disconnect(made)
-            self.random.bit_generator.state = state
-            raise
+        count, graph, storage = self.connection_count, self.graph, self.storage
+        random = self.random.bit_generator.state if draws else None
+
+        def connect() -> None:
+            for source, target, weight, frozen in wires:
+                if target._role == "input" or target._name in source._receivers:
+                    raise _cannot_connect(source, target)
+                if source._rank >= target._rank:
+                    ranks.put_in_order(source, target, graph)
+                self._made += 1
+                made.append(
+                    Connection(self._made, source, target, Parameter(storage, weight, frozen))
+                )
+                graph.add_connection(made[-1])
+            self.connection_count = count + len(made)
+
+        self.note_rewiring()
+        all_or_nothing(connect, lambda: self._take_out(made, count, None, random))
         return made
 
-    def disconnect(self, connections: list[Connection]) -> None:
+    # Removing and changing. Once begun, these are finished.
+
+    def remove(self, part: Neuron | Connection) -> None:
+        if isinstance(part, Connection):
+            part._check_not_removed()
+            neuron, connections = None, [self.connection(part.source, part.target)]
+        else:
+            neuron, connections = part, [*part.incoming, *part.outgoing]
+        left = self.connection_count - len(connections)
+        to_the_end(lambda: self._take_out(connections, left, neuron))
+        if len(self.storage.values) > 1000 + 2 * (left + len(self.graph.nodes)):
+            self._free_unused_slots()
+
+    def _take_out(
+        self,
+        connections: Sequence[Connection],
+        left: int,
+        neuron: Neuron | None,
+        random: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.note_rewiring()
         for connection in connections:
-            connection._source._outgoing.remove(connection)
-            connection._target._incoming.remove(connection)
-            del self.connections[connection]
-            self.graph.remove_connection(connection._source.name, connection._target.name)
-            connection._storage = Removed(f"the connection {connection._arrow}")
-        self.changed()
+            self.graph.remove_connection(connection)
+        self.connection_count = left
+        if neuron is not None:
+            self._release(neuron._name)
+            self.graph.remove_neuron(neuron)
+            self.by_role[neuron._role].pop(neuron, None)
+        if random is not None:
+            self.random.bit_generator.state = random
 
-    def remove(self, neuron: Neuron) -> None:
-        self.disconnect(neuron._incoming + neuron._outgoing)
-        del self.neurons[neuron.name], self.by_role[neuron.role][neuron]
-        self.graph.remove_neuron(neuron.name)
-        neuron._storage = Removed(f"the neuron {neuron.name}")
+    def _free_unused_slots(self) -> None:
+        parameters = [neuron._bias for neuron in self.neurons]
+        parameters += [connection._weight for connection in self.graph.connections()]
+        self.storage.lay_out(parameters, self.storage.read(self.storage.slots_of(parameters)))
 
-    def changed(self) -> None:
-        self._plan = None
-        self.cache.clear()
-        self.storage.stamp += 1
+    def rename(self, neuron: Neuron, name: str) -> None:
+        old = neuron._name
+        if isinstance(name, str) and name == old:
+            return
+        name = self._unused(name)
+        self.note_rewiring()
+        self._release(old)
+        to_the_end(lambda: self.graph.rename(neuron, old, name))
 
-    @property
-    def plan(self) -> Plan:
-        """The current structure. Asking for it also lays the storage out to match."""
-        if self._plan is None:
-            self._plan = self._make_plan()
-        return self._plan
+    def recode(self, codings: Mapping[str, Coding]) -> None:
+        """Give these neurons, by name, new codings."""
 
-    def snapshot(self) -> Snapshot:
-        return Snapshot(self.plan, self.storage.weights.copy(), self.storage.locked.copy())
+        def recode() -> None:
+            self.note_rewiring()
+            for name, coding in codings.items():
+                self.neuron(name)._coding = coding
 
-    def _move(self, arrays: dict[str, Any], parts: list[Any], slots: list[int]) -> None:
-        vars(self.storage).update(arrays)
-        for part, slot in zip(parts, slots, strict=True):
-            part._slot = slot
+        to_the_end(recode)
 
-    def _make_plan(self) -> Plan:
-        generation: dict[Neuron, int] = {}
-        for neuron in sorted(self.neurons.values(), key=lambda neuron: neuron._rank):
-            latest = max([generation[c._source] for c in neuron._incoming], default=0)
-            generation[neuron] = 0 if neuron._role == "input" else latest + 1
-        neurons = sorted(self.neurons.values(), key=generation.__getitem__)
-        index, size = {neuron: i for i, neuron in enumerate(neurons)}, len(neurons)
+    def _release(self, name: str) -> None:
+        for numbering in self._numberings.values():
+            numbering.release(name)
 
-        senders = np.array([index[c._source] for c in self.connections], dtype=np.int64)
-        receivers = np.array([index[c._target] for c in self.connections], dtype=np.int64)
-        order = np.argsort(receivers * size + senders)
-        wired = np.empty_like(order)
-        wired[order] = np.arange(size, size + len(order))
+    def _new_numberings(self) -> dict[Role, Numbering]:
+        return {role: Numbering(letter, self.graph.nodes) for role, letter in LETTERS.items()}
 
-        parts: list[Neuron | Connection] = [*neurons, *self.connections]
-        slots = np.array([part._slot for part in parts], dtype=np.int64)
-        arrays = self.storage.rearranged(np.append(slots[:size], slots[size:][order]))
-        move = partial(self._move, arrays, parts, [*range(size), *wired.tolist()])
-        try:
-            move()
-        except KeyboardInterrupt:  # half a move would leave connections on each other's weights
-            move()
-            raise
+    def note_rewiring(self) -> None:
+        """Called before the structure changes."""
+        self.storage.note_change()
+        self._structure = self._snapshot = None
 
-        return Plan(
-            names=[neuron.name for neuron in neurons],
-            roles=[neuron.role for neuron in neurons],
-            activations=[neuron.activation for neuron in neurons],
-            codings=[neuron.coding for neuron in neurons],
-            generations=[generation[neuron] for neuron in neurons],
-            declared=[index[neuron] for neuron in self.neurons.values()],
-            starts=size + np.searchsorted(receivers[order], np.arange(size + 1)),
-            senders=np.append(np.full(size, size), senders[order]),
-            receivers=np.append(np.arange(size), receivers[order]),
-            wired=wired,
-        )
+    def set_state(self, state: State) -> None:
+        """Take the values, frozen flags and memory of a state that fits the present plan."""
+        structure = self.structure
+        self.storage.write(structure.slots, state)
+        self._snapshot = self.storage.version, Snapshot(structure.plan, state)
+
+    def go_back(self, structure: Structure, state: State) -> None:
+        """Become an earlier network again, with the same objects that it had."""
+        if structure is self._structure:
+            self.set_state(state)
+            return
+        plan = structure.plan
+
+        def rebuild() -> None:
+            self.note_rewiring()
+            self.graph.clear()
+            self.by_role = {role: {} for role in LETTERS}
+            self._numberings = self._new_numberings()
+            for i in plan.declared:
+                neuron = structure.neurons[i]
+                neuron._name, neuron._rank = plan.names[i], i
+                neuron._activation, neuron._coding = plan.activations[i], plan.codings[i]
+                self._put_in(neuron)
+            for connection in structure.connections:
+                self.graph.add_connection(connection)
+            self.connection_count = len(structure.connections)
+            self.storage.lay_out(structure.parameters(), state)
+
+        to_the_end(rebuild)
+
+
+def _cannot_connect(source: Neuron, target: Neuron) -> WiringError:
+    arrow = f"{source.name} -> {target.name}"
+    if target.role == "input":
+        return WiringError(f"cannot connect {arrow}: an input receives nothing")
+    return WiringError(f"{arrow} is already connected: set its weight instead")
+
+
+def _places_in_order_of_creation(plan: Plan) -> dict[str, int]:
+    return {plan.names[i]: place for place, i in enumerate(plan.declared)}

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from neurosim import checks
 from neurosim.errors import InvalidValueError
-from neurosim.model import checks
-from neurosim.model.coding import Coder
 from neurosim.network import Network
+from neurosim.patterns.coder import Coder, input_coder, output_coder
 from neurosim.tables import cells
 from neurosim.tables.fitting import table_from
 from neurosim.tables.table import Table
@@ -22,9 +22,11 @@ def predict_table(net: Network, data: Any, engine: str = "auto") -> dict[str, li
 
     A row with a missing cell keeps its place, with None for an answer.
     """
-    plan = net._wiring.plan.runnable
-    coder, table = plan.input_coder, table_from(data, plan.input_coder.columns)
-    columns = _match(coder, plan.output_coder, table)
+    plan = net.snapshot().plan
+    plan.check_runnable()
+    coder, targets = input_coder(plan), output_coder(plan)
+    table = table_from(data, coder.columns)
+    columns = _match(coder, targets, table)
     labels = {label for known in coder.labels.values() for label in known}
     table = replace(table, markers=[each for each in table.markers if each not in labels])
     whole = ~np.any([np.zeros(len(table), bool), *map(table.missing, columns)], axis=0)
@@ -35,9 +37,9 @@ def predict_table(net: Network, data: Any, engine: str = "auto") -> dict[str, li
             if name in coder.labels
             else table.strict_numbers(column)
         )
-    answers = np.full((len(table), len(plan.output_coder.columns)), None)
+    answers = np.full((len(table), len(targets.columns)), None)
     answers[whole] = net.predict(rows[whole], engine)
-    return dict(zip(plan.output_coder.columns, answers.T.tolist(), strict=True))
+    return dict(zip(targets.columns, answers.T.tolist(), strict=True))
 
 
 def _match(inputs: Coder, targets: Coder, table: Table) -> list[str]:

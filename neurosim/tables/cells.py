@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from neurosim.model.maths import Floats
+from neurosim.arrays import Floats
 
 MISSING = ("NA", "N/A", "#N/A", "NaN", "null", "<NA>", "?")
 BLANKS = ("-", ".")  # missing among numbers, but labels among words

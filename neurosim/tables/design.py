@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from neurosim import checks
 from neurosim.errors import InvalidValueError, TooLargeError
-from neurosim.model import checks, layers
-from neurosim.model.activations import ActivationLike, find
+from neurosim.formulas.activations import ActivationLike, find
+from neurosim.formulas.rule import Rule
+from neurosim.formulas.rules import Perceptron
+from neurosim.model import layers
 from neurosim.model.coding import Category, Coding, Label, Scale
-from neurosim.model.rules import Perceptron, Rule
 from neurosim.network import Network
 from neurosim.tables.table import Table
 
@@ -138,5 +140,5 @@ def build(
     for neuron in net.outputs:
         if isinstance(neuron.coding, Category):
             neuron.activation = "step" if steps else "softmax" if len(targets) == 1 else "sigmoid"
-    net.initialize("he" if "relu" in find(activation).name else "xavier")
+    net.initialize("he" if find(activation).rectifier else "xavier")
     return net

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from neurosim import checks
+from neurosim.arrays import Ints
 from neurosim.errors import InvalidTypeError, InvalidValueError
-from neurosim.model import checks
-from neurosim.model.activations import ActivationLike
-from neurosim.model.maths import Ints
-from neurosim.model.rules import Adam, Rule, check_is_rule
+from neurosim.formulas.activations import ActivationLike
+from neurosim.formulas.learning import learning_of
+from neurosim.formulas.rule import Rule
+from neurosim.formulas.rules import Adam
 from neurosim.network import Network
 from neurosim.tables import design, report
 from neurosim.tables.design import Variable
@@ -120,9 +122,9 @@ def fit(
     chosen: Rule = (
         rule(default) if callable(rule) and not isinstance(rule, type) else rule or default
     )
-    check_is_rule(chosen)
-    deep = chosen.teaching.backpropagate
-    sizes = _listed([8] * deep if hidden is None else hidden or ())
+    deep = learning_of(chosen).backpropagates
+    usual = [8] if deep else []
+    sizes = _listed(usual if hidden is None else hidden or ())
     net = design.build(given, targets, learn, sizes, activation, seed, chosen)
     batch_size = batch_size or (BATCH if deep and chosen.default_batch == 1 else None)
     epochs = max(20, -(-UPDATES // -(-len(learn) // BATCH))) if epochs is None else epochs

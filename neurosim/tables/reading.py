@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, islice
 
+from neurosim import checks
 from neurosim.errors import FileFormatError, TooLargeError
-from neurosim.model import checks
 from neurosim.system import FilePath, read_file
 from neurosim.tables import cells
 from neurosim.tables.table import Table, column_names, tidy

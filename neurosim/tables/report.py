@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.model import checks
-from neurosim.model.maths import Ints
+from neurosim import checks
+from neurosim.arrays import Ints
 from neurosim.network import Network
 from neurosim.tables.design import Variable
 from neurosim.training.history import History
@@ -23,13 +23,14 @@ def summary(
             [v.name + (f" ({len(v.labels)} {kinds})" if v.labels else "") for v in variables]
         )
 
-    sizes = "-".join(str(len(layer)) for layer in net._wiring.plan.layers)
+    sizes = "-".join(str(len(layer)) for layer in net.snapshot().plan.layers)
     return [
         f"Inputs: {described(inputs, 'categories')}.",
         f"Target: {described(targets, 'classes')}.",
         f"Trained a {sizes} network on {checks.count(rows, 'row')} for "
         f"{checks.count(history.epochs, 'epoch')} of {type(net.last_rule).__name__}, "
         f"on the {history.engine} engine.",
+        *([f"But {history.problem}"] if history.problem else []),
     ]
 
 

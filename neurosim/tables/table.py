@@ -8,10 +8,10 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from neurosim import checks
+from neurosim.arrays import Bools, Floats
 from neurosim.errors import FileFormatError, InvalidValueError
-from neurosim.model import checks
-from neurosim.model.coding import spelling
-from neurosim.model.maths import Bools, Floats
+from neurosim.patterns.coder import spelling
 from neurosim.tables import cells
 
 

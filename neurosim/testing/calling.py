@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from neurosim.model.maths import Floats
+from neurosim.arrays import Floats
+from neurosim.model.plan import Snapshot
 from neurosim.network import Network
 from neurosim.testing.cases import Case, Task
 
@@ -30,42 +31,55 @@ def arguments(task: Task, case: Case) -> dict[str, Any]:
 
 
 def call(function: Callable[..., Any], task: Task, case: Case) -> tuple[Floats, type]:
-    """The function's results by slot, as `Case.expected` has them, and the type it returned."""
+    """The function's results, as `Case.expected` has them, and the type it returned."""
     given, plan = arguments(task, case), case.step.before.plan
     try:
         with np.errstate(all="ignore"):
             answer = function(*given.values())
     except Exception as error:
         raise Unusable(f"crashed with {type(error).__name__}: {error}") from error
-    values, returned = np.zeros(len(plan.senders)), type(answer)
+    returned = type(answer)
     if task.kind == "forward":
-        values[plan.outputs] = _array(answer, (len(plan.outputs),), "outputs")
-    elif task.graph:
-        answer = given["net"] if answer is None and task.kind == "step" else answer
-        if isinstance(answer, Network):
-            changed = answer._wiring.snapshot()
-            answer = {key: changed.weights[slot] for key, slot in changed.plan.keys.items()}
-        for key, slot in plan.keys.items():
-            if isinstance(answer, Mapping) and key in answer:
-                values[slot] = _array(answer[key], (), repr(key))
-            elif not case.step.before.frozen[slot]:
-                raise Unusable(f"returned {reprlib.repr(answer)}, which has no value for {key!r}")
-    else:
-        if answer is None and task.kind == "step":  # it worked in place
+        return _array(answer, (len(plan.outputs),), "outputs"), returned
+    if answer is None and task.kind == "step":  # it worked in place
+        if task.graph:
+            answer = given["net"]
+        else:
             answer = (given["weights"], given["biases"]) if task.biases else given["weights"]
-        pair = _items(answer, 2, "a pair (weights, biases)") if task.biases else (answer, None)
-        layers, parts = plan.layers, [np.zeros(len(plan.inputs))]
-        sizes, flip = [len(layer) for layer in layers], 1 if task.rows == "receivers" else -1
-        for n, bias in enumerate(
-            _items(pair[1], len(sizes) - 1, "a list of biases") if task.biases else ()
-        ):
-            parts.append(_array(bias, (sizes[n + 1],), f"biases[{n}]"))
-        parts = parts if task.biases else [np.zeros(plan.size)]
-        for n, matrix in enumerate(_items(pair[0], len(sizes) - 1, "a list of matrices")):
-            array = _array(matrix, (sizes[n + 1], sizes[n])[::flip], f"weights[{n}]")
-            parts.append((array if flip > 0 else array.T).ravel())
-        values = np.concatenate(parts)
-    return values, returned
+    read = _from_keys if task.graph else _from_matrices
+    return read(answer, task, case.step.before), returned
+
+
+def _from_keys(answer: Any, task: Task, network: Snapshot) -> Floats:
+    if isinstance(answer, Network):
+        changed = answer.snapshot()
+        answer = changed.plan.by_key(changed.state.values)
+    values = np.zeros(network.plan.parameter_count)
+    for key, parameter in network.plan.keys.items():
+        if isinstance(answer, Mapping) and key in answer:
+            values[parameter] = _array(answer[key], (), repr(key))
+        elif not network.state.frozen[parameter]:
+            raise Unusable(f"returned {reprlib.repr(answer)}, which has no value for {key!r}")
+    return values
+
+
+def _from_matrices(answer: Any, task: Task, network: Snapshot) -> Floats:
+    plan, values = network.plan, np.zeros(network.plan.parameter_count)
+    depth, matrices = len(plan.layers) - 1, answer
+    if task.biases:
+        matrices, biases = _items(answer, 2, "a pair (weights, biases)")
+        for n, bias in enumerate(_items(biases, depth, "a list of biases")):
+            layer = plan.layers[n + 1]
+            values[plan.biases.parameters[layer]] = _array(bias, (len(layer),), f"biases[{n}]")
+    parts = []
+    for n, matrix in enumerate(_items(matrices, depth, "a list of matrices")):
+        senders, receivers = len(plan.layers[n]), len(plan.layers[n + 1])
+        if task.rows == "receivers":
+            parts.append(_array(matrix, (receivers, senders), f"weights[{n}]").ravel())
+        else:
+            parts.append(_array(matrix, (senders, receivers), f"weights[{n}]").T.ravel())
+    values[plan.connections.parameters] = np.concatenate(parts)
+    return values
 
 
 def _items(answer: Any, count: int, what: str) -> Any:

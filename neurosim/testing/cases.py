@@ -9,11 +9,14 @@ from typing import Any, Literal
 import numpy as np
 from hypothesis import strategies as st
 
+from neurosim import checks
+from neurosim.arrays import Floats
 from neurosim.errors import InvalidTypeError, InvalidValueError
-from neurosim.model import checks
+from neurosim.formulas.learning import learning_of
+from neurosim.formulas.losses import LossLike
+from neurosim.formulas.rule import Rule
+from neurosim.formulas.rules import Backprop, DeltaRule, Perceptron, is_built_in
 from neurosim.model.layers import ROWS
-from neurosim.model.maths import Floats
-from neurosim.model.rules import Backprop, DeltaRule, Perceptron, Rule
 from neurosim.network import Network
 from neurosim.testing import strategies
 from neurosim.training import step, suitability
@@ -33,23 +36,18 @@ class Case:
 
     @cached_property
     def step(self) -> step.Step:
-        """What the message engine does. The network is put back as it was."""
-        wiring = self.net._wiring
-        recorded = step.record(wiring, self.x, self.target, self.rule)
-        wiring.storage.weights[:] = recorded.before.weights
-        wiring.storage.adopt(None)
-        return recorded
+        """What the message engine would do. The network keeps its weights."""
+        return step.record(self.net._wiring, self.x, self.target, learning_of(self.rule))
 
     def expected(self, kind: Kind) -> Floats:
-        """By slot: each output, each gradient, or each new weight. NaN where nothing is asked."""
-        before, plan = self.step.before, self.step.before.plan
-        values = np.full(len(plan.senders), np.nan)
+        """Each output or, by parameter, each gradient or new weight. NaN where nothing is asked."""
+        plan, before = self.step.before
         if kind == "forward":
-            values[plan.outputs] = [self.step.output[plan.names[i]] for i in plan.outputs]
-        elif kind == "gradients":  # the rule's learning rate is 1
-            values[~before.frozen] = 0.0 - self.step.changes[~before.frozen]
-        else:
-            values[len(plan.inputs) :] = (before.weights + self.step.changes)[len(plan.inputs) :]
+            return np.array([self.step.output[plan.names[i]] for i in plan.outputs])
+        if kind == "gradients":  # the rule's learning rate is 1
+            return np.where(before.frozen, np.nan, 0.0 - self.step.changes)
+        values = self.step.after.values.copy()
+        values[plan.biases.parameters[plan.inputs]] = np.nan
         return values
 
 
@@ -60,7 +58,7 @@ class Task:
     kind: Kind
     activation: Any = None
     output_activation: Any = None
-    loss: str | None = None
+    loss: LossLike | None = None
     rule: Any = "backprop"
     rows: str = "receivers"
     biases: bool = True
@@ -74,7 +72,7 @@ class Task:
         checks.choice(self.rows, "rows", ROWS)
         checks.whole(self.examples, "examples", low=1)
         self._choose_rule()
-        shallow = not self.rule.teaching.backpropagate
+        shallow = not learning_of(self.rule).backpropagates
         default = "step" if isinstance(self.rule, Perceptron) else "sigmoid"
         if getattr(self.rule, "update", None) == "target":
             default = "bipolar_step"
@@ -88,14 +86,14 @@ class Task:
         )
         trial = Network.layered(*self.sizes or [2] * (high + 1), **self._activations(0))
         if self.kind != "forward":
-            suitability.check_rule(trial._wiring, self.rule)
+            suitability.check_rule(trial.snapshot(), learning_of(self.rule))
 
     def _choose_rule(self) -> None:
         rule = self.rule
         if isinstance(rule, str):
             rule = RULES[checks.choice(rule, "rule", RULES)]
         rule = rule(1.0) if rule in RULES.values() else rule
-        if not isinstance(rule, Rule) or rule.formula != "plain":
+        if not (isinstance(rule, Rule) and is_built_in(rule)) or learning_of(rule).memories:
             raise InvalidTypeError(
                 "rule must be Backprop without momentum, DeltaRule or Perceptron, since one step "
                 f"cannot show an optimiser's memory; it is {rule!r}"
@@ -124,7 +122,7 @@ class Task:
         common: Any = {"activations": self.activation, "output_activations": self.output_activation}
         common["biases"] = self.biases
         if self.graph:
-            common["frozen"], deep = False, self.rule.teaching.backpropagate
+            common["frozen"], deep = False, learning_of(self.rule).backpropagates
             small = strategies.networks(max_inputs=2, max_hidden=2 * deep, max_outputs=2, **common)
             spaces = [small, strategies.networks(max_hidden=5 * deep, **common)]
         else:
@@ -161,21 +159,22 @@ class Task:
                 for target in net.outputs + net.hidden:
                     if ("X1", target.name) not in net:
                         net.connect("X1", target)
-            plan, storage = net._wiring.plan, net._wiring.storage
+            plan, state = net.snapshot()
             # Whole numbers often land on a step's threshold. Other weights shrink with the fan in.
             ties = bool(net.outputs[0].activation.levels) and n % 2 == 0
             grain, reach = (1, 1) if ties else (256, 256)
-            values = random.integers(-reach, reach + 1, len(storage.weights) + sizes[0]) / grain
-            fan_in = np.diff(plan.starts)[plan.receivers]
+            values = random.integers(-reach, reach + 1, len(state.values) + sizes[0]) / grain
+            fan_in = plan.fan_in[plan.links.receivers]
             scale = 1 if ties else 2.0 ** -np.floor(np.log2(np.maximum(fan_in, 4) / 4) / 2)
-            storage.locked[: plan.size] |= not self.biases
-            storage.weights[:] = values[sizes[0] :] * scale * ~storage.locked
+            frozen = state.frozen if self.biases else plan.is_bias
+            weights = np.where(frozen, 0.0, values[sizes[0] :] * scale)
+            net._wiring.set_state(state._replace(values=weights, frozen=frozen))
             yield Case(net, values[: sizes[0]], _target(net, random), self._rule(RATES[n % 2]))
 
 
 def _target(net: Network, random: np.random.Generator) -> Floats:
     activation, count = net.outputs[0].activation, len(net.outputs)
-    if activation == "softmax":
+    if activation.is_joint:
         return np.eye(count)[random.integers(count)]  # type: ignore[no-any-return]
     if activation.levels:
         return random.choice([activation.levels[0], activation.levels[-1]], count).astype(float)

@@ -10,8 +10,8 @@ from typing import Any
 import hypothesis
 from hypothesis.errors import Flaky, NoSuchExample
 
+from neurosim.checks import suggest
 from neurosim.errors import InvalidTypeError, InvalidValueError
-from neurosim.model.checks import suggest
 from neurosim.testing import calling
 from neurosim.testing.cases import Case, Kind, Task
 from neurosim.testing.diagnosis import Trial, attempt, diagnose

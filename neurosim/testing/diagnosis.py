@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from neurosim.model.maths import Floats
+from neurosim.arrays import Floats
 from neurosim.testing import rounding
 from neurosim.testing.calling import Unusable, call
 from neurosim.testing.cases import Case, Task
@@ -32,7 +32,7 @@ class Trial:
 
     @property
     def wrong(self) -> list[int]:
-        """The slots whose results are out by more than rounding."""
+        """The places of the results that are out by more than rounding."""
         return np.flatnonzero(abs(self.actual - self.expected) > self.allowed).tolist()
 
     @property
@@ -109,7 +109,7 @@ def _accumulates(function: Callable[..., Any], task: Task, trials: list[Trial]) 
         first, second = (attempt(function, task, trial.case) for _ in range(2))
         if not first or not second or first.trouble:
             continue
-        once = trial.expected - (trial.case.step.before.weights if task.kind == "step" else 0)
+        once = trial.expected - (trial.case.step.before.state.values if task.kind == "step" else 0)
         if not second.gave(first.actual + once):
             return False
         evidence += not second.gave(first.actual)

@@ -10,10 +10,12 @@ from neurosim.explain.document import text_rows
 from neurosim.explain.solution import MOST, weights_backwards
 from neurosim.explain.terms import Line, Style
 from neurosim.explain.working import Working
+from neurosim.model.plan import Link
 from neurosim.testing import reproduction
 from neurosim.testing.cases import Task
 from neurosim.testing.diagnosis import Diagnosis, Trial
 from neurosim.testing.replay import Replay
+from neurosim.testing.reproduction import Result
 from neurosim.trace import Trace
 
 WIDTH = 96
@@ -41,29 +43,33 @@ class Mismatch(NeurosimError, AssertionError):
     def __init__(self, name: str, task: Task, trial: Trial, diagnosis: Diagnosis | None) -> None:
         case, plan = trial.case, trial.case.step.before.plan
         self.network, self.x, self.target = case.net, case.x, case.target
-        self.learning_rate, self.trace = case.rule.learning_rate, Trace(**vars(case.step))
+        self.learning_rate, self.trace = case.rule.learning_rate, Trace(case.step)
         self.mistake = diagnosis.name if diagnosis else None
         self.diagnosis = diagnosis.sentence if diagnosis else None
         wrong = set(trial.wrong)
-        order = plan.outputs if task.kind == "forward" else weights_backwards(plan)
-        slots = [slot for slot in order if slot in wrong]
-        self.wrong = [plan.key(slot) for slot in slots]
+        if task.kind == "forward":
+            order = [Result(place, plan.biases[i]) for place, i in enumerate(plan.outputs)]
+        else:
+            order = [Result(link.parameter, link) for link in weights_backwards(plan)]
+        results = [result for result in order if result.place in wrong]
+        self.wrong = [plan.key(result.link) for result in results]
         self.quantity: str | None = None
         self.expected: float | None = None
         self.actual: float | None = None
 
         sizes = "-".join(str(len(layer)) for layer in plan.layers)
         where = f"a network of {plan.size} neurons" if task.graph else f"a {sizes} network"
-        working, first = Working(case.step, "sender_first", MOST), slots[0] if slots else None
+        working, first = Working(case.step, "sender_first", MOST), results[0] if results else None
         self.code = reproduction.code(name, task, trial, first, 1 + (self.mistake == "not_reset"))
         if first is None:
             rows = _trouble(name, where, trial)
             if not (diagnosis or task.graph or task.sizes) and len(task.depths) > 1:
                 rows.append("If it is for one depth only, say so: layers=2 is one hidden layer.")
         else:
-            lines, key = _working(working, task, first), self.wrong[0]
+            lines, key = _working(working, task, first.link), self.wrong[0]
             self.quantity = lines[-1].subject.symbol("text")
-            self.expected, self.actual = float(trial.expected[first]), float(trial.actual[first])
+            self.expected = float(trial.expected[first.place])
+            self.actual = float(trial.actual[first.place])
             own = "the output of" if task.kind == "forward" else "the bias of"
             rows = [
                 f"{name} is wrong on {where}.",
@@ -74,7 +80,7 @@ class Mismatch(NeurosimError, AssertionError):
                 *_rows(lines),
             ]
         rows += ["", *_wrapped(f"Diagnosis: {self.diagnosis or UNKNOWN}")]
-        if diagnosis and diagnosis.replay and slots:
+        if diagnosis and diagnosis.replay and results:
             rows += _origin(working, diagnosis.replay, task)
         code = self.code.splitlines()
         if len(code) <= CODE and max(map(len, code)) <= 2 * WIDTH:
@@ -96,13 +102,13 @@ def _rows(lines: list[Line]) -> list[str]:
     return [row for line in lines for row in text_rows(line, Style("text", 6))]
 
 
-def _working(working: Working, task: Task, slot: int) -> list[Line]:
+def _working(working: Working, task: Task, link: Link) -> list[Line]:
     if task.kind == "forward":
-        return working.net_input(slot) + working.activation(slot)
+        return working.net_input(link.receiver) + working.activation(link.receiver)
     return (
-        working.gradient(slot)
+        working.gradient(link)
         if task.kind == "gradients"
-        else working.correction(slot) + working.update(slot)
+        else working.correction(link) + working.update(link)
     )
 
 

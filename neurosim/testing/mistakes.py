@@ -6,7 +6,8 @@ Each of an entry's forms is tried everywhere, at the outputs alone, and in the h
 from collections.abc import Callable
 from typing import NamedTuple
 
-from neurosim.model.activations import TIE
+from neurosim.formulas.activations import TIE
+from neurosim.model.plan import Link
 from neurosim.testing.replay import Hook, Replay
 
 
@@ -24,8 +25,8 @@ def _all_changes(hook: Hook) -> dict[str, Hook]:
 def _scaled(factor: Hook) -> list[dict[str, Hook]]:
     """A factor in the deltas, which later layers inherit, or in the changes alone."""
 
-    def hook(r: Replay, index: int, value: float) -> float:
-        return value * float(factor(r, index, value))
+    def hook(r: Replay, place: int | Link, value: float) -> float:
+        return value * float(factor(r, place, value))
 
     return [{"own_delta": hook}, _all_changes(hook), {"weight_change": hook}, {"bias_change": hook}]
 
@@ -34,23 +35,23 @@ def _diagonal(error: Callable[[float, float], float]) -> dict[str, Hook]:
     """Softmax with only the diagonal of its Jacobian, given the loss's -dL/dy."""
 
     def hook(r: Replay, i: int, delta: float) -> float:
-        return error(r.t[i], r.y[i]) * r.y[i] * (1 - r.y[i]) if r.plan.softmax else delta
+        return error(r.t[i], r.y[i]) * r.y[i] * (1 - r.y[i]) if r.plan.joint else delta
 
     return {"own_delta": hook}
 
 
-def _transposed(r: Replay, slot: int, value: float) -> float:
-    return float(r.transposed(slot))
+def _transposed(r: Replay, link: Link, value: float) -> float:
+    return r.weight(r.across(link))
 
 
-def _transposed_outer(r: Replay, slot: int, g: float) -> float:
-    sender, receiver = r.across(slot)
-    return r.delta[receiver] * r.y[sender]
+def _transposed_outer(r: Replay, link: Link, g: float) -> float:
+    other = r.across(link)
+    return r.delta[other.receiver] * r.y[other.sender]
 
 
-def _dot(r: Replay, slot: int, g: float) -> float:
-    r.across(slot)
-    pairs = zip(r.layer(r.receiver[slot]), r.layer(r.sender[slot]), strict=True)
+def _dot(r: Replay, link: Link, g: float) -> float:
+    r.across(link)
+    pairs = zip(r.layer(link.receiver), r.layer(link.sender), strict=True)
     return sum(r.delta[receiver] * r.y[sender] for receiver, sender in pairs)
 
 
@@ -92,7 +93,7 @@ MISTAKES = {
         [
             {
                 "slope": lambda r, i, slope: (
-                    slope if r.plan.softmax and i in r.t else r.y[i] * (1 - r.y[i])
+                    slope if r.plan.joint and i in r.t else r.y[i] * (1 - r.y[i])
                 )
             },
             {"slope": lambda r, i, _: 1 - r.y[i] * r.y[i]},
@@ -109,13 +110,13 @@ MISTAKES = {
         "The output delta is multiplied by the activation's derivative, which this rule or "
         "loss does not have",
         "Use the delta t - y.",
-        [{"own_delta": lambda r, i, d: d if r.plan.softmax else d * r.slope(i, r.net[i], r.y[i])}],
+        [{"own_delta": lambda r, i, d: d if r.plan.joint else d * r.slope(i, r.net[i], r.y[i])}],
         local=False,
     ),
     "raw_error_sent_back": Mistake(
         "The raw error is sent back instead of the delta",
         "Multiply the error by f'(net) before it goes back through the weights.",
-        [{"sent": lambda r, s, _: r.raw[r.receiver[s]]}],
+        [{"sent": lambda r, s, _: r.raw[s.receiver]}],
         local=False,
     ),
     "bias_missing": Mistake(
@@ -198,8 +199,8 @@ MISTAKES = {
         "Broadcasting stands in for a matrix product, which square layers hide",
         "Each weight needs its own receiver's delta times its own sender's signal: use np.outer.",
         [
-            {"correction": lambda r, s, _: r.delta[r.across(s)[1]] * r.y[r.sender[s]]},
-            {"correction": lambda r, s, _: r.delta[r.receiver[s]] * r.y[r.across(s)[0]]},
+            {"correction": lambda r, s, _: r.delta[r.across(s).receiver] * r.y[s.sender]},
+            {"correction": lambda r, s, _: r.delta[s.receiver] * r.y[r.across(s).sender]},
             {"correction": _dot},
         ],
         local=False,
@@ -228,7 +229,7 @@ MISTAKES = {
         [
             {
                 "output": lambda r, i, y: (
-                    r.f(i, r.net[i] - 2 * TIE) if r.plan.activations[i].levels else y
+                    r.f(i, r.net[i] - 2 * TIE.value) if r.plan.activations[i].levels else y
                 )
             }
         ],

@@ -1,20 +1,22 @@
 """A step done again with a mistake planted in it.
 
-Each quantity passes through a named point on its way. A mistake is a function at one or more
-of those points, which takes (replay, neuron or slot, the right value) and returns a wrong one.
+Each quantity passes through a named point on its way. A mistake is a function at one or more of
+those points, which takes (replay, neuron or link, the right value) and returns a wrong one. The
+points "output", "slope", "own_delta", "shares", "bias" and "bias_change" are given a neuron, and
+"weight", "back_weight", "sent", "correction" and "weight_change" a connection's link.
 """
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from neurosim.model import losses
-from neurosim.model.activations import softmax_share
-from neurosim.model.maths import Floats
+from neurosim.arrays import Floats
+from neurosim.model.plan import Link
 from neurosim.testing.cases import Case, Kind
 
-Hook = Callable[["Replay", int, Any], Any]
+T = TypeVar("T")
+Hook = Callable[["Replay", Any, Any], Any]
 
 
 class Undefined(Exception):
@@ -25,86 +27,94 @@ class Replay:
     """`roles` says whose quantities are affected: a neuron's own, and its incoming weights'."""
 
     def __init__(self, case: Case, hooks: Mapping[str, Hook], roles: tuple[str, ...]) -> None:
-        self.plan, self.w = case.step.before.plan, case.step.before.weights.tolist()
+        self.plan, self.weight = case.step.before.plan, case.step.before.value
         self.case, self.hooks, self.roles, self.rate = case, hooks, roles, case.rule.learning_rate
-        self.sender, self.receiver = self.plan.senders.tolist(), self.plan.receivers.tolist()
-        self.neurons = range(len(self.plan.inputs), self.plan.size)
+        self.neurons = self.plan.computing
         self.net, self.delta, self.raw = ([0.0] * self.plan.size for _ in range(3))
-        self.y = [*case.x.tolist(), *(0.0 for _ in self.neurons), 1.0]
+        self.y = [*case.x.tolist(), *(0.0 for _ in self.neurons)]
         self.t = dict(zip(self.plan.outputs, case.target.tolist(), strict=True))
 
-    def at(self, point: str, index: int, value: Any) -> Any:
-        if point in self.hooks and self.plan.roles[self.receiver[index]] in self.roles:
-            return self.hooks[point](self, index, value)
+    def at(self, point: str, place: int | Link, value: T) -> T:
+        owner = place.receiver if isinstance(place, Link) else place
+        if point in self.hooks and self.plan.roles[owner] in self.roles:
+            value = self.hooks[point](self, place, value)
         return value
 
     def results(self, kind: Kind) -> Floats:
-        """By slot, as `Case.expected` has them."""
+        """As `Case.expected` has them."""
         self._forward()
         if kind == "forward":
-            return np.append(self.y[:-1], np.zeros(len(self.plan.wired)))
+            return np.array([self.y[i] for i in self.plan.outputs])
         self._backward()
-        changes = np.array([self.change(slot) for slot in range(len(self.w))])
-        changes[self.case.step.before.frozen] = 0
-        return -changes if kind == "gradients" else np.add(self.w, changes)
+        before = self.case.step.before.state
+        changes = self.plan.by_parameter(np.array([self.change(link) for link in self.plan.links]))
+        changes[before.frozen] = 0
+        return -changes if kind == "gradients" else before.values + changes
 
     def _forward(self) -> None:
         for i in self.neurons:
             signals = (
-                self.at("weight", s, self.w[s]) * self.y[self.sender[s]]
-                for s in self.plan.incoming(i)
+                self.at("weight", link, self.weight(link)) * self.y[link.sender]
+                for link in self.plan.incoming(i)
             )
-            self.net[i] = self.at("bias", i, self.w[i]) + sum(signals)
+            self.net[i] = self.at("bias", i, self.weight(self.plan.biases[i])) + sum(signals)
             self.y[i] = self.at("output", i, self.f(i, self.net[i]))
-        if self.plan.softmax:
-            net = np.array([self.net[i] for i in self.t])
-            shares = softmax_share(net, net.max())
-            for i, share in zip(self.t, shares / shares.sum(), strict=True):
+        if self.plan.joint:
+            shares = self.plan.joint.function([self.net[i] for i in self.t])
+            for i, share in zip(self.t, shares.tolist(), strict=True):
                 self.y[i] = share
 
     def _backward(self) -> None:
-        form, backpropagate = self.case.rule.teaching
-        coupling = sum((t - self.y[i]) * self.y[i] for i, t in self.t.items()) * self.plan.softmax
         for i in reversed(self.neurons):
-            slope = self.at("slope", i, self.plan.activations[i].slope(self.net[i], self.y[i]))
+            slope = self.at("slope", i, self.slope(i, self.net[i], self.y[i]))
             if i in self.t:
-                own = losses.output_delta(form, self.t[i], self.y[i], slope, coupling)
-                self.delta[i], self.raw[i] = self.at("own_delta", i, own), self.t[i] - self.y[i]
-            if backpropagate and (later := self.plan.outgoing(i)):
-                shares = [self._share(slot) for slot in later]
+                self.delta[i] = self.at("own_delta", i, self._own_delta(i, slope))
+                self.raw[i] = self.t[i] - self.y[i]
+            if self.case.step.learning.backpropagates and self.plan.fan_out[i]:
+                shares = [self._share(link) for link in self.plan.outgoing(i)]
                 self.raw[i] += sum(self.at("shares", i, shares))
                 self.delta[i] += sum(self.at("shares", i, shares)) * slope
 
-    def _share(self, slot: int) -> Any:
-        sent = self.at("sent", slot, self.delta[self.receiver[slot]])
-        return sent * self.at("back_weight", slot, self.w[slot])
+    def _own_delta(self, i: int, slope: float) -> float:
+        outputs = self.plan.outputs
+        formulas = self.case.step.learning.output_deltas(self.plan.output_activations)
+        y, net = np.array(self.y)[outputs], np.array(self.net)[outputs]
+        return float(formulas[outputs.index(i)](self.case.target, y, net, slope)[outputs.index(i)])
 
-    def change(self, slot: int) -> Any:
-        g = self.delta[self.receiver[slot]] * self.y[self.sender[slot]]
-        if slot < self.plan.size:
-            return self.at("bias_change", slot, self.rate * g)
-        g = self.at("correction", slot, g) - self.case.rule.weight_decay * self.w[slot]
-        return self.at("weight_change", slot, self.rate * g)
+    def _share(self, link: Link) -> float:
+        sent = self.at("sent", link, self.delta[link.receiver])
+        return sent * self.at("back_weight", link, self.weight(link))
+
+    def change(self, link: Link) -> float:
+        delta = self.delta[link.receiver]
+        if link.is_bias:
+            return self.at("bias_change", link.receiver, self.rate * delta)
+        decay = getattr(self.case.rule, "weight_decay", 0.0)
+        g = self.at("correction", link, delta * self.y[link.sender]) - decay * self.weight(link)
+        return self.at("weight_change", link, self.rate * g)
 
     # For the mistakes to use
 
-    def f(self, i: int, net: float) -> Any:
-        return self.plan.activations[i].function(net)
+    def f(self, i: int, net: float) -> float:
+        """A joint activation comes later, for all the outputs at once."""
+        activation = self.plan.activations[i]
+        return net if activation.is_joint else float(activation.value.on_floats(net))
 
     def slope(self, i: int, net: float, y: float) -> float:
-        return self.plan.activations[i].slope(net, y)
+        return float(self.plan.activations[i].own_slope.on_floats(net, y))
 
     def layer(self, i: int) -> list[int]:
-        return self.plan.layers[self.plan.depths[i]]
+        layer: list[int] = self.plan.layers[self.plan.depths[i]]
+        return layer
 
-    def across(self, slot: int) -> tuple[int, int]:
-        """In a square matrix, the sender and the receiver of the transposed entry."""
-        sender, receiver = self.sender[slot], self.receiver[slot]
-        senders, receivers = self.layer(sender), self.layer(receiver)
-        if not len(senders) == len(receivers) == len(self.plan.incoming(receiver)):
+    def across(self, link: Link) -> Link:
+        """In a square matrix, the transposed entry."""
+        senders, receivers = self.layer(link.sender), self.layer(link.receiver)
+        if not len(senders) == len(receivers) == self.plan.fan_in[link.receiver]:
             raise Undefined
-        return senders[receivers.index(receiver)], receivers[senders.index(sender)]
-
-    def transposed(self, slot: int) -> Any:
-        sender, receiver = self.across(slot)
-        return self.w[self.plan.slot((self.plan.names[sender], self.plan.names[receiver]))]
+        sender = senders[receivers.index(link.receiver)]
+        receiver = receivers[senders.index(link.sender)]
+        try:
+            return self.plan.between(sender, receiver)
+        except KeyError:
+            raise Undefined from None

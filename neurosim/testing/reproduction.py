@@ -1,45 +1,51 @@
 """Python that a user can paste to see a failure again."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from neurosim.model.plan import Link
 from neurosim.network import Network
 from neurosim.testing.calling import arguments
 from neurosim.testing.cases import Task
 from neurosim.testing.diagnosis import Trial
 
 
-def place_of(task: Task, trial: Trial, slot: int) -> str:
+class Result(NamedTuple):
+    """One of the function's results: its place in a trial's arrays, and what it belongs to."""
+
+    place: int
+    link: Link  # for an output, its bias
+
+
+def place_of(task: Task, trial: Trial, result: Result) -> str:
     """A result as the user's own code would index it, such as weights[1][0][1]."""
-    plan = trial.case.step.before.plan
+    plan, link = trial.case.step.before.plan, result.link
     if task.kind == "forward":
-        return f"outputs[{plan.outputs.index(slot)}]"
+        return f"outputs[{result.place}]"
     if task.graph:
-        attribute = "bias" if slot < plan.size else "weight"
+        attribute = "bias" if link.is_bias else "weight"
         keyed = issubclass(trial.returned, Mapping)
-        return f"result[{plan.key(slot)!r}]" if keyed else f"net[{plan.key(slot)!r}].{attribute}"
-    depth = plan.depths[plan.receivers[slot]]
-    indices = [plan.layers[depth].index(plan.receivers[slot])]
-    if slot >= plan.size:
-        indices.append(plan.layers[depth - 1].index(plan.senders[slot]))
+        return f"result[{plan.key(link)!r}]" if keyed else f"net[{plan.key(link)!r}].{attribute}"
+    depth = plan.depths[link.receiver]
+    indices = [plan.layers[depth].index(link.receiver)]
+    if not link.is_bias:
+        indices.append(plan.layers[depth - 1].index(link.sender))
     indices = indices if task.rows == "receivers" else indices[::-1]
-    name = ("d_" if task.kind == "gradients" else "") + (
-        "biases" if slot < plan.size else "weights"
-    )
+    name = ("d_" if task.kind == "gradients" else "") + ("biases" if link.is_bias else "weights")
     return name + "".join(f"[{n}]" for n in (depth - 1, *indices))
 
 
-def code(name: str, task: Task, trial: Trial, slot: int | None, calls: int) -> str:
-    """Call the function on the case and, given a slot, assert its value."""
+def code(name: str, task: Task, trial: Trial, result: Result | None, calls: int) -> str:
+    """Call the function on the case and, given a result, assert its value."""
     given = arguments(task, trial.case)
     lines = []
     for key, value in given.items():
         lines += _building(value) if key == "net" else [f"{key} = {_literal(value)}"]
     call, prefix = f"{name}({', '.join(given)})", "d_" * (task.kind == "gradients")
     place = trial.trouble.place if trial.trouble and not task.graph else ""
-    if (slot is None and not place) or trial.returned is type(None):
+    if (result is None and not place) or trial.returned is type(None):
         lines.append(call)
     elif task.kind == "forward":
         lines.append(f"outputs = np.atleast_1d({call})")
@@ -54,9 +60,10 @@ def code(name: str, task: Task, trial: Trial, slot: int | None, calls: int) -> s
         lines.append(
             f"assert np.shape({array}) == {trial.trouble.shape} and np.isfinite({array}).all()"
         )
-    if slot is not None:
-        right = f"{trial.expected[slot] + 0.0:.12g}, rtol=0, atol={trial.allowed[slot]:.1e}"
-        lines.append(f"assert np.isclose({place_of(task, trial, slot)}, {right})")
+    if result is not None:
+        expected, allowed = trial.expected[result.place], trial.allowed[result.place]
+        right = f"{expected + 0.0:.12g}, rtol=0, atol={allowed:.1e}"
+        lines.append(f"assert np.isclose({place_of(task, trial, result)}, {right})")
     return "\n".join(["import numpy as np" + ", neurosim as ns" * task.graph, *lines])
 
 
@@ -70,13 +77,8 @@ def _building(net: Network) -> list[str]:
     lines = ["net = ns.Network()", "; ".join(f"net.add_input({n.name!r})" for n in net.inputs)]
     for n in net.hidden + net.outputs:
         activation = n.activation
-        named = (
-            f"ns.activations.{activation}"
-            if activation.dead_zone is not None
-            else repr(activation.name)
-        )
         frozen = ", bias_frozen=True" * n.bias_frozen
-        function = named if activation.built_in else activation.name
+        function = repr(str(activation)) if activation.built_in else activation.name
         lines.append(f"net.add_{n.role}({n.name!r}, {function}, {n.bias}{frozen})")
     wires = [(c.source.name, c.target.name, c.weight) for c in net.connections]
     return [*lines, f"for wire in {wires}: net.connect(*wire)"]

@@ -6,62 +6,88 @@ where they do not. So rounding errors are carried through the step, to first ord
 
 import numpy as np
 
-from neurosim.model.losses import SQUARED
-from neurosim.model.maths import Floats
+from neurosim.arrays import Floats
+from neurosim.formulas.formula import Formula
+from neurosim.model.plan import with_one
 from neurosim.testing.cases import Case, Kind
 
 U = 4 * 2.0**-24  # float32's rounding error, four times over for the order of operations
-KINKED = ("relu", "leaky_relu")
 SATURATED = 12  # a net input past which the plain formulas lose all their digits
+JUMP = 0.01  # a slope or a delta that moves by more within a rounding error is at a kink
 
 
 def allowance(case: Case, kind: Kind) -> Floats | None:
     """The error allowed in each result, or None if rounding could rightly decide the case."""
-    step, plan, w = case.step, case.step.before.plan, abs(case.step.before.weights)
+    step, plan, w = case.step, case.step.before.plan, abs(case.step.before.state.values)
     net, y, delta = (
-        np.array([values[name] for name in plan.names])
+        np.array([values[name] or 0.0 for name in plan.names])
         for values in (step.net_input, step.output, step.delta)
     )
-    signal, off_y = np.append(abs(y), 1), np.zeros(plan.size + 1)
+    signal, off_y = with_one(abs(y).tolist()), np.zeros(plan.size + 1)
     off_net, slope, off_slope = np.zeros((3, plan.size))
-    for i in range(len(plan.inputs), plan.size):
-        slots, activation = plan.incoming(i), plan.activations[i]
-        senders = plan.senders[slots]
-        off_net[i] = off = U * (w[i] + w[slots] @ signal[senders]) + w[slots] @ off_y[senders]
-        slope[i] = abs(activation.slope(net[i], y[i]))
+    for i in plan.computing:
+        incoming, activation = plan.incoming(i), plan.activations[i]
+        senders, weights = incoming.senders, w[incoming.parameters]
+        bias = w[plan.biases.parameters[i]]
+        off_net[i] = off = U * (bias + weights @ signal[senders]) + weights @ off_y[senders]
         if activation.levels:
             exact = (y[senders] * 1024 % 1 == 0).all()  # then so is the sum, and ties count
             if abs(abs(net[i]) - (activation.dead_zone or 0)) <= off and not exact:
                 return None
-        elif activation.name in (*KINKED, "linear"):
-            if activation.name in KINKED and kind != "forward" and abs(net[i]) <= off:
-                return None
-            off_y[i] = off
+            continue
+        if activation.is_joint:
+            nearby = [y[i]]  # as under softmax, an output moves in proportion to itself
+        else:
+            nearby = [activation.derivative(net[i] + side * (off + 1e-30)) for side in (0, -1, 1)]
+        slope[i], jump = max(map(abs, nearby)), max(nearby) - min(nearby)
+        if jump > JUMP * max(1, slope[i]) and kind != "forward":
+            return None
+        if activation.is_piecewise_linear:
+            off_y[i] = slope[i] * off
         elif abs(net[i]) > SATURATED:
             return None
         else:
             off_y[i] = slope[i] * off + U * max(1, signal[i])
-            nearby = [activation.derivative(net[i] + side * (off + U)) for side in (-1, 1)]
-            off_slope[i] = 2 * off_y[i] + (0 if activation.built_in else np.ptp(nearby))
+            off_slope[i] = 2 * off_y[i] + jump + U * slope[i]
     outputs = plan.outputs
-    if plan.softmax:
-        off_y[outputs] += y[outputs] * off_net[outputs].max()
+    if plan.joint:
+        off_y[outputs] += abs(y[outputs]) * off_net[outputs].max()
     if kind == "forward":
-        return np.append(off_y[:-1], np.zeros(len(plan.wired)))
+        return off_y[outputs]
 
-    off_delta, miss = np.zeros(plan.size), abs(case.target - y[outputs])
-    off_delta[outputs] = off_y[outputs] + U * (abs(case.target) + miss)
-    if case.rule.teaching.form == SQUARED:
-        coupled = 2 * off_delta[outputs].sum() * plan.softmax
-        off_delta[outputs] = (off_delta[outputs] + coupled) * slope[outputs]
-        off_delta[outputs] += (miss + plan.softmax) * off_slope[outputs]
-    for i in reversed(range(len(plan.inputs), plan.size)):
+    off_delta = np.zeros(plan.size)
+    formulas = step.learning.output_deltas(plan.output_activations)
+    own_slope = [plan.activations[i].own_slope(net[i], y[i]) for i in outputs]
+    values = [case.target, y[outputs], net[outputs], np.array(own_slope)]
+    offs = [U * abs(case.target), off_y[outputs], off_net[outputs], off_slope[outputs]]
+    for k, i in enumerate(outputs):
+        if plan.activations[i].levels:
+            off_delta[i] = 3 * U  # t and y are exact
+        else:
+            off_delta[i] = _moves_by(formulas[k], values, offs, k) + U * abs(delta[i])
+    if off_delta.max() > JUMP * max(1, abs(delta).max()):
+        return None
+    for i in reversed(plan.computing):
         later = plan.outgoing(i)
-        receivers = plan.receivers[later]
-        arriving = w[later] @ abs(delta[receivers])
-        off_delta[i] += slope[i] * (w[later] @ off_delta[receivers] + U * arriving)
+        weights = w[later.parameters]
+        arriving = weights @ abs(delta[later.receivers])
+        off_delta[i] += slope[i] * (weights @ off_delta[later.receivers] + U * arriving)
         off_delta[i] += arriving * off_slope[i]
-    off_g = off_delta[plan.receivers] * signal[plan.senders]
-    off_g += abs(delta[plan.receivers]) * (off_y + U * signal)[plan.senders]
+    senders, receivers = plan.links.senders, plan.links.receivers
+    off_g = off_delta[receivers] * signal[senders]
+    off_g += abs(delta[receivers]) * (off_y + U * signal)[senders]
     # Gradients too get a weight's rounding, since some are found as (old - new) / rate.
-    return np.asarray(case.rule.learning_rate * off_g + U * (w + abs(step.changes)) + 1e-9)
+    off_change = case.rule.learning_rate * plan.by_parameter(off_g)
+    return np.asarray(off_change + U * (w + abs(step.changes)) + 1e-9)
+
+
+def _moves_by(formula: Formula, values: list[Floats], offs: list[Floats], k: int) -> float:
+    """How far output k's result can move, when each argument is out by its own error."""
+    count, total = len(values[0]), 0.0
+    middle = formula(*values)[k]
+    nudges = np.concatenate([np.eye(count), -np.eye(count)])  # a row for each output and side
+    for n, name in enumerate(formula.shape.arguments):
+        if name in formula.uses:
+            moved = formula(*values[:n], values[n] + nudges * offs[n], *values[n + 1 :])[:, k]
+            total += abs(moved - middle).reshape(2, count).max(axis=0).sum()
+    return total

@@ -13,10 +13,12 @@ import numpy as np
 from hypothesis import strategies as st
 from hypothesis.errors import InvalidArgument
 
-from neurosim.model.activations import ActivationLike, find
-from neurosim.model.maths import Floats
+from neurosim.arrays import Floats
+from neurosim.formulas.activation import Activation
+from neurosim.formulas.activations import ActivationLike, find
 from neurosim.model.neuron import Neuron
 from neurosim.network import Network
+from neurosim.patterns.coder import input_coder, output_coder
 
 DIFFERENTIABLE = ("sigmoid", "linear", "tanh", "bipolar_sigmoid", "relu", "leaky_relu")
 Values = st.SearchStrategy[float]
@@ -35,7 +37,7 @@ _RARELY = st.sampled_from([False, False, False, True])
 _SEEDS = st.integers(0, 2**16)
 
 
-def several(activations: Activations) -> list[ActivationLike]:
+def several(activations: Activations) -> list[Activation]:
     if isinstance(activations, str) or not isinstance(activations, Sequence):
         return [find(activations)]
     return [find(each) for each in activations]
@@ -68,10 +70,10 @@ def networks(
     """
     inner = several(activations)
     final = inner if output_activations is None else several(output_activations)
-    plain = [each for each in final if each != "softmax"]
+    plain = [each for each in final if not each.is_joint]
     if not plain and max_outputs < 2:
-        raise InvalidArgument("softmax needs max_outputs of 2 or more")
-    softmax = max_outputs > 1 and draw(st.sampled_from(final)) == "softmax"
+        raise InvalidArgument(f"{final[0]} needs max_outputs of 2 or more")
+    chosen = draw(st.sampled_from(final)) if max_outputs > 1 else plain[0]
     rarely = _RARELY if frozen else st.just(False)
 
     # Each neuron is a list element that carries its own wiring, so shrinking can delete it whole.
@@ -84,7 +86,10 @@ def networks(
     net = Network(seed=draw(_SEEDS))
     senders = [net.add_input() for _ in range(draw(st.integers(1, max_inputs)))]
     drawn = neurons("hidden", inner, min_hidden, max_hidden)
-    drawn += neurons("output", ["softmax"] if softmax else plain, 1 + softmax, max_outputs)
+    if chosen.is_joint:
+        drawn += neurons("output", [chosen], 2, max_outputs)
+    else:
+        drawn += neurons("output", plain, 1, max_outputs)
     flow = [
         (getattr(net, f"add_{role}")(None, activation, bias, bias_frozen=fixed), wires)
         for role, activation, (bias, fixed), wires in drawn
@@ -96,7 +101,8 @@ def networks(
             source = senders[-1 - back % len(senders)]
             if (source, neuron) not in net and len(net.connections) < max_connections:
                 net.connect(source, neuron, weight, frozen=fixed)
-        senders += [neuron] * (neuron.activation != "softmax")
+        if not neuron.activation.is_joint:
+            senders.append(neuron)
     return net
 
 
@@ -125,7 +131,7 @@ def layered_networks(
     if sizes is None:
         widths = st.integers(min_width, max_width)
         sizes = draw(st.lists(widths, min_size=min_layers + 1, max_size=max_layers + 1))
-        if final == "softmax":
+        if final is not None and final.is_joint:
             sizes[-1] = max(2, sizes[-1])
     return Network.from_matrices(
         [_array(draw, values, after, before) for before, after in pairwise(sizes)],
@@ -140,12 +146,12 @@ def layered_networks(
 def patterns(draw: st.DrawFn, net: Network, *, values: Values = ROUND) -> tuple[Any, Any]:
     """One (x, target) for the network. Each target is within its output's reach."""
     x, outputs = _array(draw, values, len(net.inputs)), net.outputs
-    if outputs[0].activation == "softmax":
+    if outputs[0].activation.is_joint:
         target = np.eye(len(outputs))[draw(st.integers(0, len(outputs) - 1))]
     else:
         target = np.array([draw(_targets(neuron, values)) for neuron in outputs], float)
-    plan = net._wiring.plan
-    return plan.input_coder.decode(x[None])[0], plan.output_coder.decode(target[None])[0]
+    plan = net.snapshot().plan
+    return input_coder(plan).decode(x[None])[0], output_coder(plan).decode(target[None])[0]
 
 
 def _targets(neuron: Neuron, values: Values) -> Values:

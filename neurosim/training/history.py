@@ -1,5 +1,6 @@
 """What a run of training reports."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -7,30 +8,46 @@ from typing import Literal
 @dataclass(repr=False)
 class History:
     """`errors[n]` is E, the sum of (t - y)^2 over the outputs and patterns, as met in epoch n + 1.
+    A rule that takes no targets has no errors.
 
     `validation_errors[n]` is E on the validation rows after that epoch, and `best_epoch`
-    (counted from 1) is the one whose weights were kept. `stopped_by` says why the run ended,
+    (counted from 1) is the one whose network was kept. `stopped_by` says why the run ended,
     and `engine` which engine it ended on.
     """
 
     engine: str
+    epochs: int = 0
     errors: list[float] = field(default_factory=list)
     validation_errors: list[float] = field(default_factory=list)
     best_epoch: int | None = None
     stopped_by: Literal["epochs", "convergence", "validation", "callback"] = "epochs"
 
-    @property
-    def epochs(self) -> int:
-        return len(self.errors)
+    def __post_init__(self) -> None:
+        self._problem: Callable[[], str | None] | str | None = None
 
     @property
     def converged(self) -> bool:
         """Whether E fell below the tolerance, or the perceptron made no mistake in an epoch."""
         return self.stopped_by == "convergence"
 
+    @property
+    def problem(self) -> str | None:
+        """If the network learnt nothing because its neurons are saturated: that, and why."""
+        if callable(self._problem):
+            self._problem = self._problem()
+        return self._problem
+
+    def diagnose_with(self, diagnose: Callable[[], str | None]) -> None:
+        """Finding the problem takes another pass, so that waits until someone asks."""
+        self._problem = diagnose
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_problem": self.problem}
+
     def __repr__(self) -> str:
         error = f", error={self.errors[-1]:.4g}" if self.errors else ""
+        problem = f", problem={self.problem!r}" if self.problem else ""
         return (
             f"History(epochs={self.epochs}{error}, stopped_by={self.stopped_by!r}, "
-            f"engine={self.engine!r})"
+            f"engine={self.engine!r}{problem})"
         )

@@ -1,190 +1,187 @@
 """The one epoch loop, for every rule and engine: order, batches, stopping and history.
 
-The engine is handed a stretch of work at a time: many short epochs, or part of a long one.
-A stretch that is interrupted, overflows, or runs past the stop rule is undone from a
-checkpoint, so the network is always left as it was at the end of some epoch.
+The engine is handed a stretch of work at a time: many short epochs, or part of a long one. It
+works on a state of its own, and the network takes that only after whole, finite epochs. So an
+interrupt or an overflow leaves the network as it was at the end of some epoch.
 """
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from neurosim.arrays import Floats, Ints
 from neurosim.engines import choice
-from neurosim.engines.engine import Lesson
-from neurosim.errors import DivergenceError, InvalidTypeError, InvalidValueError
-from neurosim.model import checks
-from neurosim.model.maths import Floats
-from neurosim.model.rules import Perceptron, Rule
-from neurosim.model.storage import Checkpoint
+from neurosim.engines.engine import Engine, Lesson
+from neurosim.engines.updates import ready_for
+from neurosim.errors import InvalidValueError
+from neurosim.formulas.learning import learning_of
+from neurosim.formulas.rule import Rule
+from neurosim.model.atomic import all_or_nothing
+from neurosim.model.checkpoint import Checkpoint
+from neurosim.model.storage import State
 from neurosim.model.wiring import Wiring
-from neurosim.training import suitability
+from neurosim.training import outcome
+from neurosim.training.examples import Examples, Reader
 from neurosim.training.history import History
 from neurosim.training.progress import Progress
-
-EXPECTED = 1_000  # epochs, at the least, of a run that can stop early
-STRETCH = 5_000  # microseconds of short epochs at a time
-PART = 60_000  # microseconds of one long epoch at a time
+from neurosim.training.settings import Settings
 
 
-def diverged(rule: Rule, when: str, kept: str) -> DivergenceError:
-    return DivergenceError(
-        f"training diverged {when}, with a learning rate of {rule.learning_rate:g}: "
-        f"lower learning_rate, or scale the inputs. {kept}."
-    )
-
-
-@dataclass
 class Run:
-    """One call of `Network.train`, which describes the settings."""
+    """One call of `Network.train`."""
 
-    wiring: Wiring
-    inputs: Any
-    targets: Any
-    rule: Rule
-    epochs: int
-    tolerance: float | None
-    batch_size: int | str | None
-    engine: str
-    reduction: str = "mean"
-    shuffle: bool = False
-    validation: tuple[Any, Any] | None = None
-    patience: int | None = None
-    callback: Callable[[History], object] | None = None
-    progress: bool = False
+    def __init__(
+        self,
+        wiring: Wiring,
+        inputs: Any,
+        targets: Any,
+        rule: Rule,
+        settings: Settings,
+        validation: tuple[Any, Any] | None = None,
+    ) -> None:
+        self.wiring, self.settings, self.learning = wiring, settings, learning_of(rule)
+        self.inputs, self.targets, self.validation = inputs, targets, validation
+        if not self.learning.needs_targets and (settings.tolerance or validation is not None):
+            raise InvalidValueError(
+                f"{self.learning.name} takes no targets, so there is no error for tolerance or "
+                "validation to judge by"
+            )
+        self.goal = settings.tolerance or 0.0
+        if rule.stops_when_right:
+            self.goal = max(self.goal, 1.0)  # a mistake adds at least 1 to E
+        self.history = History(settings.engine)
+        self.bar = Progress(settings.epochs, settings.progress)
+        self.best: Checkpoint | None = None
+        self._prepare()
+
+    def _prepare(self) -> None:
+        """Check and convert all that depends on the structure."""
+        reader = Reader(self.wiring, self.learning, self.inputs, self.targets)
+        self.examples = reader.table(self.inputs, self.targets)
+        self.held_out = None if self.validation is None else reader.held_out(self.validation)
+        rows = len(self.examples.inputs)
+        size = self.settings.batch_size or self.learning.rule.default_batch
+        batch = rows if size == "all" else min(int(size), rows)
+        mean = self.settings.reduction == "mean"
+        self.lesson = Lesson(*self.examples, self.learning, batch, mean)
+        self.history.engine = choice.choose(self.settings.engine, self.wiring.plan, batch)
+        reader.remember()
+        self.structure = self.wiring.structure
+        self.engine: Engine = choice.engine_of(self.structure, self.history.engine)
+        self.sample = outcome.sample(self.examples)
 
     def train(self) -> History:
-        self._check_settings()
-        self._prepare()
-        self.history = History(self._choose(0))
-        self.bar = Progress(self.epochs, self.progress)
+        history, settings = self.history, self.settings
+        start, first_sample = Checkpoint(self.wiring, with_random=settings.shuffle), self.sample
+        last_sample = first_sample
         try:
-            while self.history.epochs < self.epochs and self.history.stopped_by == "epochs":
+            while history.epochs < settings.epochs and history.stopped_by == "epochs":
                 self._advance()
                 if self.held_out:
-                    self._validate(*self.held_out)
-                if self.callback:
-                    self._call_back(self.callback)
+                    self._validate(self.held_out)
+                if history.best_epoch == history.epochs:
+                    last_sample = self.sample
+                if settings.callback:
+                    self._call_back(settings.callback)
         finally:
             self.bar.close()
         if self.best:
             self.best.restore()
-        return self.history
+        if history.errors:
+            self._judge(start, first_sample, last_sample if self.best else self.sample)
+        return history
 
-    def _check_settings(self) -> None:
-        self.epochs = checks.whole(self.epochs, "epochs")
-        checks.choice(self.reduction, "reduction", ("mean", "sum"))
-        checks.flag(self.shuffle, "shuffle")
-        if isinstance(self.batch_size, str):
-            checks.choice(self.batch_size, "a batch_size that is not a number", ("all",))
-        elif self.batch_size is not None:
-            self.batch_size = checks.whole(self.batch_size, "batch_size", low=1)
-        if self.patience is not None:
-            checks.whole(self.patience, "patience", low=1)
-        if self.callback is not None and not callable(self.callback):
-            raise InvalidTypeError("callback must be a function that takes the history")
-        if self.validation is not None and not (
-            isinstance(self.validation, tuple | list) and len(self.validation) == 2
-        ):
-            raise InvalidTypeError("validation must be a pair: (inputs, targets)")
-        tolerance = 0 if self.tolerance is None else self.tolerance
-        self.goal = checks.number(tolerance, "tolerance", low=0)
-        if isinstance(self.rule, Perceptron):
-            self.goal = max(self.goal, 1.0)  # a mistake adds at least 1 to E
-
-    def _prepare(self) -> None:
-        """Check and convert all that depends on the structure."""
-        suitability.check_rule(self.wiring, self.rule)
-        self.plan = self.wiring.plan
-        x, t = suitability.patterns(self.plan, self.inputs, self.targets, self.rule)
-        size = self.batch_size or self.rule.default_batch
-        batch = len(x) if size == "all" else min(int(size), len(x))
-        self.lesson = Lesson(x, t, self.rule, batch, self.reduction == "mean")
-        self.held_out: tuple[Floats, Floats] | None = None
-        self.best: Checkpoint | None = None
-        if self.validation is not None:
-            try:
-                self.held_out = suitability.patterns(self.plan, *self.validation, self.rule)
-            except InvalidValueError as error:
-                raise InvalidValueError(f"in the validation rows, {error}") from None
-
-    def _choose(self, done: int) -> str:
-        """A run that can stop early is expected to last as long again as it has so far."""
-        early = self.goal or self.callback or (self.held_out and self.patience)
-        epochs = min(self.epochs, max(EXPECTED, done)) if early else self.epochs
-        job = epochs * len(self.lesson.inputs), self.lesson.batch, self.rule.formula
-        return choice.choose(self.engine, self.plan, *job)
+    def _judge(self, start: Checkpoint, first_sample: Examples, last_sample: Examples) -> None:
+        history, network = self.history, self.wiring.snapshot()
+        error = history.errors[(history.best_epoch or history.epochs) - 1]
+        if outcome.blew_up((start.snapshot, first_sample), (network, last_sample), error):
+            start.restore()
+            when = f"by epoch {history.epochs}, in which E was {history.errors[-1]:.3g}"
+            raise outcome.diverged(self.learning.rule, when, "The weights are unchanged")
+        if self.learning.backpropagates:
+            history.diagnose_with(partial(outcome.saturation, network, last_sample))
 
     def _advance(self) -> None:
         """Train for one or more whole epochs, ending early at the first that meets the goal."""
-        done, storage = self.history.epochs, self.wiring.storage
-        self.history.engine = self._choose(done)
-        cost = choice.microseconds(
-            self.history.engine, self.plan, self.lesson.batch, self.rule.formula
-        )
-        stretch = min(PART, STRETCH + 0.2 * len(storage.weights))  # long beside a checkpoint
-        count = min(self.epochs - done, int(stretch / cost / len(self.lesson.inputs)) or 1)
-        if self.held_out or self.callback:
-            count = 1
-        elif self.goal:
-            count = min(count, 4 + 2 * done)  # so that little is wasted past the goal
-        checkpoint = Checkpoint(storage, self.wiring.random if self.shuffle else None)
-        try:
-            while True:
-                errors = self._learn(count, cost)
-                met = np.flatnonzero(errors < self.goal)
-                if len(met) and met[0] + 1 < count:
-                    count = int(met[0]) + 1
-                elif math.isfinite(errors.max()) and storage.is_finite():
-                    break
-                elif count > 1:
-                    count //= 2
-                else:
-                    kept = f"from the end of epoch {done}" if done else "unchanged"
-                    raise diverged(self.rule, f"in epoch {done + 1}", f"The weights are {kept}")
-                checkpoint.restore()
-        except BaseException:
-            checkpoint.restore()
-            raise
-        self.history.errors += errors.tolist()
-        if len(met):
-            self.history.stopped_by = "convergence"
+        checkpoint = Checkpoint(self.wiring, with_random=self.settings.shuffle)
+        all_or_nothing(partial(self._learn_a_stretch, checkpoint), checkpoint.restore)
 
-    def _learn(self, count: int, cost: float) -> Floats:
-        rows, batch = len(self.lesson.inputs), self.lesson.batch
-        order = np.arange(rows, dtype=np.int64)[None]
-        if self.shuffle:
-            order = self.wiring.random.permuted(order.repeat(count, axis=0), axis=1)
-        part = batch * (int(PART / cost / batch) or 1)
-        errors = np.zeros(count)
-        self.wiring.storage.adopt(self.rule)
-        with choice.running(self.wiring, self.history.engine) as engine:
-            for start in range(0, rows, part):
-                errors += engine.learn(self.lesson, order[:, start : start + part], count)
-                done = self.history.epochs + count * min(1, (start + part) / rows)
-                self.bar.show(done, self.history.errors)
-        return errors
-
-    def _validate(self, inputs: Floats, targets: Floats) -> None:
+    def _learn_a_stretch(self, checkpoint: Checkpoint) -> None:
         history = self.history
-        with choice.running(self.wiring, history.engine) as engine:
-            misses = targets - engine.predict(inputs)
-        error = float(np.vdot(misses, misses))
+        stretch = self.engine.stretch(self.lesson)
+        count = min(self.settings.epochs - history.epochs, stretch // len(self.lesson.inputs) or 1)
+        if self.held_out or self.settings.callback:
+            count = 1
+        elif self.goal and self.settings.shuffle:
+            count = min(count, 4 + 2 * history.epochs)  # so that few orders are drawn in vain
+        start = ready_for(self.learning, checkpoint.snapshot.state)
+
+        state, errors = self._learn(start, self._order(count), count, stretch)
+        while not (math.isfinite(errors.max()) and outcome.is_finite(state)):
+            if count == 1:
+                done = history.epochs
+                kept = f"from the end of epoch {done}" if done else "unchanged"
+                when = f"in epoch {done + 1}"
+                raise outcome.diverged(self.learning.rule, when, f"The weights are {kept}")
+            count //= 2
+            checkpoint.restore()
+            state, errors = self._learn(start, self._order(count), count, stretch)
+        if self.settings.shuffle and len(errors) < count:  # leave the generator where the run ends
+            checkpoint.restore()
+            self._order(len(errors))
+
+        self.wiring.set_state(state)
+        history.epochs += len(errors)
+        if self.learning.needs_targets:
+            history.errors += errors.tolist()
+        if errors[-1] < self.goal:
+            history.stopped_by = "convergence"
+
+    def _order(self, epochs: int) -> Ints:
+        """The order of the rows in each of so many epochs or, unless they are shuffled, in all."""
+        order = np.arange(len(self.lesson.inputs), dtype=np.int64)[None]
+        if self.settings.shuffle:
+            return self.wiring.random.permuted(order.repeat(epochs, axis=0), axis=1)
+        return order
+
+    def _learn(self, state: State, order: Ints, epochs: int, stretch: int) -> tuple[State, Floats]:
+        rows, batch, history = len(self.lesson.inputs), self.lesson.batch, self.history
+        part = batch * (stretch // batch or 1)
+        if epochs > 1 or part >= rows:
+            state, errors = self.engine.learn(state, self.lesson, order, epochs, self.goal)
+            self.bar.show(history.epochs + len(errors), history.errors)
+            return state, errors
+        errors = np.zeros(1)
+        for start in range(0, rows, part):
+            state, more = self.engine.learn(
+                state, self.lesson, order[:, start : start + part], 1, 0
+            )
+            errors += more
+            self.bar.show(history.epochs + min(1, (start + part) / rows), history.errors)
+        return state, errors
+
+    def _validate(self, held_out: Examples) -> None:
+        history, patience = self.history, self.settings.patience
+        outputs = self.engine.predict(self.wiring.snapshot().state, held_out.inputs)
+        with np.errstate(all="ignore"):
+            misses = held_out.targets - outputs
+            error = float(np.einsum("ij,ij->", misses, misses))
         history.validation_errors.append(error)
-        if self.patience is None:
+        if patience is None:
             return
-        best = history.best_epoch if self.best else None
-        if best is None or error < history.validation_errors[best - 1]:
-            self.best, history.best_epoch = Checkpoint(self.wiring.storage), history.epochs
-        elif history.epochs - best >= self.patience and not history.converged:
+        best = history.best_epoch
+        lowest = math.inf if best is None else history.validation_errors[best - 1]
+        if best is None or error < lowest or math.isnan(lowest):
+            self.best, history.best_epoch = Checkpoint(self.wiring), history.epochs
+        elif history.epochs - best >= patience and not history.converged:
             history.stopped_by = "validation"
 
     def _call_back(self, callback: Callable[[History], object]) -> None:
         answer = callback(self.history)
         if isinstance(answer, bool | np.bool_) and answer and self.history.stopped_by == "epochs":
             self.history.stopped_by = "callback"
-        if self.wiring.plan is not self.plan:  # the callback rewired the network
-            self.history.best_epoch = None
+        if self.wiring.structure is not self.structure:  # the callback rewired the network
             self._prepare()

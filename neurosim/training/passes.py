@@ -3,36 +3,47 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
+from neurosim.arrays import Floats
 from neurosim.engines import choice
-from neurosim.engines.messages import Message, MessageEngine
+from neurosim.engines.messages import Message, Messenger, finish
 from neurosim.errors import StateError
-from neurosim.model.losses import teaching_for
-from neurosim.model.maths import Floats
-from neurosim.model.plan import Key, Plan
+from neurosim.formulas.learning import Learning, gradient_of
+from neurosim.formulas.losses import LossLike
+from neurosim.model.plan import Key
 from neurosim.model.wiring import Wiring
+from neurosim.patterns.coder import input_coder, output_coder
 from neurosim.training import suitability
 
 
-def messenger(wiring: Wiring) -> MessageEngine:
-    engine = choice.engine_of(wiring, "messages")
-    assert isinstance(engine, MessageEngine)
-    return engine
+def messenger(wiring: Wiring) -> Messenger:
+    """It delivers among the network's own neurons, which then show the pass."""
+    return wiring.structure.kept(Messenger)
+
+
+def forward(wiring: Wiring, x: Any) -> NDArray[Any]:
+    finish(walk_forward(wiring, x, watched=False))
+    signals = np.array([[neuron.output for neuron in messenger(wiring).outputs]])
+    answers: NDArray[Any] = wiring.structure.derived(output_coder).decode(signals)[0]
+    return answers
 
 
 def walk_forward(wiring: Wiring, x: Any, watched: bool) -> Iterator[Message]:
-    pattern = wiring.plan.runnable.input_coder.pattern(x).tolist()
+    wiring.plan.check_runnable()
+    pattern = wiring.structure.derived(input_coder).pattern(x).tolist()
     wiring.storage.stamp += 1
     return _walk(wiring, messenger(wiring).feed_forward(pattern, watched), wiring.storage.stamp)
 
 
-def walk_backward(wiring: Wiring, target: Any, loss: str) -> Iterator[Message]:
-    targets = _target(wiring.plan.runnable, target, loss)[0].tolist()
+def walk_backward(wiring: Wiring, target: Any, loss: LossLike) -> Iterator[Message]:
+    learning = gradient_of(loss)
+    targets = _target(wiring, target, learning)[0].tolist()
     if wiring.forward_stamp != wiring.storage.stamp:
         raise StateError("backward needs a whole forward pass since the last change: call forward")
     wiring.forward_stamp = wiring.storage.stamp = wiring.storage.stamp + 1
-    messages = messenger(wiring).backpropagate(targets, teaching_for(loss), watched=True)
+    messages = messenger(wiring).backpropagate(targets, learning, watched=True)
     return _walk(wiring, messages, wiring.storage.stamp)
 
 
@@ -47,26 +58,28 @@ def _walk(wiring: Wiring, messages: Iterator[Message], stamp: int) -> Iterator[M
     raise StateError("the network changed, or began another pass, during this walk: start again")
 
 
-def _target(plan: Plan, target: Any, loss: str) -> Floats:
-    suitability.check_loss(plan, loss)
-    targets = plan.output_coder.pattern(target)[None]
-    suitability.check_targets(plan, targets, loss)
+def _target(wiring: Wiring, target: Any, learning: Learning) -> Floats:
+    suitability.check_rule(wiring.snapshot(), learning)
+    targets = wiring.structure.derived(output_coder).pattern(target)[None]
+    suitability.check_targets(wiring.plan, targets, learning)
     return targets
 
 
 def predict(wiring: Wiring, inputs: Any, engine: str, decode: bool) -> NDArray[Any]:
-    plan = wiring.plan.runnable
-    signals, single = plan.input_coder.encode(inputs)
-    with choice.running(wiring, choice.choose(engine, plan, len(signals), 0)) as runner:
-        outputs = runner.predict(signals)
-    answers = plan.output_coder.decode(outputs) if decode else outputs
+    structure, (plan, state) = wiring.structure, wiring.snapshot()
+    plan.check_runnable()
+    signals, single = structure.derived(input_coder).encode(inputs)
+    runner = choice.engine_of(structure, choice.choose(engine, plan, len(signals)))
+    outputs = runner.predict(state, signals)
+    answers = structure.derived(output_coder).decode(outputs) if decode else outputs
     return answers[0] if single else answers
 
 
-def gradients(wiring: Wiring, x: Any, target: Any, loss: str, engine: str) -> dict[Key, float]:
-    plan = wiring.plan.runnable
-    inputs, targets = plan.input_coder.pattern(x)[None], _target(plan, target, loss)
-    with choice.running(wiring, choice.choose(engine, plan, 1, 1)) as runner:
-        corrections, _ = runner.corrections(inputs, targets, teaching_for(loss))
-    values = (0.0 - corrections).tolist()  # delta = -dL/dnet
-    return {key: values[slot] for key, slot in plan.keys.items()}
+def gradients(wiring: Wiring, x: Any, target: Any, loss: LossLike, engine: str) -> dict[Key, float]:
+    structure, (plan, state), learning = wiring.structure, wiring.snapshot(), gradient_of(loss)
+    targets = _target(wiring, target, learning)
+    inputs = structure.derived(input_coder).pattern(x)[None]
+    runner = choice.engine_of(structure, choice.light(engine, plan, rows_at_once=1))
+    with np.errstate(all="ignore"):
+        corrections, _ = runner.corrections(state, inputs, targets, learning)
+    return plan.by_key(0.0 - corrections)  # delta = -dL/dnet

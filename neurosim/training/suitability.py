@@ -1,102 +1,99 @@
 """Whether a rule, a network and its targets suit each other. Checked before anything changes."""
 
-from typing import Any
-
 import numpy as np
 
+from neurosim.arrays import Floats
 from neurosim.errors import InvalidValueError, WiringError
-from neurosim.model import checks, rules
-from neurosim.model.losses import teaching_for
-from neurosim.model.maths import Floats
-from neurosim.model.plan import Plan
-from neurosim.model.rules import DeltaRule, Perceptron, Rule
-from neurosim.model.wiring import Wiring
+from neurosim.formulas.activation import Activation
+from neurosim.formulas.learning import Learning
+from neurosim.formulas.losses import Loss
+from neurosim.model.plan import Plan, Snapshot
 
 
-def check_loss(plan: Plan, loss: str) -> None:
+def check_rule(network: Snapshot, learning: Learning) -> None:
+    plan = network.plan
+    plan.check_runnable()
+    for activation, i in plan.distinct_output_activations.items():
+        if objection := learning.rule.objection(plan.names[i], activation):
+            raise WiringError(objection)
+    if learning.loss:
+        _check_loss(plan, learning.loss)
+    if learning.outputs_only:
+        _check_hidden_are_frozen(network, learning)
+
+
+def _check_loss(plan: Plan, loss: Loss) -> None:
     """The loss must have a gradient on this network."""
-    teaching_for(loss)
-    for name, activation in zip(plan.names, plan.activations, strict=True):
-        if activation.levels:
+    for activation, i in plan.distinct_activations.items():
+        if activation.levels and activation.is_flat:
             raise WiringError(
-                f"{name} has a {activation.name} activation, which has no gradient: "
+                f"{plan.names[i]} has a {activation.name} activation, which has no gradient: "
                 "use Perceptron, or a smooth activation such as sigmoid"
             )
-    for i in plan.outputs if loss == "cross_entropy" else ():
-        if plan.activations[i].name not in ("sigmoid", "softmax"):
+    low, high = loss.bounds
+    for activation, i in plan.distinct_output_activations.items():
+        if activation.bounds[0] < low or activation.bounds[1] > high:
+            usual = " or ".join(map(str, loss.cancels))
+            own = "" if activation.built_in else f", give it bounds=({low:g}, {high:g})"
             raise WiringError(
-                f"cross_entropy needs sigmoid or softmax outputs, but {plan.names[i]} is "
-                f"{plan.activations[i]}: change it, or use loss='squared'"
+                f"{loss} needs {usual or 'bounded'} outputs, or others from {low:g} to {high:g}, "
+                f"but {plan.names[i]} is {activation}: change it{own}, or use loss='squared'"
             )
 
 
-def check_rule(wiring: Wiring, rule: Rule) -> None:
-    rules.check_is_rule(rule)
-    plan, locked = wiring.plan.runnable, wiring.storage.locked
-    if not isinstance(rule, Perceptron | DeltaRule):
-        check_loss(plan, rule.loss)
+def _check_hidden_are_frozen(network: Snapshot, learning: Learning) -> None:
+    plan = network.plan
+    if "hidden" not in plan.roles:
         return
-    for i in plan.outputs:
-        activation, about = plan.activations[i], f"{plan.names[i]} is {plan.activations[i]}"
-        if isinstance(rule, DeltaRule):
-            if activation.levels:
-                raise WiringError(
-                    f"DeltaRule needs continuous outputs, but {about}: use Perceptron"
-                )
-        elif not activation.levels:
-            raise WiringError(
-                f"Perceptron needs step outputs, but {about}: give it activation='step', "
-                "or use DeltaRule or Backprop"
-            )
-        elif rule.update == "target" and -1 not in activation.levels:
-            raise WiringError(
-                f"update='target' needs targets of -1 and +1, but {about}: use bipolar_step"
-            )
-    for i, role in enumerate(plan.roles):
-        if role == "hidden" and not (locked[i] and locked[plan.incoming(i)].all()):
-            raise WiringError(
-                f"{type(rule).__name__} cannot train the hidden neuron {plan.names[i]}: "
-                "use Backprop, or freeze its bias and incoming weights"
-            )
+    learners = plan.links.receivers[~network.state.frozen[plan.links.parameters]]
+    hidden = learners[np.array(plan.roles)[learners] == "hidden"]
+    if len(hidden):
+        raise WiringError(
+            f"{learning.name} cannot train the hidden neuron {plan.names[hidden.min()]}: "
+            "use Backprop, or freeze its bias and incoming weights"
+        )
 
 
-def check_targets(plan: Plan, targets: Floats, loss: str, rule: Rule | None = None) -> None:
+def check_targets(plan: Plan, targets: Floats, learning: Learning) -> None:
     """Every target must be one that its output can reach."""
-    bipolar = isinstance(rule, Perceptron) and rule.update == "target"
     for activation, columns in plan.output_groups:
-        values = targets[:, columns]
-        if levels := (-1, 1) if bipolar else activation.levels:
+        values, levels = targets[:, columns], learning.rule.target_levels(activation)
+        low, high = activation.bounds
+        if levels:
             right = np.logical_or.reduce([values == level for level in levels])
-            wanted = " or ".join(f"{level:g}" for level in levels)
         else:
-            low, high = activation.bounds
-            right, wanted = (values >= low) & (values <= high), f"from {low:g} to {high:g}"
+            right = (values >= low) & (values <= high)
         if not right.all():
             row, column = np.argwhere(~right)[0]
-            name, value = plan.names[np.array(plan.outputs)[columns][column]], values[row, column]
-            other = {"sigmoid": "bipolar_sigmoid", "step": "bipolar_step"}.get(activation.name)
-            other = other if other and -1 <= value < 0 else None if levels else "linear"
-            raise InvalidValueError(
-                f"row {row} (counting from 0) has the target {value:g} for {name}, but with "
-                f"{'update=' + repr('target') if bipolar else activation} it must be {wanted}: "
-                f"recode the targets{f', or make {name} {other}' if other else ''}"
-            )
-    if plan.softmax and loss == "cross_entropy":
-        for row in np.flatnonzero(abs(targets.sum(axis=1) - 1) > 1e-6):
-            raise InvalidValueError(
-                f"row {row} (counting from 0) has targets that add up to {targets[row].sum():g}, "
-                "but under softmax with cross_entropy they must add up to 1"
-            )
+            name = plan.names[np.array(plan.outputs)[columns][column]]
+            raise _out_of_reach(row, name, values[row, column], activation, levels)
+    if plan.joint and learning.loss and plan.joint in learning.loss.cancels:
+        _check_shares(targets, plan.joint, learning.loss)
 
 
-def patterns(plan: Plan, inputs: Any, targets: Any, rule: Rule) -> tuple[Floats, Floats]:
-    """The signals for a table of inputs and a table of targets."""
-    x, _ = plan.input_coder.encode(inputs, table=True)
-    t, _ = plan.output_coder.encode(targets, table=True)
-    if len(x) != len(t) or not len(x):
+def _out_of_reach(
+    row: int, name: str, target: float, activation: Activation, levels: tuple[float, ...]
+) -> InvalidValueError:
+    low, high = activation.bounds
+    wanted = " or ".join(f"{level:g}" for level in levels) or f"from {low:g} to {high:g}"
+    bipolar = {"sigmoid": "bipolar_sigmoid", "step": "bipolar_step"}.get(activation.name)
+    if bipolar and -1 <= target < 0:
+        hint = f", or make {name} {bipolar}"
+    else:
+        hint = "" if levels else f", or make {name} linear"
+    under = activation if levels == activation.levels else "this rule"
+    return InvalidValueError(
+        f"row {row} (counting from 0) has the target {target:g} for {name}, but with {under} it "
+        f"must be {wanted}: recode the targets{hint}"
+    )
+
+
+def _check_shares(targets: Floats, joint: Activation, loss: Loss) -> None:
+    """The loss leaves a delta of t - y only if the targets are shares of 1, as the outputs are."""
+    totals = np.einsum("ij->i", targets)
+    wrong = np.flatnonzero(abs(totals - 1) > 1e-6)
+    if len(wrong):
         raise InvalidValueError(
-            f"there are {checks.count(len(x), 'row')} of inputs and {len(t):,} of targets: "
-            "give one or more patterns, with a row of each"
+            f"row {wrong[0]} (counting from 0) has targets that add up to {totals[wrong[0]]:g}, "
+            f"but under {joint} with {loss} they must add up to 1"
         )
-    check_targets(plan, t, rule.loss, rule)
-    return x, t

@@ -10,7 +10,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import neurosim as ns
-from neurosim.model.checks import UNPRINTABLE
+from neurosim.checks import UNPRINTABLE
 from tests.helpers import HOSTILE, chain, named, needs, pdf_text, typeset, wired
 
 SVG = "{http://www.w3.org/2000/svg}"

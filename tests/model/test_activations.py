@@ -6,7 +6,7 @@ import pytest
 
 import neurosim as ns
 from neurosim.engines import choice
-from neurosim.model.activations import BUILT_IN
+from neurosim.formulas.activations import BUILT_IN
 from tests.helpers import wired
 
 EXACT = {

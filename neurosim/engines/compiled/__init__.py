@@ -1,7 +1,46 @@
-"""The compiled engine, on Numba. It is imported only when it is first used.
+"""The compiled engine, on llvmlite. Nothing else here is imported until it is first used.
 
-- `lanes` and `vectors` let the formulas in `model/` run on the processor's vectors.
-- `tiles` lays a network out four neurons at a time, and `blocks` has the steps for each four.
-- `by_pattern`, `by_batch` and `predict` are the kernels; `team` shares one among threads.
-- `cache` compiles them, and `engine` calls them.
+- `code` and `vectors` are values that write machine code when Python computes with them, and
+  `compiler` runs a kernel on those. So a kernel reads as the loop that it becomes.
+- `formulas` and `elementary` do the same for activations, losses and rules.
+- `layout` arranges a network in panels of neurons, and `panels` has the steps for each panel.
+- `by_pattern`, `by_batch` and `predict` are the kernels, and `team` shares one among threads.
+- `engine` calls them.
 """
+
+import importlib
+from functools import cache
+
+from neurosim.engines.compiled.sheltered import sheltered
+from neurosim.engines.engine import Engine
+from neurosim.errors import MissingToolError
+from neurosim.model.plan import Plan
+
+
+def _load() -> str | None:
+    try:
+        importlib.import_module("neurosim.engines.compiled.engine")
+        importlib.import_module("neurosim.engines.compiled.compiler").check_that_it_can_run()
+    except (ImportError, OSError) as error:
+        return str(error)
+    return None
+
+
+@cache
+def _why_not_available() -> str | None:
+    return sheltered(_load)
+
+
+def is_available() -> bool:
+    return _why_not_available() is None
+
+
+def engine_for(plan: Plan) -> Engine:
+    if reason := _why_not_available():
+        raise MissingToolError(
+            f"the compiled engine cannot run here ({reason}): pip install llvmlite, "
+            "or use engine='auto'"
+        )
+    from neurosim.engines.compiled.engine import CompiledEngine
+
+    return CompiledEngine(plan)

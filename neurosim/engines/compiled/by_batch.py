@@ -1,166 +1,210 @@
 """Learning in batches, a chunk of rows at a time.
 
 A chunk is first propagated, with a group of rows to each share. Then it is corrected, with some
-of the blocks to each share.
+of the panels to each share. Both are matrix products, done in tiles that fit the registers.
 """
 
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple
 
-from neurosim.engines.compiled import blocks, team
-from neurosim.engines.compiled.blocks import ADAM, Job, Rows, Update
-from neurosim.engines.compiled.packing import Packed
-from neurosim.engines.compiled.tiles import Tiles
-from neurosim.engines.compiled.vectors import (
-    gather,
-    inlined,
-    load,
-    prefetch,
-    spread,
-    store,
-    totals,
-    zeros,
+from neurosim.engines.compiled.code import (
+    Condition,
+    Int,
+    Variable,
+    as_long_as,
+    choose,
+    either,
+    loop,
+    smaller,
+    when,
+    whole,
 )
-from neurosim.model import updates
-from neurosim.model.maths import Floats, Ints
+from neurosim.engines.compiled.formulas import Partial
+from neurosim.engines.compiled.job import Counts, Job, meets_goal, order_of
+from neurosim.engines.compiled.layout import UNROLLED, A, Tables
+from neurosim.engines.compiled.panels import Calls, Formed, Learner, Network, Packed
+from neurosim.engines.compiled.rules import Choices, Settings
+from neurosim.engines.compiled.team import STOP, Team
+from neurosim.engines.compiled.vectors import Array, Vector, as_float, constant
 
-GROUP = 8
-
-
-class Batching(NamedTuple):
-    batch: int
-    mean: bool
-    learning: bool  # if not, the corrections are only added up
-    chunk: int
-    corrections: Floats  # packed
-    scratch: Floats  # by row of a chunk: its coupling, and then its group's error
-    shares: Ints  # the blocks at which each share of the correcting starts and stops
+GROUP = 16  # rows
 
 
-@inlined
-def _forward(tiles: Tiles, weights: Floats, rows: Rows, row: int, count: int) -> None:
-    """Block by block, so that a block's weights stay in the nearest cache for all the rows."""
-    signals, size = rows.signals, tiles.size
-    for block in tiles.blocks:
-        bias = load(weights, block.start, 1)
-        if block.dense:
-            for here in range(row, row + count * size, 2 * size):
-                one, other, sender = zeros(4), zeros(4), here + block.first
-                for at in range(block.start + 4, block.stop, 16):
-                    one += load(weights, at, 4) * load(signals, sender, 1)
-                    other += load(weights, at, 4) * load(signals, sender + size, 1)
-                    sender += 4
-                store(signals, here + block.at, 4, bias + totals(one))
-                store(signals, here + block.at + size, 4, bias + totals(other))
-        else:
-            nets = zeros(GROUP) + bias
-            for at in range(block.start + 4, block.stop, 4):
-                nets += load(weights, at, 1) * gather(signals, row, size, tiles.senders, at, GROUP)
-            store(signals, row + block.at, size, nets)
-        for here in range(row, row + count * size, size):
-            blocks.arrive(tiles, block, rows, here, load(signals, here + block.at, 1))
-    for n in range(count if tiles.softmax else 0):
-        blocks.share_out(tiles, rows, row + n * size)
+class Scratch(NamedTuple, Generic[A]):
+    rows: A
+    sums: A  # the batch's corrections so far, packed
+    errors: A  # by group of a chunk
 
 
-@inlined
-def _propagate(
-    tiles: Tiles, weights: Floats, rows: Rows, job: Job, patterns: Ints, first: int, scratch: Floats
-) -> None:
-    """Forward and backward, for one group of a chunk's rows."""
-    group, size = range(first, min(first + GROUP, len(patterns))), tiles.size
-    for n in group:
-        blocks.take_inputs(tiles, rows, n * size, job.inputs, patterns[n])
-    _forward(tiles, weights, rows, first * size, len(group))
-    for n in group:
-        scratch[n] = blocks.coupling_of(tiles, rows, n * size, job, patterns[n])
-    error = zeros(1)
-    for block in tiles.blocks[::-1]:
-        for n in group:
-            error += blocks.send_back(
-                tiles, block, weights, rows, n * size, job, patterns[n], scratch[n]
-            )
-    scratch[first] = blocks.add_lanes(error)
+def _at_once(panel: Formed) -> int:
+    """How many rows, or senders, a tile takes. Wide vectors come with twice as many registers."""
+    if panel.is_sparse:
+        return 1
+    return min(UNROLLED, 2 * panel.lanes // len(panel.offsets))
 
 
-@inlined
+def _net_inputs(panel: Formed, first: Int, count: int) -> None:
+    rows = [panel.network.row(first + n) for n in range(count)]
+    biases = [panel.load(panel.bias(offset)) for offset in panel.offsets]
+    sums = [[Variable(bias) for bias in biases] for _ in rows]
+    for sender in loop(0, panel.panel.count):
+        weights = [panel.load(panel.weight(sender, offset)) for offset in panel.offsets]
+        for row, nets in zip(rows, sums, strict=True):
+            x = panel.signal(row.y, sender)
+            for net, w in zip(nets, weights, strict=True):
+                net.value += w * x
+    for row, nets in zip(rows, sums, strict=True):
+        for net, offset in zip(nets, panel.offsets, strict=True):
+            row.net.store(panel.panel.at + offset, net.value)
+
+
+def forward(network: Network, first: Int, stop: Int) -> None:
+    """Panel by panel, so that a panel's weights stay in a near cache for all these rows."""
+    for n in loop(0, network.sizes.panels):
+        panel = network.panel(n)
+        for formed in network.forms(panel):
+            at_once = _at_once(formed)
+            left_over = stop - (stop - first) % at_once
+            for row in loop(first, left_over, at_once):
+                _net_inputs(formed, row, at_once)
+            if at_once > 1:
+                for row in loop(left_over, stop):
+                    _net_inputs(formed, row, 1)
+        for row in loop(first, stop):
+            network.fire(panel, network.row(row))
+
+
+def _backward(choices: Choices, network: Network, first: Int, stop: Int) -> Vector:
+    """Find every delta of these rows. Returns their error."""
+    error = Variable(constant(0.0, network.lanes))
+    for n in loop(0, network.sizes.panels):
+        panel = network.panel(network.sizes.panels - 1 - n)
+        for r in loop(first, stop):
+            row = network.row(r)
+            network.find_deltas(panel, row)
+            for squares in network.squared_misses(panel, row):
+                error.value += squares
+        if choices.backpropagates:
+            for formed in network.forms(panel):
+                for tile in formed.tiles():
+                    for r in loop(first, stop):
+                        row = network.row(r)
+                        formed.send_back(row, tile, formed.deltas(row))
+    return error.value.total()
+
+
+class Chunk(NamedTuple):
+    rows: Int  # how many it has
+    resumes: Condition  # an earlier chunk has begun the batch
+
+
 def _correct(
-    tiles: Tiles, packed: Packed, rows: Rows, b: int, count: int,
-    so_far: Floats, resuming: bool, scale: float, update: Update,
-) -> None:  # fmt: skip
-    """Add up a block's delta * x over `count` rows. With a `scale`, the batch is whole: learn."""
-    block, masked, size = tiles.blocks[b], packed.masked[b], tiles.size
-    for at in range(block.start, block.start + 4 if block.dense else block.stop, 4):
-        g, bias = load(so_far, at, 1) if resuming else zeros(1), at == block.start
-        for row in range(0, count * size, size):
-            delta = load(rows.deltas, row + block.at, 1)
-            g += delta if bias else delta * gather(rows.signals, row, 0, tiles.senders, at, 1)
-        if scale:
-            blocks.learn_one(packed, at, g * scale, update, update.decays and not bias, masked)
-        else:
-            store(so_far, at, 4, g)
-    sender, position = block.first, block.at
-    for at in range(block.start + 4, block.stop if block.dense else 0, 32):
-        one, other, row = zeros(4), zeros(4), 0  # two tiles; the second may be past the end
-        while row < count * size:
-            each = spread(rows.deltas, row + position, 1, 4)
-            one += each * load(rows.signals, row + sender, 1)
-            other += each * load(rows.signals, row + sender + 4, 1)
-            prefetch(rows.signals, row + sender + 16)
-            row += size
-        for tile in range(at, min(at + 32, block.stop), 16):
-            total: Any = one if tile == at else other
-            if resuming:
-                total += load(so_far, tile, 4)
-            if scale:
-                blocks.learn_four(packed, tile, total * scale, update, update.decays, masked)
-            else:
-                store(so_far, tile, 4, total)
-        sender += 8
+    panel: Formed, correction: Partial, chunk: Chunk, sums: Array, first: Int | None
+) -> None:
+    """Add up the corrections over a chunk's rows, for a tile of senders or, with None, for the
+    biases. Unless the chunk resumes a batch, the sums start from 0."""
+    lanes, weights = panel.lanes, panel.network.weights
+    if first is None:
+        senders: list[Int | None] = [None]
+        places = [[panel.bias(offset) for offset in panel.offsets]]
+    else:
+        senders = [first + n for n in range(_at_once(panel))]
+        places = [[panel.weight(first + n, v) for v in panel.offsets] for n in range(len(senders))]
+    correction = correction.given(is_bias=constant(first is None)).spread(lanes)
+    totals = [[Variable(constant(0.0, lanes)) for _ in each] for each in places]
+    for r in loop(0, chunk.rows):
+        row = panel.network.row(r)
+        receivers = panel.receivers(correction, row)
+        for sender, its_places, its_totals in zip(senders, places, totals, strict=True):
+            x = constant(1) if sender is None else panel.signal(row.y, sender)
+            for receiver, place, total in zip(receivers, its_places, its_totals, strict=True):
+                (g,) = receiver.given(x=x, w=weights.load(place, lanes)).results(lanes)
+                total.value += g
+    for resumes in either(chunk.resumes):
+        for its_places, its_totals in zip(places, totals, strict=True):
+            for place, total in zip(its_places, its_totals, strict=True):
+                sums.store(place, total.value + sums.load(place, lanes) if resumes else total.value)
 
 
-@inlined
 def learn(
-    formula: int, decays: bool,
-    tiles: Tiles, packed: Packed, rows: Rows, job: Job, how: Batching, counters: Ints, me: int,
-) -> None:  # fmt: skip
-    goal, done, shares = 0, job.steps, len(how.shares) - 1
-    for epoch in range(len(job.errors)):
-        order = job.order[epoch * (len(job.order) > 1)]
-        for start in range(0, len(order), how.batch):
-            stop, done, k = min(start + how.batch, len(order)), done + 1, job.constants
-            k = updates.adam_constants(k, float(done)) if formula == ADAM else k
-            update = Update(formula, decays, k, job.decay)
-            for first in range(start, stop, how.chunk):
-                patterns = order[first : min(first + how.chunk, stop)]
-                groups = (len(patterns) + GROUP - 1) // GROUP
-                goal += groups
-                for group in range(groups):
-                    if team.claim(counters, group, goal):
-                        _propagate(
-                            tiles, packed.weights, rows, job, patterns, group * GROUP, how.scratch
-                        )
-                        team.finish(counters)
-                team.wait(counters, goal)
+    choices: Choices,
+    tables: Tables[Array],
+    calls: Calls[Array],
+    packed: Packed[Array],
+    settings: Settings[Array],
+    job: Job[Array],
+    scratch: Scratch[Array],
+    chunk_rows: Int,
+    cuts: Array,
+    shares: Int,
+    updates: Int,
+    counters: Array,
+    me: Int,
+    threads: Int,
+) -> None:
+    """`cuts` has the panels at which each of the `shares` of the correcting starts and stops.
+    Without `updates`, the corrections are only added up."""
+    lanes, team = choices.lanes, Team(counters, me, threads)
+    network = Network(lanes, tables, calls, packed.weights, scratch.rows)
+    counts: Counts[Int] = job.counts.record(Counts)
+    learner = Learner(lanes, packed, counts.packed, choices.memories)
+    correction = Partial.start(choices.correction, settings.correction).given()
+    formula = Partial.start(choices.change, settings.change).given()
 
-                scale = 1 / (stop - start) if how.mean else 1.0
-                scale = scale if how.learning and first + how.chunk >= stop else 0.0
-                goal += shares
-                for share in range(shares):
-                    if team.claim(counters, share, goal):
-                        for b in range(how.shares[share], how.shares[share + 1]):
-                            so_far, resuming = how.corrections, first > start
-                            _correct(
-                                tiles,
-                                packed,
-                                rows,
-                                b,
-                                len(patterns),
-                                so_far,
-                                resuming,
+    def propagate(order: Array, group: Int, rows: Int) -> None:
+        first, stop = group * GROUP, smaller((group + 1) * GROUP, rows)
+        for r in loop(first, stop):
+            network.take_inputs(network.row(r), job.inputs, order[r])
+            network.take_targets(network.row(r), job.targets, order[r])
+        forward(network, first, stop)
+        scratch.errors.store(group, _backward(choices, network, first, stop))
+
+    def update(rule: Partial, scale: Vector, start: Int, stop: Int, masked: Condition) -> None:
+        rule, scale = rule.spread(lanes), scale.spread(lanes)
+        for is_masked in either(masked):
+            for place in loop(start, stop, lanes):
+                g = scratch.sums.load(place, lanes) * scale
+                learner.learn(rule, place, is_masked, g=g)
+
+    epoch, last, steps = Variable(whole(0)), Variable(counts.epochs), Variable(counts.steps)
+    with as_long_as(lambda: epoch.value < last.value):
+        order = order_of(job, counts, epoch.value)
+        for start in loop(0, counts.rows, counts.batch):
+            stop = smaller(start + counts.batch, counts.rows)
+            steps.value += 1
+            rule = formula.given(n=as_float(steps.value))
+            scale = 1.0 / as_float(choose(counts.mean != 0, stop - start, whole(1)))
+            for first in loop(start, stop, chunk_rows):
+                chunk = Chunk(rows=smaller(chunk_rows, stop - first), resumes=first > start)
+                ends_batch = first + chunk.rows == stop
+                groups = (chunk.rows + (GROUP - 1)) // GROUP
+                for group in team.stage(groups):
+                    propagate(order + first, group, chunk.rows)
+
+                for share in team.stage(shares):
+                    for n in loop(cuts[share], cuts[share + 1]):
+                        panel = network.panel(n)
+                        for formed in network.forms(panel):
+                            _correct(formed, correction, chunk, scratch.sums, None)
+                            for sender in loop(0, panel.count, _at_once(formed)):
+                                _correct(formed, correction, chunk, scratch.sums, sender)
+                        with when(ends_batch & (updates != 0)):
+                            masked = packed.masked[n] + int(not choices.keeps_zeros) != 0
+                            weights = panel.weights + panel.width
+                            end = weights + panel.count * panel.width
+                            update(
+                                rule.given(is_bias=constant(1)),
                                 scale,
-                                update,
+                                panel.weights,
+                                weights,
+                                masked,
                             )
-                        for group in range(0 if share else groups):
-                            job.errors[epoch] += how.scratch[group * GROUP]
-                        team.finish(counters)
-                team.wait(counters, goal)
+                            update(rule.given(is_bias=constant(0)), scale, weights, end, masked)
+                    with when(share == 0):
+                        for group in loop(0, groups):
+                            job.errors.add(epoch.value, scratch.errors.load(group))
+                        ends_epoch = ends_batch & (stop == counts.rows)
+                        with when(ends_epoch), when(meets_goal(job, epoch.value)):
+                            counters[STOP] = epoch.value + 1
+        with when(team.peek(STOP) > 0):
+            last.value = team.peek(STOP)
+        epoch.value += 1

@@ -4,133 +4,177 @@ Each pattern's changes are made during the next one's forward pass, so that the 
 read once rather than twice. One more pass at the end makes the last pattern's changes.
 """
 
-from typing import Any
+from typing import Generic, NamedTuple
 
-import numba
-
-from neurosim.engines.compiled import blocks, team
-from neurosim.engines.compiled.blocks import ADAM, PLAIN, Job, Rows, Update
-from neurosim.engines.compiled.packing import Packed
-from neurosim.engines.compiled.tiles import Tiles
-from neurosim.engines.compiled.vectors import apart, gather, inlined, is_zero, load, totals, zeros
-from neurosim.model import updates
-from neurosim.model.maths import Floats, Ints
-
-
-@inlined
-def _dense(
-    block: Any, packed: Packed, signals: Floats, row: int, before: int,
-    delta: Any, update: Update, changing: bool, masked: bool,
-) -> Any:  # fmt: skip
-    sums, each, at, sender = zeros(4), apart(delta), block.start + 4, block.first
-    stop = block.stop
-    while at < stop:
-        w = load(packed.weights, at, 4)
-        if changing:
-            g = each * load(signals, before + sender, 1)
-            w = blocks.learn_four(packed, at, g, update, update.decays, masked)
-        sums += w * load(signals, row + sender, 1)
-        at, sender = at + 16, sender + 4
-    return totals(sums)
+from neurosim.engines.compiled.code import (
+    Condition,
+    Int,
+    Variable,
+    as_long_as,
+    choose,
+    either,
+    loop,
+    when,
+    whole,
+)
+from neurosim.engines.compiled.formulas import Partial
+from neurosim.engines.compiled.job import Counts, Job, meets_goal, order_of
+from neurosim.engines.compiled.layout import UNROLLED, N, Tables
+from neurosim.engines.compiled.panels import Calls, Formed, Learner, Network, Packed, Row
+from neurosim.engines.compiled.rules import Choices, Settings
+from neurosim.engines.compiled.team import STOP, Team
+from neurosim.engines.compiled.vectors import Array, Vector, added, any_lane, as_float, constant
 
 
-@inlined
-def _sparse(
-    block: Any, packed: Packed, signals: Floats, row: int, before: int,
-    delta: Any, update: Update, changing: bool, masked: bool, senders: Any,
-) -> Any:  # fmt: skip
-    total, at, stop = zeros(1), block.start + 4, block.stop
-    while at < stop:
-        w = load(packed.weights, at, 1)
-        if changing:
-            g = delta * gather(signals, before, 0, senders, at, 1)
-            w = blocks.learn_one(packed, at, g, update, update.decays, masked)
-        total += w * gather(signals, row, 0, senders, at, 1)
-        at += 4
-    return total
+class Stage(NamedTuple, Generic[N]):
+    shares: N
+    cuts: N  # where the list of the panels at which its shares start and stop begins
 
 
-@inlined
+class Rule(NamedTuple):
+    """The rule for this update, once all that is the same for every weight is worked out."""
+
+    for_biases: Partial
+    for_weights: Partial
+    learner: Learner
+
+
 def _sweep(
-    tiles: Tiles,
-    packed: Packed,
-    rows: Rows,
-    b: int,
-    row: int,
-    before: int,
-    update: Update,
-    pending: bool,
+    panel: Formed, row: Row, before: Row, seen: Array, rule: Rule | None, masked: bool = False
 ) -> None:
-    """Make a block's changes from the pattern `before`, and fire it for the pattern in `row`."""
-    block, masked = tiles.blocks[numba.uintp(b)], packed.masked[numba.uintp(b)]
-    delta = load(rows.deltas, before + block.at, 1)
-    changing = pending and (update.formula != PLAIN or update.decays or not is_zero(delta))
-    if update.formula == PLAIN:  # the rate can multiply four deltas, rather than every weight
-        rate = update.constants[0]
-        delta *= rate
-        update = Update(
-            update.formula, update.decays, (1.0, 0.0, 0.0, 0.0, 0.0), update.decay * rate
-        )
-    bias = load(packed.weights, block.start, 1)
-    if changing:
-        bias = blocks.learn_one(packed, block.start, delta, update, False, masked)
-    given = block, packed, rows.signals, row, before, delta, update
-    if not block.dense:
-        weighted = _sparse(*given, changing, masked, tiles.senders)
-    elif not changing:  # with constant flags, each of these is a loop that tests nothing
-        weighted = _dense(*given, False, False)
-    elif masked:
-        weighted = _dense(*given, True, True)
+    """Make a panel's changes from the pattern `before`, and sum its net inputs for `row`."""
+    lanes, offsets = panel.lanes, panel.offsets
+    if rule:
+        pairs = zip(panel.receivers(rule.for_biases, before), offsets, strict=True)
+        biases = [rule.learner.learn(each, panel.bias(offset), masked) for each, offset in pairs]
+        receivers = panel.receivers(rule.for_weights, before)
     else:
-        weighted = _dense(*given, True, False)
-    blocks.arrive(tiles, block, rows, row, bias + weighted)
+        biases = [panel.load(panel.bias(offset)) for offset in offsets]
+
+    # Four sums side by side, so that no addition waits for the one before.
+    at_once = 1 if panel.is_sparse else UNROLLED // len(offsets)
+    sums = [[Variable(bias) for bias in biases]]
+    sums += [[Variable(constant(-0.0, lanes)) for _ in offsets] for _ in range(at_once - 1)]
+    for first in loop(0, panel.panel.count, at_once):
+        for n in range(at_once):
+            sender = first + n
+            x = panel.signal(row.y, sender)
+            old_x = _signal_before(panel, before, sender, seen, x)
+            for v, offset in enumerate(offsets):
+                place = panel.weight(sender, offset)
+                if rule:
+                    weights = rule.learner.learn(receivers[v], place, masked, x=old_x)
+                else:
+                    weights = panel.load(place)
+                sums[n][v].value += weights * x
+    for v, offset in enumerate(offsets):
+        row.net.store(panel.panel.at + offset, added([each[v].value for each in sums]))
 
 
-@inlined
-def _backward(tiles: Tiles, weights: Floats, rows: Rows, row: int, job: Job, pattern: int) -> Any:
-    if tiles.softmax:
-        blocks.share_out(tiles, rows, row)
-    coupling, error = blocks.coupling_of(tiles, rows, row, job, pattern), zeros(1)
-    for b in range(len(tiles.blocks) - 1, -1, -1):
-        block = tiles.blocks[numba.uintp(b)]
-        error += blocks.send_back(tiles, block, weights, rows, row, job, pattern, coupling)
-    return blocks.add_lanes(error)
+def _signal_before(panel: Formed, before: Row, sender: Int, seen: Array, x: Vector) -> Vector:
+    """Gathering is slow, so a sparse panel keeps what it has gathered for the next pattern."""
+    if not panel.is_sparse:
+        return panel.signal(before.y, sender)
+    place = panel.panel.senders + sender * panel.lanes
+    old_x = seen.load(place, panel.lanes)
+    seen.store(place, x)
+    return old_x
 
 
-@inlined
+def _has_changes(choices: Choices, panel: Formed, before: Row, pending: Condition) -> Condition:
+    if not choices.rests:
+        return pending
+    first, *others = (delta != 0.0 for delta in panel.deltas(before))
+    for other in others:
+        first |= other
+    return any_lane(first)  # before the first pattern, the deltas are all 0
+
+
+def _backward(choices: Choices, network: Network, row: Row) -> Vector:
+    """Find every delta. Returns the pattern's error."""
+    error = Variable(constant(0.0, network.lanes))
+    for n in loop(0, network.sizes.panels):
+        panel = network.panel(network.sizes.panels - 1 - n)
+        network.find_deltas(panel, row)
+        if choices.backpropagates:
+            with when(panel.deep < panel.count):
+                for formed in network.forms(panel):
+                    deltas = formed.deltas(row)
+                    for first in formed.tiles():
+                        formed.send_back(row, first, deltas)
+        for squares in network.squared_misses(panel, row):
+            error.value += squares
+    return error.value.total()
+
+
 def learn(
-    formula: int, decays: bool, shared: bool,
-    tiles: Tiles, packed: Packed, rows: Rows, job: Job, stages: Ints, counters: Ints, me: int,
-) -> None:  # fmt: skip
-    """A row of `stages` holds the blocks at which its shares start and stop. The last stage has
-    one share, which also goes backward and takes the next inputs. Unless `shared`, that is all."""
-    count, shares = job.order.shape[1], stages.shape[1] - 1
-    total, k = count * len(job.errors), job.constants
-    row, before, epoch, place, pattern, goal = tiles.size, 0, 0, 0, 0, 0
-    for done in range(-1, total + 1):  # at -1 there is only the first pattern to take
-        if formula == ADAM and done > 0:
-            k = updates.adam_constants(job.constants, float(job.steps + done))
-        update, present, its_epoch = Update(formula, decays, k, job.decay), pattern, epoch
-        if done >= 0:
-            epoch, place = (epoch + 1, 0) if place + 1 == count else (epoch, place + 1)
-        if done + 1 < total:
-            pattern = job.order[numba.uintp(epoch * (len(job.order) > 1)), numba.uintp(place)]
-        for stage in range(len(stages) if shared else 1):
-            last = not shared or stage == len(stages) - 1
-            goal += 1 if last else shares
-            for turn in range(1 if last else shares):
-                share = 0 if last else (me + turn) % shares
-                if shared and not team.claim(counters, share, goal):
-                    continue
-                for b in range(stages[stage, share], stages[stage, share + 1] if done >= 0 else 0):
-                    _sweep(tiles, packed, rows, b, row, before, update, done > 0)
-                if last and done + 1 < total:
-                    blocks.take_inputs(tiles, rows, before, job.inputs, pattern)
-                if last and 0 <= done < total:
-                    error = _backward(tiles, packed.weights, rows, row, job, present)
-                    job.errors[numba.uintp(its_epoch)] += error
-                if shared:
-                    team.finish(counters)
-            if shared:
-                team.wait(counters, goal)
-        row, before = before, row
+    choices: Choices,
+    tables: Tables[Array],
+    calls: Calls[Array],
+    packed: Packed[Array],
+    settings: Settings[Array],
+    job: Job[Array],
+    rows: Array,
+    seen: Array,
+    stages: Array,
+    stage_count: Int,
+    cuts: Array,
+    counters: Array,
+    me: Int,
+    threads: Int,
+) -> None:
+    """The last stage has one share, which also goes backward and takes the next pattern. The first
+    pass does nothing else."""
+    lanes, team = choices.lanes, Team(counters, me, threads)
+    network = Network(lanes, tables, calls, packed.weights, rows)
+    counts: Counts[Int] = job.counts.record(Counts)
+    learner = Learner(lanes, packed, counts.packed, choices.memories)
+    formula = Partial.start(choices.both, settings.both).given()
+    total = counts.epochs * counts.rows
+
+    done, last = Variable(whole(-1)), Variable(total)
+    epoch, place = Variable(whole(-1)), Variable(counts.rows - 1)  # of the pattern in `row`
+    with as_long_as(lambda: done.value <= last.value):
+        row, before = network.row((done.value + 2) % 2), network.row((done.value + 3) % 2)
+        this_update = formula.given(n=as_float(counts.steps + done.value))
+        rule = Rule(
+            for_biases=this_update.given(is_bias=constant(1), x=constant(1)).spread(lanes),
+            for_weights=this_update.given(is_bias=constant(0)).spread(lanes),
+            learner=learner,
+        )
+        ends_epoch = place.value + 1 == counts.rows
+        next_epoch = choose(ends_epoch, epoch.value + 1, epoch.value)
+        next_place = choose(ends_epoch, whole(0), place.value + 1)
+
+        for s in loop(choose(done.value < 0, stage_count - 1, whole(0)), stage_count):
+            stage: Stage[Int] = stages.record(Stage, s)
+            for share in team.stage(stage.shares):
+                start, stop = cuts[stage.cuts + share], cuts[stage.cuts + share + 1]
+                for n in loop(start, choose(done.value < 0, start, stop)):
+                    panel = network.panel(n)
+                    for formed in network.forms(panel):
+                        for changes in either(
+                            _has_changes(choices, formed, before, done.value > 0)
+                        ):
+                            if not changes:
+                                _sweep(formed, row, before, seen, rule=None)
+                            elif not choices.keeps_zeros:
+                                _sweep(formed, row, before, seen, rule, masked=True)
+                            else:
+                                for masked in either(packed.masked[n] != 0):
+                                    _sweep(formed, row, before, seen, rule, masked)
+                    network.fire(panel, row)
+
+                with when((s == stage_count - 1) & (done.value < last.value)):
+                    with when(done.value + 1 < total):
+                        pattern = order_of(job, counts, next_epoch)[next_place]
+                        network.take_inputs(before, job.inputs, pattern)
+                        network.take_targets(before, job.targets, pattern)
+                    with when(done.value >= 0):
+                        job.errors.add(epoch.value, _backward(choices, network, row))
+                        with when(ends_epoch), when(meets_goal(job, epoch.value)):
+                            counters[STOP] = next_epoch
+
+        with when(ends_epoch), when(team.peek(STOP) > 0):
+            last.value = team.peek(STOP) * counts.rows
+        done.value, epoch.value, place.value = done.value + 1, next_epoch, next_place

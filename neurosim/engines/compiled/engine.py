@@ -1,160 +1,226 @@
-"""Calls the kernels: packs the weights, runs a short stretch, and puts the weights back."""
+"""Calls the kernels: packs the weights, runs a short stretch, and unpacks them."""
 
-from functools import cached_property, partial
-from itertools import pairwise
-from typing import Any
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from neurosim.engines.compiled import team
-from neurosim.engines.compiled.blocks import Job, Rows
-from neurosim.engines.compiled.by_batch import GROUP, Batching
-from neurosim.engines.compiled.cache import kernel
-from neurosim.engines.compiled.packing import Packed
-from neurosim.engines.compiled.predict import ROWS, Wires
-from neurosim.engines.compiled.tiles import KINDS, Tiles, lay_out
+from neurosim.arrays import Floats, Ints, ints
+from neurosim.engines.compiled import by_batch, by_pattern, calls, rules, team
+from neurosim.engines.compiled.by_batch import GROUP
+from neurosim.engines.compiled.calls import CallTable
+from neurosim.engines.compiled.compiler import Kernel, compiled, this_processor
+from neurosim.engines.compiled.job import Counts, Job
+from neurosim.engines.compiled.layout import PLANES, Layout
+from neurosim.engines.compiled.packing import LONGEST_CALL, Packer, aligned, scratch
+from neurosim.engines.compiled.panels import Packed
+from neurosim.engines.compiled.predictor import ByPanels, ByRows
 from neurosim.engines.engine import Engine, Lesson
-from neurosim.model.losses import Teaching
-from neurosim.model.maths import Floats, Ints
-from neurosim.model.wiring import Wiring
+from neurosim.formulas.formula import Formula
+from neurosim.formulas.learning import Learning
+from neurosim.model.plan import Plan
+from neurosim.model.storage import State
 
-# Work is counted in weights times rows.
-LONGEST_CALL = 100_000_000  # Ctrl-C has to wait for a kernel
-WIDE = 30_000  # a generation with less is over before threads could agree on it
-CHUNK_CELLS = 2**22  # signals that a batch holds at once
-
-
-def _aligned(count: int, size: int) -> list[Floats]:
-    """Arrays of zeros that start on cache lines."""
-    stride = size + 8 - size % 8
-    space = np.zeros(count * stride + 8)
-    start = -space.ctypes.data % 64 // 8
-    return [space[start + n * stride :][:size] for n in range(count)]
+WIDE = 30_000  # weights. A generation with fewer is over before threads could agree on it
+CHUNK_CELLS = 2**22  # numbers that a batch holds at once
 
 
-def _flat(table: Floats) -> Floats:
-    """Always read-only, since Numba would compile again for an array that differs in that."""
-    flat = table.ravel()
-    flat.flags.writeable = False
-    return flat
+class Ready(NamedTuple):
+    """A rule, for one network."""
+
+    rule: rules.Prepared
+    table: CallTable
+    propagating: int  # the work of one pattern, and that of one update
+    updating: int
 
 
 class CompiledEngine(Engine):
-    def __init__(self, wiring: Wiring) -> None:
-        super().__init__(wiring)
-        self.work = len(self.plan.wired) + 40 * self.plan.size  # for one row
-        self.rows_a_call = max(ROWS, LONGEST_CALL // self.work)
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.lanes = this_processor().lanes
+        self._last_table: tuple[list[Formula], CallTable] | None = None
+        self._last_ready: tuple[Learning, Ready] | None = None
 
     @cached_property
-    def wires(self) -> Wires:
-        plan = self.plan
-        kinds = np.array([KINDS.index(each.name) for each in plan.activations])
-        zones = np.array([each.dead_zone or 0.0 for each in plan.activations])
-        outputs = np.array(plan.outputs)
-        return Wires(
-            plan.starts, plan.senders, outputs, kinds, zones, len(plan.inputs), plan.softmax
-        )
+    def packer(self) -> Packer:
+        return Packer(Layout(self.plan, self.lanes))
 
-    def predict(self, inputs: Floats) -> Floats:
-        outputs = np.empty((len(inputs), len(self.plan.outputs)))
-        compiled, wires = kernel("predict"), self.wires
+    # Predicting
 
-        def work(rows: slice, counters: Ints, me: int) -> None:
-            (signals,) = _aligned(1, ROWS * self.plan.size)
-            compiled(
-                wires, self.storage.weights, signals, _flat(inputs[rows]), outputs[rows], counters
+    @cached_property
+    def by_panels(self) -> ByPanels:
+        return ByPanels(self.plan, self.packer)
+
+    @cached_property
+    def by_rows(self) -> ByRows:
+        return ByRows(self.plan, self.lanes)
+
+    def predict(self, state: State, inputs: Floats) -> Floats:
+        inputs = np.ascontiguousarray(inputs, dtype=float)
+        if len(inputs) >= 2 * GROUP and self._is_narrow_or_sparse:
+            return self.by_rows.predict(state.values, inputs)
+        return self.by_panels.predict(state.values, inputs)
+
+    @cached_property
+    def _is_narrow_or_sparse(self) -> bool:
+        joint = 2000 if self.plan.joint else 0
+        by_rows = 3 * len(self.plan.connections) + 30 * self.plan.size + joint
+        return by_rows < self.packer.work(effort_of_a_neuron=30)
+
+    # Learning
+
+    def _ready(self, learning: Learning) -> Ready:
+        last = self._last_ready
+        if last is None or last[0] is not learning:
+            rule, table, packer = (
+                rules.prepare(learning, self.lanes),
+                self._table(learning),
+                self.packer,
             )
+            propagating = 2 * packer.work(table.effort) + rule.correcting * packer.size
+            ready = Ready(rule, table, propagating, rule.changing * packer.size + 1000)
+            last = self._last_ready = learning, ready
+        return last[1]
 
-        for start in range(0, len(inputs), self.rows_a_call):
-            count = min(self.rows_a_call, len(inputs) - start)
-            threads = team.size(count * self.work, count // ROWS)
-            team.run(partial(work, slice(start, start + count)), threads)
-        return outputs
+    def _table(self, learning: Learning) -> CallTable:
+        activations, last = self.plan.output_activations, self._last_table
+        formulas = learning.output_deltas(activations)
+        if last is None or last[0] != formulas:
+            kinds, own = self.packer.layout.kinds, dict(zip(activations, formulas, strict=True))
+            fire = [calls.firing(kind.activation) for kind in kinds]
+            find = [calls.finding_delta(own[each]) if output else None for each, output in kinds]
+            last = self._last_table = formulas, CallTable(self.lanes, fire, find)
+        return last[1]
 
-    @cached_property
-    def tiles(self) -> Tiles:
-        return lay_out(self.plan)
+    def stretch(self, lesson: Lesson) -> int:
+        ready = self._ready(lesson.learning)
+        return LONGEST_CALL // (ready.propagating + ready.updating // lesson.batch) or 1
 
-    def _shares(self, first: int, stop: int, count: int) -> list[int]:
-        """Where to cut these blocks into shares with about as many weights each."""
-        blocks = self.tiles.blocks
-        cuts = np.linspace(blocks["start"][first], blocks["stop"][stop - 1], count + 1)
-        allowed = np.append(0, 1 + np.flatnonzero(blocks["fires"]))  # not within a four
-        return allowed[allowed.searchsorted(blocks["start"].searchsorted(cuts))].tolist()  # type: ignore[no-any-return]
-
-    @cached_property
-    def stages(self) -> Ints:
-        """For learning by pattern: each wide generation in shares, and what lies between in one."""
-        blocks, shares, stages, done = self.tiles.blocks, team.size(10**12, 4), [], 0
-        edges = np.flatnonzero(np.diff(blocks["generation"], prepend=-1, append=-1))
-        for first, stop in pairwise(edges.tolist()):
-            if shares > 1 and blocks["stop"][stop - 1] - blocks["start"][first] >= WIDE:
-                stages += [[done] + [first] * shares] * (done < first)
-                stages.append(self._shares(first, done := stop, shares))
-        return np.array([*stages, [done] + [len(blocks)] * shares])
-
-    @cached_property
-    def shares(self) -> dict[bool, Ints]:
-        """For correcting a batch: the blocks in one share, or in several."""
-        count = len(self.tiles.blocks)
-        return {False: np.array([0, count]), True: np.array(self._shares(0, count, team.MOST))}
-
-    def _pack(self, memory: Floats) -> Packed:
-        weights, free, *remembered = _aligned(2 + len(memory), len(self.tiles.slots))
-        first, second = (remembered[0], remembered[-1]) if remembered else (free, free)
-        packed = Packed(weights, free, first, second, np.empty(len(self.tiles.blocks), bool))
-        kernel("pack")(self.tiles, packed, self.storage.weights, self.storage.locked, memory)
-        return packed
-
-    def _rows(self, count: int) -> Rows:
-        return Rows(*_aligned(3, count * self.tiles.size))
+    def learn(
+        self, state: State, lesson: Lesson, order: Ints, epochs: int, goal: float
+    ) -> tuple[State, Floats]:
+        ready, batch, rows = self._ready(lesson.learning), lesson.batch, order.shape[1]
+        if batch > 1 and batch * ready.propagating > LONGEST_CALL:  # its corrections come in parts
+            return super().learn(state, lesson, order, epochs, goal)
+        numbers = self.packer.pack([state.values, *state.memory.values()])
+        packed = Packed(numbers, *self.packer.masks(state.frozen))
+        job = self._job(state, lesson, order, epochs, goal)
+        threads = team.size(epochs * rows * (ready.propagating + ready.updating // batch))
+        if batch == 1:
+            counters = self._by_pattern(ready, packed, job, threads)
+        else:
+            sums = aligned(self.packer.size)
+            counters = self._by_batch(ready, packed, job, threads, batch, sums, updates=True)
+        epochs = int(counters[team.STOP]) or epochs
+        values, *remembered = self.packer.unpack(numbers)
+        memory = dict(zip(state.memory, remembered, strict=True))
+        steps = state.steps + epochs * -(-rows // batch)
+        return State(values, state.frozen, memory, steps, state.rule), job.errors[:epochs]
 
     def corrections(
-        self, inputs: Floats, targets: Floats, teaching: Teaching
+        self, state: State, inputs: Floats, targets: Floats, learning: Learning
     ) -> tuple[Floats, float]:
-        packed, errors = self._pack(np.empty((0, 0))), np.zeros(1)
-        total, g = np.zeros(len(self.tiles.slots)), np.zeros(len(self.plan.senders))
-        for start in range(0, len(inputs), self.rows_a_call):
-            order = np.arange(start, min(start + self.rows_a_call, len(inputs)))[None]
-            job = Job(_flat(inputs), _flat(targets), order, errors, *teaching, (0.0,) * 5, 0.0, 0)
-            total += self._by_batch(kernel("by_batch"), packed, job, order.size, False, False)
-        kernel("unpack")(self.tiles, total, g)
-        return g, float(errors[0])
+        ready, packer = self._ready(learning), self.packer
+        packed = Packed(packer.pack([state.values]), *packer.masks(state.frozen))
+        at_once = GROUP * (LONGEST_CALL // ready.propagating // GROUP or 1)
+        total, sums, error = np.zeros(packer.size), aligned(packer.size), 0.0
+        for start in range(0, len(inputs), at_once):
+            order = np.arange(start, min(start + at_once, len(inputs)))[None]
+            lesson = Lesson(inputs, targets, learning, batch=order.size, mean=False)
+            job = self._job(state, lesson, order, epochs=1, goal=0.0)
+            threads = team.size(order.size * ready.propagating)
+            self._by_batch(ready, packed, job, threads, order.size, sums, updates=False)
+            total += sums
+            error += float(job.errors[0])
+        return packer.unpack(total), error
 
-    def learn(self, lesson: Lesson, order: Ints, epochs: int) -> Floats:
-        inputs, targets, rule, batch, mean = lesson
-        if batch > self.rows_a_call:  # too long for one call, so its corrections come in parts
-            return super().learn(lesson, order, epochs)
-        storage, variant = self.storage, (rule.formula, bool(rule.weight_decay))
-        packed, order = self._pack(storage.memory), np.ascontiguousarray(order)
-        settings = (*rule.teaching, rule.constants, rule.weight_decay, storage.steps)
-        job = Job(_flat(inputs), _flat(targets), order, np.zeros(epochs), *settings)
-        if batch > 1:
-            self._by_batch(kernel("by_batch", *variant), packed, job, batch, mean, True)
-        else:
-            shared, shares = len(self.stages) > 1, self.stages.shape[1] - 1
-            compiled = kernel("by_pattern", *variant, shared)
-            threads = team.size(epochs * order.shape[1] * self.work, shares * shared)
-            team.run(
-                partial(compiled, self.tiles, packed, self._rows(2), job, self.stages), threads
-            )
-        results = packed.weights, packed.first, packed.second
-        for values, into in zip(results, (storage.weights, *storage.memory), strict=False):
-            kernel("unpack")(self.tiles, values, into)
-        storage.steps += epochs * -(-order.shape[1] // batch)
-        return job.errors
+    def _job(
+        self, state: State, lesson: Lesson, order: Ints, epochs: int, goal: float
+    ) -> Job[np.ndarray]:
+        rows = order.shape[1]
+        counts = Counts(
+            epochs=epochs,
+            rows=rows,
+            order_step=rows if len(order) > 1 else 0,
+            steps=state.steps,
+            packed=self.packer.size,
+            batch=lesson.batch,
+            mean=lesson.mean,
+        )
+        return Job(
+            counts=ints(counts),
+            inputs=np.ascontiguousarray(lesson.inputs, dtype=float),
+            targets=np.ascontiguousarray(lesson.targets, dtype=float),
+            order=np.ascontiguousarray(order, dtype=np.int64),
+            goal=np.array([float(goal)]),
+            errors=scratch(epochs),
+        )
+
+    def _run(
+        self,
+        kernel: Kernel,
+        ready: Ready,
+        packed: Packed[np.ndarray],
+        more: tuple[object, ...],
+        threads: int,
+    ) -> Ints:
+        tables, rule = self.packer.layout.tables, ready.rule
+        arguments = (tables, ready.table.calls, packed, rule.settings, *more)
+        code = compiled(kernel, rule.choices, arguments + team.EXAMPLES)
+        return team.run(code.run, arguments, threads)
+
+    def _rows(self, count: int) -> Floats:
+        return scratch(count * len(PLANES) * self.packer.layout.plane + 8)
+
+    def _by_pattern(
+        self, ready: Ready, packed: Packed[np.ndarray], job: Job[np.ndarray], threads: int
+    ) -> Ints:
+        stages, cuts = self._stages(threads) if threads > 1 else self._one_stage
+        seen = (
+            aligned(len(self.packer.layout.tables.senders)) if self.packer.gathered else scratch(0)
+        )
+        more = job, self._rows(2), seen, stages, len(stages), cuts
+        return self._run(
+            by_pattern.learn, ready, packed, more, min(threads, int(stages[:, 0].max()))
+        )
+
+    @cached_property
+    def _one_stage(self) -> tuple[Ints, Ints]:
+        return self._stages(threads=1)
+
+    def _stages(self, threads: int) -> tuple[Ints, Ints]:
+        """Each wide generation in shares, and what lies between them in one."""
+        layout, starts = self.packer.layout, self.packer.layout.starts()
+        lists, done = [], 0
+        for first, stop in layout.generation_spans():
+            shares = min(threads, stop - first, 2 * (starts[stop] - starts[first]) // WIDE)
+            if shares > 1 and not layout.kinds[layout.panels[first].kind].activation.is_joint:
+                if done < first:
+                    lists.append([done, first])
+                lists.append(layout.shares(first, stop, shares))
+                done = stop
+        lists.append([done, len(layout.panels)])
+        begins = np.cumsum([0, *map(len, lists)])
+        stages = [by_pattern.Stage(len(each) - 1, begins[n]) for n, each in enumerate(lists)]
+        return ints(stages), ints([cut for each in lists for cut in each])
 
     def _by_batch(
-        self, compiled: Any, packed: Packed, job: Job, batch: int, mean: bool, learning: bool
-    ) -> Floats:
-        groups = min(-(-batch // GROUP), team.MOST, CHUNK_CELLS // (GROUP * self.tiles.size) or 1)
-        chunk, corrections = GROUP * groups, np.empty(len(self.tiles.slots))
-        shared = min(batch, chunk) * self.work >= 10 * WIDE
-        how = Batching(
-            batch, mean, learning, chunk, corrections, np.empty(chunk), self.shares[shared]
-        )
-        threads = team.size(
-            len(job.errors) * job.order.shape[1] * self.work, max(2, groups) * shared
-        )
-        team.run(partial(compiled, self.tiles, packed, self._rows(chunk), job, how), threads)
-        return corrections
+        self,
+        ready: Ready,
+        packed: Packed[np.ndarray],
+        job: Job[np.ndarray],
+        threads: int,
+        batch: int,
+        sums: Floats,
+        updates: bool,
+    ) -> Ints:
+        layout = self.packer.layout
+        room = CHUNK_CELLS // (GROUP * len(PLANES) * layout.plane) or 1
+        groups = min(-(-batch // GROUP), team.MOST // 2, room)
+        chunk = min(batch, GROUP * groups)
+        if chunk * ready.propagating < 20 * WIDE:
+            threads = 1
+        cuts = ints(layout.shares(0, len(layout.panels), threads))
+        space = by_batch.Scratch(rows=self._rows(chunk), sums=sums, errors=scratch(groups))
+        more = job, space, chunk, cuts, threads, int(updates)
+        return self._run(by_batch.learn, ready, packed, more, threads)

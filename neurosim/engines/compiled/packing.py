@@ -1,38 +1,66 @@
-"""A working copy of the storage in the tiles' layout, which lives for one call."""
+"""Moves a network's numbers into its layout's order, and back."""
 
-from typing import NamedTuple
+import numpy as np
 
-import numba
+from neurosim.arrays import Bools, Floats, Ints
+from neurosim.engines.compiled.layout import ALL_BITS, NOBODY, SPARSE, Layout
 
-from neurosim.engines.compiled.tiles import Tiles
-from neurosim.engines.compiled.vectors import inlined
-from neurosim.model.maths import Bools, Floats
-
-
-class Packed(NamedTuple):
-    weights: Floats
-    free: Floats  # 1 where a weight may change
-    first: Floats  # the optimiser's memory
-    second: Floats
-    masked: Bools  # by block: whether `free` is needed
+# Work is counted in multiplications within a vector, of which a core does some 30 a nanosecond.
+LONGEST_CALL = 1_000_000_000  # Ctrl-C has to wait for a kernel
+GATHERING = 20  # the work of a sparse weight
 
 
-@inlined
-def pack(tiles: Tiles, packed: Packed, weights: Floats, locked: Bools, memory: Floats) -> None:
-    for b, block in enumerate(tiles.blocks):
-        masked = block.gaps
-        for at in range(numba.uintp(block.start), numba.uintp(block.stop)):
-            if tiles.slots[at] >= 0:
-                slot = numba.uintp(tiles.slots[at])
-                packed.weights[at], packed.free[at] = weights[slot], not locked[slot]
-                masked |= locked[slot]
-                if len(memory):
-                    packed.first[at], packed.second[at] = memory[0, slot], memory[-1, slot]
-        packed.masked[b] = masked
+def scratch(size: int) -> Floats:
+    """Zeros. Every array that a kernel writes to comes from here."""
+    return np.zeros(size)
 
 
-@inlined
-def unpack(tiles: Tiles, values: Floats, into: Floats) -> None:
-    for at, slot in enumerate(tiles.slots):
-        if slot >= 0:
-            into[numba.uintp(slot)] = values[at]
+def aligned(size: int) -> Floats:
+    """Zeros that start on a cache line."""
+    space = scratch(size + 8)
+    start = -space.ctypes.data % 64 // 8
+    return space[start : start + size]
+
+
+class Packer:
+    def __init__(self, layout: Layout) -> None:
+        self.layout, self.size = layout, len(layout.parameters)
+        self.unused = np.flatnonzero(layout.parameters == NOBODY)
+        sparse = [panel for panel in layout.panels if panel.form == SPARSE]
+        self.gathered = sum(panel.count * panel.width for panel in sparse)
+        self._last_masks: tuple[Bools, Floats, Ints] | None = None
+
+    def work(self, effort_of_a_neuron: int) -> int:
+        """For one row to go forward."""
+        layout = self.layout
+        neurons = layout.plane - layout.first_computing
+        overhead = 4 * layout.first_computing + 200 * len(layout.panels)
+        return self.size + GATHERING * self.gathered + effort_of_a_neuron * neurons + overhead
+
+    def pack(self, arrays: list[Floats]) -> Floats:
+        """One after another."""
+        packed = aligned(len(arrays) * self.size).reshape(len(arrays), self.size)
+        for values, row in zip(arrays, packed, strict=True):
+            values.take(self.layout.parameters, out=row, mode="wrap")
+            row[self.unused] = 0.0
+        return packed
+
+    def unpack(self, packed: Floats) -> Floats:
+        """An input's bias has no place, and is 0."""
+        values = packed.take(self.layout.places, axis=-1)
+        values[..., self.layout.plan.biases.parameters[: len(self.layout.plan.inputs)]] = 0.0
+        return values
+
+    def masks(self, frozen: Bools) -> tuple[Floats, Ints]:
+        """Where the weights are free to change, and which panels have any that are not."""
+        last = self._last_masks
+        if last is None or last[0] is not frozen:
+            layout = self.layout
+            fixed = frozen[layout.parameters]
+            fixed[self.unused] = False
+            masked = np.logical_or.reduceat(fixed, layout.starts()[:-1]) | layout.gaps
+            fixed[self.unused] = True
+            free = aligned(self.size)
+            free[~fixed] = ALL_BITS
+            last = self._last_masks = frozen, free, masked.astype(np.int64)
+        return last[1], last[2]

@@ -1,62 +1,104 @@
-"""Predicting, with a row to each lane. It reads the storage where it lies, with no tiles."""
+"""Predicting. Each thread claims some rows at a time, until none is left."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Generic, NamedTuple
 
-import numba
+from neurosim.engines.compiled import by_batch
+from neurosim.engines.compiled.code import Int, Variable, as_long_as, loop, smaller, whole
+from neurosim.engines.compiled.layout import A, Sizes, Tables
+from neurosim.engines.compiled.panels import Calls, Network, call_mapped
+from neurosim.engines.compiled.team import FINISHED, Team
+from neurosim.engines.compiled.vectors import Array
 
-from neurosim.engines.compiled.blocks import activate, softmax_share
-from neurosim.engines.compiled.vectors import count_up, formula, inlined, load, spread, store, zeros
-from neurosim.model.maths import Floats, Ints, where
-
-ROWS = 16  # four vectors for each neuron
-larger = formula(lambda a, b: where(b > a, b, a))
-
-
-class Wires(NamedTuple):
-    starts: Ints  # as in the plan
-    senders: Ints
-    outputs: Ints
-    kinds: Ints  # by neuron
-    dead_zones: Floats
-    inputs: int
-    softmax: bool
+VECTORS = 4  # of rows, for each neuron
 
 
-@inlined
-def _forward(wires: Wires, weights: Floats, signals: Floats) -> None:
-    for i in range(wires.inputs, len(wires.kinds)):
-        net = zeros(4) + spread(weights, i, 0, 1)
-        for slot in range(wires.starts[i], wires.starts[i + 1]):
-            sender = wires.senders[numba.uintp(slot)]
-            net += spread(weights, slot, 0, 1) * load(signals, ROWS * sender, 4)
-        store(signals, ROWS * i, 4, activate(wires.kinds[i], net, wires.dead_zones[i])[0])
-    if wires.softmax:
-        top, total = load(signals, ROWS * wires.outputs[0], 4), zeros(4)
-        for i in wires.outputs:
-            top = larger(0, top, load(signals, ROWS * i, 4))
-        for i in wires.outputs:
-            share = softmax_share(0, load(signals, ROWS * i, 4), top)
-            store(signals, ROWS * i, 4, share)
-            total += share
-        for i in wires.outputs:
-            store(signals, ROWS * i, 4, load(signals, ROWS * i, 4) / total)
+def _claims(team: Team, rows: Int, at_once: int) -> Iterator[tuple[Int, Int]]:
+    """The first row of each claim, and how many it has."""
+    first = Variable(team.change("add", FINISHED, at_once))
+    with as_long_as(lambda: first.value < rows):
+        yield first.value, smaller(at_once, rows - first.value)
+        first.value = team.change("add", FINISHED, at_once)
 
 
-@inlined
-def predict(
-    wires: Wires, weights: Floats, signals: Floats, inputs: Floats, outputs: Floats, counters: Ints
+def by_panels(
+    lanes: int,
+    tables: Tables[Array],
+    calls: Calls[Array],
+    weights: Array,
+    inputs: Array,
+    outputs: Array,
+    rows: Int,
+    scratch: Array,
+    scratch_size: Int,
+    counters: Array,
+    me: Int,
+    threads: Int,
 ) -> None:
-    """Each thread claims rows until none is left."""
-    first = ROWS * count_up(counters, 0)
-    while first < len(outputs):
-        count = min(ROWS, len(outputs) - first)
-        for row in range(count):
-            for i in range(wires.inputs):
-                signals[numba.uintp(ROWS * i + row)] = inputs[
-                    numba.uintp((first + row) * wires.inputs + i)
-                ]
-        _forward(wires, weights, signals)
-        for row in range(count):
-            for column, i in enumerate(wires.outputs):
-                outputs[first + row, column] = signals[ROWS * i + row]
-        first = ROWS * count_up(counters, 0)
+    """With a neuron to each lane, as in learning. It suits wide layers, and single rows."""
+    network = Network(lanes, tables, calls, weights, scratch + me * scratch_size)
+    for first, count in _claims(Team(counters, me, threads), rows, by_batch.GROUP):
+        for n in loop(0, count):
+            network.take_inputs(network.row(n), inputs, first + n)
+        by_batch.forward(network, whole(0), count)
+        for n in loop(0, count):
+            row, answers = network.row(n), outputs + (first + n) * network.sizes.outputs
+            for k in loop(0, network.sizes.outputs):
+                answers.store(k, row.y.load(tables.outputs[k]))
+
+
+class Wires(NamedTuple, Generic[A]):
+    """A plan's own arrays."""
+
+    sizes: A  # with the neurons in place of the panels
+    starts: A
+    senders: A
+    weights: A  # the parameter of each connection
+    biases: A  # and of each neuron
+    kinds: A
+    outputs: A
+    live: A  # all bits set, for each row
+
+
+def by_rows(
+    lanes: int,
+    wires: Wires[Array],
+    calls: Calls[Array],
+    values: Array,
+    inputs: Array,
+    outputs: Array,
+    rows: Int,
+    scratch: Array,
+    scratch_size: Int,
+    counters: Array,
+    me: Int,
+    threads: Int,
+) -> None:
+    """With a row to each lane, so that no lane is idle however narrow or sparse the network."""
+    sizes: Sizes[Int] = wires.sizes.record(Sizes)
+    signals, width = (scratch + me * scratch_size).aligned(), VECTORS * lanes
+    offsets = range(0, width, lanes)
+    for first, count in _claims(Team(counters, me, threads), rows, width):
+        for n in loop(0, count):
+            given = inputs + (first + n) * sizes.inputs
+            for i in loop(0, sizes.inputs):
+                signals.store(i * width + n, given.load(i))
+
+        for i in loop(sizes.inputs, sizes.panels):
+            bias = values.load(wires.biases[i]).spread(lanes)
+            nets = [Variable(bias) for _ in offsets]
+            for connection in loop(wires.starts[i], wires.starts[i + 1]):
+                weight = values.load(wires.weights[connection]).spread(lanes)
+                sender = signals + wires.senders[connection] * width
+                for net, offset in zip(nets, offsets, strict=True):
+                    net.value += weight * sender.load(offset, lanes)
+            own = signals + i * width
+            for net, offset in zip(nets, offsets, strict=True):
+                own.store(offset, net.value)
+            # With planes of size 0, each output takes the place of its net input.
+            call_mapped(calls, calls.fire, wires.kinds[i], own, whole(0), whole(width), wires.live)
+
+        for n in loop(0, count):
+            answers = outputs + (first + n) * sizes.outputs
+            for k in loop(0, sizes.outputs):
+                answers.store(k, signals.load(wires.outputs[k] * width + n))

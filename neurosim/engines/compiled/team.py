@@ -3,51 +3,118 @@
 The work is a sequence of stages, each of a few fixed shares. Every thread walks through all
 the stages. It tries its own share first, whose weights are in its core's cache, then any that
 nobody has claimed, and then waits for the rest. So a thread that is late, or never starts,
-holds nothing up.
+holds nothing up. The threads end with the call, so none is ever idle.
 """
 
-from collections.abc import Callable
-from threading import Thread
+import ctypes
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 
-import numba
 import numpy as np
 
-from neurosim.engines.compiled.vectors import count_up, inlined, peek, raise_to
-from neurosim.model.maths import Ints
+from neurosim.arrays import Ints
+from neurosim.engines.compiled.code import (
+    Int,
+    IntLike,
+    Variable,
+    as_long_as,
+    choose,
+    do,
+    loop,
+    result_of,
+    when,
+    whole,
+)
+from neurosim.engines.compiled.vectors import Array
 
-MOST = 8  # shares in a stage
-APART = 16  # counters lie on separate cache lines: the shares finished, then each one's last claim
-WORTH_A_THREAD = 3_000_000  # of work, in weights times rows
+MOST = 16  # shares in a stage
+APART = 16  # counters lie on separate cache lines
+FINISHED, STOP, CLAIMS = 0, APART, 2 * APART  # then comes the last claim on each share
+WORTH_A_THREAD = 20_000_000  # of work, which is about half a millisecond
+PATIENCE = 300_000  # looks at a counter, before a thread sleeps between looks
 
 
-def size(work: int, shares: int) -> int:
-    return max(1, min(numba.config.NUMBA_NUM_THREADS, shares, work // WORTH_A_THREAD))
+def allowed() -> int:
+    """The cores that this process may run on, and no more than OMP_NUM_THREADS."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    asked = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    limits = [cores or 1, MOST]
+    if asked.isdecimal() and int(asked) > 0:
+        limits.append(int(asked))
+    return min(limits)
 
 
-def run(kernel: Callable[[Ints, int], None], threads: int) -> None:
-    """Call `kernel(counters, me)` on so many threads."""
-    counters = np.zeros(APART * (MOST + 1), np.int64)
-    helpers = [Thread(target=kernel, args=(counters, me)) for me in range(1, threads)]
-    for helper in helpers:
-        helper.start()
-    kernel(counters, 0)
+def size(work: int) -> int:
+    """How many threads this much work is worth."""
+    return min(allowed(), work // WORTH_A_THREAD) if work >= 2 * WORTH_A_THREAD else 1
+
+
+def run(kernel: Callable[..., None], arguments: tuple[object, ...], threads: int) -> Ints:
+    """Call `kernel(*arguments, counters, me, threads)` on so many threads. Returns the counters."""
+    counters = np.zeros(CLAIMS + APART * MOST, np.int64)
+    helpers = []
+    for me in range(1, threads):
+        with suppress(RuntimeError):  # with no thread to be had, the others do its share
+            helper = threading.Thread(target=kernel, args=(*arguments, counters, me, threads))
+            helper.start()
+            helpers.append(helper)
+    kernel(*arguments, counters, 0, threads)
     for helper in helpers:
         helper.join()
+    return counters
 
 
-@inlined
-def claim(counters: Ints, share: int, goal: int) -> bool:
-    """Whether this thread is to do a share. `goal` counts the shares up to its stage's end."""
-    at = APART * (1 + share)
-    return bool(peek(counters, at) < goal and raise_to(counters, at, goal) < goal)
+EXAMPLES = np.zeros(0, np.int64), 0, 1  # of the arguments that `run` adds
 
 
-@inlined
-def finish(counters: Ints) -> None:
-    count_up(counters, 0)
+def _sleep() -> None:
+    if os.name == "nt":
+        function, time = ctypes.CDLL("kernel32").Sleep, 0  # which gives the core to another thread
+    else:
+        function, time = ctypes.CDLL(None).usleep, 50
+    address = result_of(f"inttoptr i64 {ctypes.cast(function, ctypes.c_void_p).value} to ptr")
+    do(f"call void {address}(i32 {time})")
 
 
-@inlined
-def wait(counters: Ints, goal: int) -> None:
-    while peek(counters, 0) < goal:
-        pass
+class Team:
+    """One thread's view of the others, within a kernel."""
+
+    def __init__(self, counters: Array, me: Int, threads: Int) -> None:
+        self.counters, self.me, self.threads = counters, me, threads
+        self.goal = Variable(whole(0))  # the shares up to the end of the present stage
+
+    def peek(self, counter: IntLike) -> Int:
+        return Int(result_of(f"load atomic i64, {self.counters + counter} acquire, align 8"))
+
+    def change(self, how: str, counter: IntLike, value: IntLike) -> Int:
+        """Returns the value from before."""
+        address = self.counters + counter
+        return Int(result_of(f"atomicrmw {how} {address}, {whole(value)} acq_rel"))
+
+    def stage(self, shares: Int) -> Iterator[Int]:
+        """The shares that fall to this thread. After the loop, everyone's are finished."""
+        goal = self.goal.value = self.goal.value + shares
+        in_company, own = self.threads > 1, Variable(whole(0))
+        with when(in_company):
+            own.value = self.me * shares // self.threads
+        for turn in loop(own.value, own.value + shares):
+            share = choose(turn < shares, turn, turn - shares)
+            claim, mine = CLAIMS + APART * share, Variable(~in_company)
+            with when(in_company), when(self.peek(claim) < goal):
+                mine.value = self.change("max", claim, goal) < goal
+            with when(mine.value):
+                yield share
+                with when(in_company):
+                    self.change("add", FINISHED, 1)
+        with when(in_company):
+            self._wait_for(goal)
+
+    def _wait_for(self, goal: Int) -> None:
+        """A short wait is spent looking. In a long one, the other thread has lost its core."""
+        looks = Variable(whole(0))
+        with as_long_as(lambda: self.peek(FINISHED) < goal):
+            looks.value += 1
+            with when(looks.value > PATIENCE):
+                _sleep()

@@ -1,298 +1,207 @@
-"""`Lanes` as a Numba type, with the ways to move it to and from flat arrays.
+"""Vectors of floats, and the arrays that they come from and go to.
 
-Nothing here checks an index: `tiles` makes every one of them.
+Nothing here checks an index: `layout` makes every one of them.
 """
 
-import operator
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable, Sequence
+from typing import TypeAlias, TypeVar
 
-from llvmlite import ir
-from numba import njit, types
-from numba.core import cgutils
-from numba.core.typing.templates import AbstractTemplate, infer, infer_global
-from numba.extending import lower_builtin, models, register_model
+from neurosim.engines.compiled.code import (
+    Condition,
+    Int,
+    IntLike,
+    Register,
+    call_library,
+    choose,
+    do,
+    result_of,
+    whole,
+)
 
-from neurosim.engines.compiled.lanes import VECTOR, WIDTH, Lanes
+Number: TypeAlias = "Vector | float"
+Record = TypeVar("Record", bound=tuple[Int, ...])
 
-INDEX = ir.IntType(64)
 
+def _arithmetic(instruction: str, reflected: bool = False) -> Callable[[Vector, Number], Vector]:
+    def method(self: Vector, other: Number) -> Vector:
+        a, b = alike(other, self) if reflected else alike(self, other)
+        return a.renamed(result_of(f"{instruction} contract {a}, {b.name}"))  # a * b + c may fuse
 
-def inlined(function: Any) -> Any:
-    """A step of a kernel. Without reference counts (`_nrt`), passing it arrays costs nothing."""
-    options = {"forceinline": True, "_nrt": False, "no_cpython_wrapper": True}
-    return njit(error_model="numpy", **options)(function)
+    return method
 
 
-class Vectors(types.Type):  # type: ignore[misc]
-    def __init__(self, count: int) -> None:
-        self.count = count
-        super().__init__(f"Vectors({count})")
+def _comparison(kind: str) -> Callable[[Vector, Number], Condition]:
+    def method(self: Vector, other: Number) -> Condition:
+        a, b = alike(self, other)
+        return Condition(a.lanes, result_of(f"fcmp {kind} {a}, {b.name}"))
 
+    return method
 
-@register_model(Vectors)
-class _Model(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: Vectors) -> None:
-        super().__init__(manager, kind, ir.ArrayType(VECTOR, kind.count))
 
+class Vector(Register):
+    """Some floats, one to a lane. A vector of one lane is a plain number, and goes with any."""
 
-def _unwrap(context: Any, builder: Any, kind: Any, value: Any) -> Any:
-    """A Numba value as an operation wants it: Lanes, a pointer, a literal count or an index."""
-    if isinstance(kind, Vectors):
-        return Lanes(builder, cgutils.unpack_tuple(builder, value, kind.count))
-    if isinstance(kind, types.Float):
-        return Lanes.filled(builder, [value])
-    if isinstance(kind, types.UniTuple):
-        return [
-            _unwrap(context, builder, kind.dtype, each)
-            for each in cgutils.unpack_tuple(builder, value, kind.count)
-        ]
-    if isinstance(kind, types.Array):
-        return context.make_array(kind)(context, builder, value).data
-    return context.cast(builder, value, kind, types.int64)
+    def __init__(self, lanes: int, name: str) -> None:
+        super().__init__(f"<{lanes} x double>", name)
+        self.lanes = lanes
 
+    __add__ = __radd__ = _arithmetic("fadd")
+    __sub__, __rsub__ = _arithmetic("fsub"), _arithmetic("fsub", reflected=True)
+    __mul__ = __rmul__ = _arithmetic("fmul")
+    __truediv__, __rtruediv__ = _arithmetic("fdiv"), _arithmetic("fdiv", reflected=True)
+    __lt__, __le__ = _comparison("olt"), _comparison("ole")
+    __gt__, __ge__ = _comparison("ogt"), _comparison("oge")
+    __eq__, __ne__ = _comparison("oeq"), _comparison("une")  # type: ignore[assignment]
 
-class Wrapped(NamedTuple):
-    """A result that is already a Numba value."""
+    def __neg__(self) -> Vector:
+        return self.renamed(result_of(f"fneg {self}"))
 
-    value: Any
+    def __abs__(self) -> Vector:
+        return intrinsic("fabs", self)
 
+    def spread(self, lanes: int) -> Vector:
+        """A plain number, in every one of so many lanes."""
+        return self if self.lanes == lanes else shuffled(self, self, [0] * lanes)
 
-def _wrap(builder: Any, kind: Any, value: Any) -> Any:
-    if isinstance(value, Wrapped):
-        return value.value
-    if isinstance(kind, types.UniTuple):
-        return cgutils.pack_array(builder, [_wrap(builder, kind.dtype, each) for each in value])
-    if not isinstance(kind, Vectors):
-        return value
-    lanes = Lanes(builder, [])
-    padded = lanes.map(lambda a, _: a, value, Lanes(builder, [None] * kind.count))
-    return cgutils.pack_array(builder, padded.vectors)
+    def lane(self, n: int) -> Vector:
+        return shuffled(self, self, [n])
 
+    def total(self) -> Vector:
+        """The sum of the lanes."""
+        return self.across(Vector.__add__)
 
-def _widest(*kinds: Any) -> Vectors:
-    return Vectors(max(kind.count for kind in kinds if isinstance(kind, Vectors)))
+    def across(self, combine: Callable[[Vector, Vector], Vector]) -> Vector:
+        """One number from all the lanes, by combining the two halves until one lane is left."""
+        left = self
+        while left.lanes > 1:
+            half = left.lanes // 2
+            low, high = range(half), range(half, 2 * half)
+            left = combine(shuffled(left, left, low), shuffled(left, left, high))
+        return left
 
+    def bits(self, instruction: str, operand: Vector | int) -> Vector:
+        """An operation on whole numbers, done to the floats' bits."""
+        integers = f"<{self.lanes} x i64>"
+        if isinstance(operand, Vector):
+            other = result_of(f"bitcast {operand} to {integers}")
+        else:
+            other = f"splat (i64 {operand})"
+        own = result_of(f"bitcast {self} to {integers}")
+        done = result_of(f"{instruction} {integers} {own}, {other}")
+        return self.renamed(result_of(f"bitcast {integers} {done} to {self.type}"))
 
-def operation(returns: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
-    """Make `emit(builder, result type, *arguments)` callable in a kernel, where it is inlined."""
+    def only(self, mask: Vector) -> Vector:
+        """0 in the lanes where the mask has no bits. Elsewhere it has all of them."""
+        return self.bits("and", mask)
 
-    def decorate(emit: Callable[..., Any]) -> Any:
-        def name(*arguments: Any) -> None:
-            raise TypeError(f"{emit.__name__} runs only inside a kernel")
 
-        _register(name, returns, emit, types.VarArg(types.Any))
-        return name
+def constant(value: float, lanes: int = 1) -> Vector:
+    return Vector(lanes, f"splat (double 0x{struct.pack('>d', value).hex()})")
 
-    return decorate
 
+def alike(*numbers: Number) -> list[Vector]:
+    """The same numbers, all with as many lanes as the widest."""
+    lanes = max((each.lanes for each in numbers if isinstance(each, Vector)), default=1)
+    return [n.spread(lanes) if isinstance(n, Vector) else constant(n, lanes) for n in numbers]
 
-def _register(
-    key: Any, returns: Callable[..., Any], emit: Callable[..., Any], *pattern: Any
-) -> None:
-    class Template(AbstractTemplate):  # type: ignore[misc]
-        prefer_literal = True
 
-        def generic(self, kinds: Any, keywords: Any) -> Any:
-            result = returns(*kinds)
-            return result and result(*kinds)
+def where(condition: Condition, yes: Number, no: Number) -> Vector:
+    yes, no, _ = alike(yes, no, constant(0, condition.lanes))
+    return choose(condition.spread(yes.lanes), yes, no)
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        given = [
-            _unwrap(context, builder, *pair) for pair in zip(signature.args, values, strict=True)
-        ]
-        result = _wrap(builder, signature.return_type, emit(builder, signature.return_type, *given))
-        return context.get_dummy_value() if result is None else result
 
-    Template.key = key
-    infer_global(key, types.Function(infer(Template)))
-    lower_builtin(key, *pattern)(lower)
+def any_lane(condition: Condition) -> Condition:
+    bits = f"i{condition.lanes}"
+    packed = result_of(f"bitcast {condition} to {bits}")
+    return Condition(0, result_of(f"icmp ne {bits} {packed}, 0"))
 
 
-def _register_operator(function: Any, in_place: Any) -> None:
-    def returns(*kinds: Any) -> Any:
-        return _widest(*kinds) if any(isinstance(kind, Vectors) for kind in kinds) else None
+def intrinsic(name: str, *operands: Vector) -> Vector:
+    first = operands[0]
+    return first.renamed(call_library(f"llvm.{name}.v{first.lanes}f64", first.type, *operands))
 
-    for key in (function, in_place):
-        _register(key, returns, lambda builder, kind, a, b: function(a, b), Vectors, types.Any)
 
+def shuffled(a: Vector, b: Vector, lanes: Sequence[int]) -> Vector:
+    """These lanes of a and b, where b's are numbered after a's."""
+    order = f"<{len(lanes)} x i32> <{', '.join(f'i32 {lane}' for lane in lanes)}>"
+    return Vector(len(lanes), result_of(f"shufflevector {a}, {b}, {order}"))
 
-for _name in ("add", "sub", "mul", "truediv"):
-    _register_operator(getattr(operator, _name), getattr(operator, f"i{_name}"))
 
+def from_scalars(names: Sequence[str]) -> Vector:
+    vector = Vector(len(names), "poison")
+    for lane, name in enumerate(names):
+        vector = vector.renamed(result_of(f"insertelement {vector}, double {name}, i32 {lane}"))
+    return vector
 
-def formula(*choices: Callable[..., Any], results: int = 1) -> Any:
-    """Compile Python formulas. In a kernel, `f(n, *arguments)` applies the nth of them."""
 
-    def returns(which: Any, *kinds: Any) -> Any:
-        return _widest(*kinds) if results == 1 else types.UniTuple(_widest(*kinds), results)
+def as_float(number: Int) -> Vector:
+    return from_scalars([result_of(f"sitofp {number} to double")])
 
-    def emit(builder: Any, kind: Any, which: Any, *arguments: Any) -> Any:
-        cases = [builder.append_basic_block() for _ in choices]
-        end, switch, outcomes = builder.append_basic_block(), builder.switch(which, cases[0]), []
-        for n, (choice, case) in enumerate(zip(choices, cases, strict=True)):
-            switch.add_case(INDEX(n), case)
-            builder.position_at_end(case)
-            outcomes.append((_wrap(builder, kind, choice(*arguments)), case))
-            builder.branch(end)
-        builder.position_at_end(end)
-        merged = builder.phi(outcomes[0][0].type)
-        for outcome in outcomes:
-            merged.add_incoming(*outcome)
-        return Wrapped(merged)
 
-    return operation(returns)(emit)
+def totals(vectors: list[Vector]) -> Vector:
+    """From as many vectors as they have lanes: the vector whose lane n is the total of the nth."""
+    lanes, step = vectors[0].lanes, 1
+    while len(vectors) > 1:
+        kept = [lanes + n if n & step else n for n in range(lanes)]
+        moved = [lanes + n - step if n & step else n + step for n in range(lanes)]
+        pairs = zip(vectors[::2], vectors[1::2], strict=True)
+        vectors = [shuffled(a, b, kept) + shuffled(a, b, moved) for a, b in pairs]
+        step *= 2
+    return vectors[0]
 
 
-# Memory. These take `count` vectors, each `stride` floats after the one before.
+def added(vectors: Sequence[Vector]) -> Vector:
+    """Their sum, in pairs, so that few additions wait for each other."""
+    half = len(vectors) // 2
+    return added(vectors[:half]) + added(vectors[half:]) if half else vectors[0]
 
 
-def _addresses(builder: Any, array: Any, start: Any, stride: Any, count: int) -> list[Any]:
-    first = builder.gep(array, [start], inbounds=True)
-    return [
-        builder.gep(first, [builder.mul(stride, INDEX(n))], inbounds=True) for n in range(count)
-    ]
+class Array(Register):
+    """Where an array starts. Adding a number to it gives the array from that place on."""
 
+    def __init__(self, name: str, element: str = "double") -> None:
+        super().__init__("ptr", name)
+        self.element = element
 
-def _counted(*kinds: Any) -> Any:
-    return Vectors(kinds[-1].literal_value) if isinstance(kinds[-1], types.IntegerLiteral) else None
+    def __add__(self, offset: IntLike) -> Array:
+        return self.renamed(result_of(f"getelementptr {self.element}, {self}, {whole(offset)}"))
 
+    def __getitem__(self, index: IntLike) -> Int:
+        """One of an array of whole numbers."""
+        value = result_of(f"load {self.element}, {self + index}")
+        return Int(value if self.element == "i64" else result_of(f"zext i32 {value} to i64"))
 
-@operation(_counted)
-def load(builder: Any, kind: Vectors, array: Any, start: Any, count: Any) -> Lanes:
-    """Consecutive vectors."""
-    places = _addresses(builder, array, start, INDEX(WIDTH), kind.count)
-    return Lanes(
-        builder, [builder.load(builder.bitcast(p, VECTOR.as_pointer()), align=8) for p in places]
-    )
+    def __setitem__(self, index: IntLike, value: Int) -> None:
+        do(f"store {value}, {self + index}")
 
+    def record(self, kind: type[Record], row: IntLike = 0) -> Record:
+        """A row of a table of whole numbers, whose columns are the fields of a NamedTuple."""
+        count = len(kind.__annotations__)
+        start = self + whole(row) * count
+        return kind(*(start[column] for column in range(count)))
 
-@operation(lambda *kinds: types.none)
-def store(builder: Any, kind: Any, array: Any, start: Any, stride: Any, lanes: Lanes) -> None:
-    places = _addresses(builder, array, start, stride, len(lanes.vectors))
-    for place, vector in zip(places, lanes.vectors, strict=True):
-        builder.store(vector, builder.bitcast(place, VECTOR.as_pointer()), align=8)
+    def load(self, index: IntLike, lanes: int = 1) -> Vector:
+        return Vector(lanes, result_of(f"load <{lanes} x double>, {self + index}, align 8"))
 
+    def store(self, index: IntLike, vector: Vector) -> None:
+        do(f"store {vector}, {self + index}, align 8")
 
-@operation(_counted)
-def spread(builder: Any, kind: Vectors, array: Any, start: Any, stride: Any, count: Any) -> Lanes:
-    """Single floats, each copied to all the lanes of a vector."""
-    places = _addresses(builder, array, start, stride, kind.count)
-    return Lanes.filled(builder, [builder.load(place) for place in places])
+    def add(self, index: IntLike, vector: Vector) -> None:
+        self.store(index, self.load(index, vector.lanes) + vector)
 
+    def gather(self, indices: Array, lanes: int) -> Vector:
+        """The vector whose lane n is self[indices[n]]."""
+        return from_scalars([result_of(f"load double, {self + indices[n]}") for n in range(lanes)])
 
-def _indices(builder: Any, indices: Any, at: Any) -> list[Any]:
-    return [builder.load(place) for place in _addresses(builder, indices, at, INDEX(1), WIDTH)]
+    def scatter_add(self, indices: Array, vector: Vector) -> None:
+        """self[indices[n]] += lane n."""
+        for n in range(vector.lanes):
+            self.add(indices[n], vector.lane(n))
 
-
-@operation(_counted)
-def gather(
-    builder: Any,
-    kind: Vectors,
-    array: Any,
-    start: Any,
-    stride: Any,
-    indices: Any,
-    at: Any,
-    count: Any,
-) -> Lanes:
-    """Vectors whose lane n is array[start + indices[at + n]]."""
-    offsets, vectors = _indices(builder, indices, at), []
-    for row in _addresses(builder, array, start, stride, kind.count):
-        vector = ir.Constant(VECTOR, ir.Undefined)
-        for lane, offset in enumerate(offsets):
-            vector = builder.insert_element(
-                vector, builder.load(builder.gep(row, [offset])), INDEX(lane)
-            )
-        vectors.append(vector)
-    return Lanes(builder, vectors)
-
-
-@operation(lambda *kinds: types.none)
-def scatter_add(
-    builder: Any, kind: Any, array: Any, start: Any, indices: Any, at: Any, lanes: Lanes
-) -> None:
-    """array[start + indices[at + n]] += lane n."""
-    for lane, offset in enumerate(_indices(builder, indices, at)):
-        place = builder.gep(builder.gep(array, [start]), [offset])
-        share = builder.extract_element(lanes.vectors[0], INDEX(lane))
-        builder.store(builder.fadd(builder.load(place), share), place)
-
-
-@operation(lambda *kinds: types.none)
-def prefetch(builder: Any, kind: Any, array: Any, at: Any) -> None:
-    """Ask for a float to be brought into the nearest cache. It may be past the array's end."""
-    small, address = ir.IntType(32), builder.bitcast(builder.gep(array, [at]), cgutils.voidptr_t)
-    signature = ir.FunctionType(ir.VoidType(), [address.type, small, small, small])
-    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
-    builder.call(function, [address, small(0), small(3), small(1)])
-
-
-@operation(_counted)
-def zeros(builder: Any, kind: Vectors, count: Any) -> float:
-    return 0.0
-
-
-# Across lanes
-
-
-def _shuffled(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(ir.IntType(32), WIDTH), order))
-
-
-@operation(lambda kind: Vectors(1))
-def add_up(builder: Any, kind: Vectors, lanes: Lanes) -> Any:
-    """The sum of four vectors, lane by lane."""
-    a, b, c, d = (Lanes(builder, [vector]) for vector in lanes.vectors)
-    return (a + b) + (c + d)
-
-
-@operation(lambda kind: Vectors(1))
-def totals(builder: Any, kind: Vectors, lanes: Lanes) -> Lanes:
-    """The vector whose lane n is the total of the nth of four vectors."""
-
-    def halve(a: Any, b: Any, one: list[int], other: list[int]) -> Any:
-        return builder.fadd(_shuffled(builder, a, b, one), _shuffled(builder, a, b, other))
-
-    a, b, c, d = lanes.vectors
-    pairs = [halve(x, y, [0, 4, 2, 6], [1, 5, 3, 7]) for x, y in ((a, b), (c, d))]
-    return Lanes(builder, [halve(pairs[0], pairs[1], [0, 1, 6, 7], [2, 3, 4, 5])])
-
-
-@operation(lambda kind: Vectors(WIDTH))
-def apart(builder: Any, kind: Vectors, lanes: Lanes) -> Lanes:
-    """Four vectors, each filled with one lane of this one."""
-    (vector,) = lanes.vectors
-    return Lanes(builder, [_shuffled(builder, vector, vector, [n] * WIDTH) for n in range(WIDTH)])
-
-
-@operation(lambda kind: types.UniTuple(types.float64, WIDTH))
-def floats(builder: Any, kind: Any, lanes: Lanes) -> list[Any]:
-    """A vector's four numbers."""
-    return [builder.extract_element(lanes.vectors[0], INDEX(lane)) for lane in range(WIDTH)]
-
-
-@operation(lambda kind: types.boolean)
-def is_zero(builder: Any, kind: Any, lanes: Any) -> Any:
-    flags = builder.bitcast((lanes == 0.0).vectors[0], ir.IntType(WIDTH))
-    return builder.icmp_unsigned("==", flags, ir.IntType(WIDTH)(-1))
-
-
-# Counters that threads share
-
-
-@operation(lambda *kinds: types.int64)
-def count_up(builder: Any, kind: Any, array: Any, at: Any) -> Any:
-    """Add 1, and return the value from before."""
-    return builder.atomic_rmw("add", builder.gep(array, [at]), INDEX(1), "acq_rel")
-
-
-@operation(lambda *kinds: types.int64)
-def raise_to(builder: Any, kind: Any, array: Any, at: Any, least: Any) -> Any:
-    """Make it at least this, and return the value from before."""
-    return builder.atomic_rmw("max", builder.gep(array, [at]), least, "acq_rel")
-
-
-@operation(lambda *kinds: types.int64)
-def peek(builder: Any, kind: Any, array: Any, at: Any) -> Any:
-    return builder.load_atomic(builder.gep(array, [at]), "acquire", 8)
+    def aligned(self) -> Array:
+        """From the next cache line on, which is at most 7 floats further."""
+        address = Int(result_of(f"ptrtoint {self} to i64"))
+        return self + (0 - address) % 64 // 8

@@ -5,12 +5,16 @@ import math
 import numbers
 import re
 import reprlib
+import sys
 from collections.abc import Collection
+from types import ModuleType
 from typing import Any, TypeVar
 
 import numpy as np
 
-from neurosim.errors import InvalidTypeError, InvalidValueError
+from neurosim.errors import InvalidTypeError, InvalidValueError, TooLargeError
+
+MAX_CELLS = 500_000_000  # of a table of signals
 
 T = TypeVar("T")
 
@@ -30,12 +34,27 @@ def number(value: Any, what: str, low: float = -math.inf, high: float = math.inf
     return float(value)
 
 
+def is_finite_float(value: Any) -> bool:
+    """The quick way past `number`, for values that come by the million."""
+    return type(value) is float and math.isfinite(value)
+
+
 def whole(value: Any, what: str, low: int = 0, high: float = math.inf) -> int:
     """An int from `low` to `high`."""
     if isinstance(value, bool) or not isinstance(value, int | np.integer):
         raise InvalidTypeError(f"{what} must be a whole number, not {reprlib.repr(value)}")
     number(value, what, low, high)
     return int(value)
+
+
+def bounds(value: Any, what: str) -> tuple[float, float]:
+    """A least and a greatest number, either of which may be infinite."""
+    match value:
+        case [numbers.Real(), numbers.Real()]:
+            ends = [end if abs(end) == math.inf else number(end, what) for end in value]
+            if ends[0] < ends[1]:
+                return float(ends[0]), float(ends[1])
+    raise InvalidValueError(f"{what} must be a pair (least, greatest), not {reprlib.repr(value)}")
 
 
 def flag(value: Any, what: str) -> bool:
@@ -62,6 +81,35 @@ def name(value: Any, what: str) -> str:
     if UNPRINTABLE.search(value):
         raise InvalidValueError(f"{what} cannot hold a control character, as {value!r} does")
     return str(value)
+
+
+def is_name(text: str) -> bool:
+    return bool(text.strip()) and not UNPRINTABLE.search(text)
+
+
+def dense(values: Any, what: str) -> Any:
+    """Values that NumPy will read as they are meant: it would see through a mask, and would take
+    a sparse matrix for one value."""
+    if hasattr(values, "toarray"):
+        if math.prod(values.shape) > MAX_CELLS:
+            raise TooLargeError(
+                f"{what}: a sparse matrix of shape {values.shape} is past the limit of "
+                f"{MAX_CELLS:,} cells; use fewer rows at a time"
+            )
+        return values.toarray()
+    masks = sys.modules.get("numpy.ma")  # without it, there can be no masked array
+    if masks and _holds_masked(values, masks):
+        raise InvalidValueError(
+            f"{what}: a masked array hides some values; leave those rows out, or use .filled(value)"
+        )
+    return values
+
+
+def _holds_masked(values: Any, masks: ModuleType) -> bool:
+    if isinstance(values, list | tuple):
+        arrays = (each for each in values if isinstance(each, masks.MaskedArray))
+        return any(map(masks.is_masked, arrays))
+    return isinstance(values, masks.MaskedArray) and bool(masks.is_masked(values))
 
 
 def suggest(wanted: object, known: Collection[str]) -> str:

@@ -1,0 +1,145 @@
+"""Formulas as vector code. A formula's shape is compiled, and its settings are read as it runs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from neurosim.engines.compiled.code import Int, Variable, loop
+from neurosim.engines.compiled.elementary import ACROSS, EFFORT, ON_VECTORS, power
+from neurosim.engines.compiled.layout import PLANES
+from neurosim.engines.compiled.vectors import Array, Vector, constant, where
+from neurosim.formulas import operations as op
+from neurosim.formulas.expression import Applied, Constant, Expression, Setting, Symbol
+from neurosim.formulas.formula import Formula, Shape
+from neurosim.formulas.operations import Operation
+
+
+class Partial:
+    """A formula, worked out as far as the values so far allow.
+
+    A kernel gives it each value at the depth of loop where that is known. So what depends on the
+    settings alone is worked out once, and what depends on a neuron once for all its weights.
+    """
+
+    def __init__(self, shape: Shape, known: Mapping[int, Any]) -> None:
+        self.shape, self.known = shape, dict(known)
+        self.first_constant = len(shape.arguments) + len(shape.settings)
+        self.steps = dict(enumerate(shape.steps, self.first_constant + len(shape.constants)))
+
+    @classmethod
+    def start(cls, shape: Shape, settings: Array) -> Partial:
+        values = [settings.load(n) for n in range(len(shape.settings))]
+        values += map(constant, shape.constants)
+        return cls(shape, dict(enumerate(values, len(shape.arguments))))
+
+    def given(self, **values: Vector) -> Partial:
+        """With these arguments too. Those that the formula does not take are passed over."""
+        places = {n: values[name] for n, name in enumerate(self.shape.arguments) if name in values}
+        return self.given_places(places)
+
+    def given_places(self, places: Mapping[int, Vector]) -> Partial:
+        further = Partial(self.shape, {**self.known, **places})
+        for place, (operation, operands) in self.steps.items():
+            ready = place not in further.known and all(n in further.known for n in operands)
+            if ready and not operation.across_outputs:
+                further.known[place] = further._apply(operation, operands)
+        return further
+
+    def _apply(self, operation: Operation, operands: tuple[int, ...]) -> Any:
+        values = [self.known[place] for place in operands]
+        if operation is op.POWER:
+            return power(*values, known=exponent_of(self.shape, operands))
+        return ON_VECTORS[operation](*values)
+
+    def spread(self, lanes: int) -> Partial:
+        """With each plain number in all the lanes, ready for a loop."""
+        return Partial(self.shape, {n: each.spread(lanes) for n, each in self.known.items()})
+
+    def results(self, lanes: int) -> list[Vector]:
+        return [self.known[place].spread(lanes) for place in self.shape.results]
+
+
+def exponent_of(shape: Shape, operands: tuple[int, ...]) -> float | None:
+    """A power's exponent, if that is a constant."""
+    n = operands[1] - len(shape.arguments) - len(shape.settings)
+    return shape.constants[n] if 0 <= n < len(shape.constants) else None
+
+
+def effort(shape: Shape, varying: set[str]) -> int:
+    """Roughly how many multiplications' time it takes, when these of its arguments change."""
+    varies = {n for n, name in enumerate(shape.arguments) if name in varying}
+    total, first = 0, len(shape.arguments) + len(shape.settings) + len(shape.constants)
+    for place, (operation, operands) in enumerate(shape.steps, first):
+        if not varies.isdisjoint(operands):
+            varies.add(place)
+            is_square = operation is op.POWER and exponent_of(shape, operands) in (2, 3)
+            total += 1 if is_square else EFFORT.get(operation, 1)
+    return total
+
+
+def regrouped(formula: Formula, depths: Mapping[str, int]) -> Formula:
+    """The same formula, with the factors that change least often multiplied first: rate * (delta
+    * x) becomes (rate * delta) * x. `depths` says in how deep a loop each argument changes."""
+    depth: dict[Expression, int] = {}
+
+    def apply(operation: Operation, *operands: Expression) -> Expression:
+        if operation is op.DIVIDE and depth.get(operands[1], 0) == 0 < depth.get(operands[0], 0):
+            return apply(op.MULTIPLY, operands[0], apply(op.DIVIDE, Constant(1), operands[1]))
+        if operation is op.MULTIPLY:
+            outer, inner = operands = tuple(sorted(operands, key=lambda each: depth.get(each, 0)))
+            if inner.operation is op.MULTIPLY:
+                slow, fast = inner.operands
+                if max(depth.get(outer, 0), depth.get(slow, 0)) < depth[inner]:
+                    return apply(op.MULTIPLY, apply(op.MULTIPLY, outer, slow), fast)
+        result = Applied(operation, *operands)
+        depth[result] = max(depth.get(each, 0) for each in operands)
+        return result
+
+    symbols: list[Expression] = [Symbol(name) for name in formula.shape.arguments]
+    depth |= {
+        each: depths[name] for each, name in zip(symbols, formula.shape.arguments, strict=True)
+    }
+    values = formula.values(symbols, Setting, Constant, apply)
+    return Formula.of(formula.shape.arguments, *(values[n] for n in formula.shape.results))
+
+
+class Mapped(NamedTuple):
+    """A formula whose arguments are planes of a row, with the planes that its results go to."""
+
+    shape: Shape
+    into: tuple[str, ...]
+    lanes: int
+
+
+def map_over_neurons(
+    what: Mapped, first: Array, plane_size: Int, count: Int, live: Array, settings: Array
+) -> None:
+    """A kernel of its own, so that each activation is compiled once, whatever it is used with.
+
+    It takes `count` positions from `first`. Those that are not `live` come out as 0. A sum or a
+    maximum across them takes a pass of its own, before the pass that stores the results.
+    """
+    shape, into, lanes = what
+    planes = {name: first + plane_size * n for n, name in enumerate(PLANES)}
+    formula = Partial.start(shape, settings).given().spread(lanes)
+
+    def at(position: Int, formula: Partial) -> Partial:
+        return formula.given(
+            **{name: planes[name].load(position, lanes) for name in shape.arguments}
+        )
+
+    for place, (operation, operands) in formula.steps.items():
+        if operation.across_outputs:
+            neutral, combine = ACROSS[operation]
+            so_far = Variable(constant(neutral, lanes))
+            for position in loop(0, count, lanes):
+                term = at(position, formula).known[operands[0]]
+                is_live = live.load(position, lanes) != 0.0
+                so_far.value = combine(so_far.value, where(is_live, term, neutral))
+            formula = formula.given_places({place: so_far.value.across(combine).spread(lanes)})
+
+    for position in loop(0, count, lanes):
+        mask = live.load(position, lanes)
+        for name, result in zip(into, at(position, formula).results(lanes), strict=True):
+            planes[name].store(position, result.only(mask))

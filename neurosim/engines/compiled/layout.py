@@ -1,0 +1,228 @@
+"""Lays a network out for vectors, with a neuron to each lane.
+
+Each neuron has a *position*. A *row* holds one pattern's numbers: a *plane* of positions for the
+outputs y, another for the net inputs, and so on.
+
+A *panel* is one, two or four vectors of neurons that share a generation and an activation. Its
+weights start with the biases, and then come the weights from each of its senders in turn. In a
+*dense* panel all the neurons share one list of senders, and a missing connection is a frozen 0.
+In a sparse panel each lane has a list of its own.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from neurosim.arrays import Ints, ints
+from neurosim.formulas.activation import Activation
+from neurosim.model.plan import Plan
+
+N = TypeVar("N")  # a whole number, in Python or in a kernel
+A = TypeVar("A")  # an array, likewise
+
+PLANES = ("y", "net", "slope", "delta", "t")
+SPARSE = 0  # as a panel's form, which is otherwise its number of vectors
+FORMS = (4, 2, 1, SPARSE)
+UNROLLED = 4  # a panel's senders are padded to a multiple of this
+NOBODY = -1  # in a lane with no neuron, or for a weight with no parameter
+ALL_BITS = np.array(-1).view(np.float64)
+
+
+class Panel(NamedTuple, Generic[N]):
+    form: N
+    at: N  # the position of its first neuron
+    width: N  # how many positions it has
+    weights: N  # where they start
+    senders: N  # where its list of them starts
+    count: N  # how many there are
+    deep: N  # how many come before the first that is not an input
+    consecutive: N  # whether the others have consecutive positions
+    kind: N  # its place in `Layout.kinds`
+    is_output: N
+    fire_at: N  # the positions that fire once it has its net inputs. Those are its own, except
+    fire_width: N  # that joint outputs all fire with their last panel
+
+
+class Sizes(NamedTuple, Generic[N]):
+    inputs: N
+    outputs: N
+    panels: N
+    plane: N
+
+
+class Tables(NamedTuple, Generic[A]):
+    """What the kernels read of a layout."""
+
+    sizes: A
+    panels: A
+    senders: A  # positions; padding names the last one, which always holds 0
+    live: A  # by position: all bits set for a neuron, and none for padding
+    outputs: A  # their positions
+
+
+class Kind(NamedTuple):
+    activation: Activation
+    is_output: bool
+
+
+class _Draft(NamedTuple):
+    neurons: Ints  # by lane, or NOBODY
+    senders: Ints | None  # their positions, if it is dense
+
+
+def padded(count: int, multiple: int) -> int:
+    return -(-count // multiple) * multiple
+
+
+class Layout:
+    """`parameters` gives the parameter of each packed weight, and `places` is its inverse."""
+
+    def __init__(self, plan: Plan, lanes: int) -> None:
+        self.plan, self.lanes = plan, lanes
+        groups = self._groups()
+        self.position = np.arange(plan.size)
+        self.first_computing = stop = padded(len(plan.inputs), lanes)
+        for neurons in groups.values():
+            self.position[neurons] = stop + np.arange(len(neurons))
+            stop += padded(len(neurons), lanes)
+        self.plane = (stop + lanes) // 16 * 16 + 24  # an odd number of cache lines keeps rows apart
+
+        self.kinds = list(dict.fromkeys(kind for _, kind in groups))
+        self.panels: list[Panel[int]] = []
+        self.generations: list[int] = []  # by panel
+        self._senders, self._parameters = [ints([])], [ints([])]
+        self._weight_count = self._sender_count = 0
+        self.gaps: list[bool] = []  # by panel: whether it is dense, but lacks some connections
+        numbers = {kind: n for n, kind in enumerate(self.kinds)}
+        for (generation, kind), neurons in groups.items():
+            for draft in self._merged(list(self._drafts(neurons))):
+                self._add(draft, kind, numbers[kind], neurons)
+                self.generations.append(generation)
+
+        self.parameters = np.concatenate(self._parameters)
+        used = np.flatnonzero(self.parameters != NOBODY)
+        self.places = np.zeros(plan.parameter_count, np.int64)
+        self.places[self.parameters[used]] = used
+        live = np.zeros(self.plane)
+        live[self.position] = ALL_BITS
+        self.tables = Tables(
+            sizes=ints(Sizes(len(plan.inputs), len(plan.outputs), len(self.panels), self.plane)),
+            panels=ints(self.panels),
+            senders=np.concatenate(self._senders).astype(np.int32),
+            live=live,
+            outputs=self.position[plan.outputs],
+        )
+        del self._senders, self._parameters
+
+    def _groups(self) -> dict[tuple[int, Kind], Ints]:
+        """The neurons of each generation and kind, with those of like senders side by side."""
+        plan, groups = self.plan, dict[tuple[int, Kind], list[int]]()
+        last = plan.generations[-1] + 1  # joint outputs wait for each other, and so come last
+        for i in plan.computing:
+            activation = plan.activations[i]
+            generation = last if activation.is_joint else plan.generations[i]
+            kind = Kind(activation, plan.roles[i] == "output")
+            groups.setdefault((generation, kind), []).append(i)
+        first_senders = np.append(plan.connections.senders, 0)[plan.starts[:-1]]
+        likeness = plan.fan_in * plan.size + first_senders
+        return {
+            key: ints(groups[key])[np.argsort(likeness[groups[key]], kind="stable")]
+            for key in sorted(groups, key=lambda key: key[0])
+        }
+
+    def _incoming(self, neurons: Ints) -> tuple[Ints, Ints, Ints]:
+        """For each connection into these neurons: its place in the plan, its receiver's lane, and
+        how many of that receiver's connections come before it."""
+        counts = self.plan.fan_in[neurons]
+        lane = np.repeat(np.arange(len(neurons)), counts)
+        nth = np.arange(len(lane)) - (counts.cumsum() - counts)[lane]
+        return self.plan.starts[neurons][lane] + nth, lane, nth
+
+    def _drafts(self, group: Ints) -> Iterator[_Draft]:
+        """A vector at a time. Gathering a sender for each lane takes as long as four dense ones."""
+        for start in range(0, len(group), self.lanes):
+            neurons = group[start : start + self.lanes]
+            places, _, nth = self._incoming(neurons)
+            senders = np.unique(self.position[self.plan.connections.senders[places]])
+            is_dense = len(senders) <= 3 * (nth.max(initial=0) + 1)
+            yield _Draft(neurons, senders if is_dense else None)
+
+    def _merged(self, drafts: list[_Draft]) -> Iterator[_Draft]:
+        """Neighbours with the same senders become one panel, which reads each signal just once."""
+        start = 0
+        while start < len(drafts):
+            senders, alike = drafts[start].senders, 1
+            for other in drafts[start + 1 : start + FORMS[0]]:
+                if senders is None or other.senders is None:
+                    break
+                if not np.array_equal(senders, other.senders):
+                    break
+                alike += 1
+            vectors = next(form for form in FORMS if form <= alike)
+            neurons = [draft.neurons for draft in drafts[start : start + vectors]]
+            yield _Draft(np.concatenate(neurons), senders)
+            start += vectors
+
+    def _add(self, draft: _Draft, kind: Kind, kind_number: int, group: Ints) -> None:
+        plan, (neurons, shared) = self.plan, draft
+        width, zero = padded(len(neurons), self.lanes), self.plane - 1
+        places, lane, nth = self._incoming(neurons)
+        positions = self.position[plan.connections.senders[places]]
+        is_deep = positions >= self.first_computing
+        if shared is None:
+            count, consecutive = int(nth.max()) + 1, False
+            deep = int(nth[is_deep].min(initial=count))
+            senders = np.full((padded(count, UNROLLED), width), zero)
+            senders[nth, lane] = positions
+        else:
+            count, nth = len(shared), np.searchsorted(shared, positions)
+            deep = int(np.searchsorted(shared, self.first_computing))
+            consecutive = deep == count or shared[-1] - shared[deep] == count - deep - 1
+            senders = np.full(padded(deep + padded(count - deep, self.lanes), UNROLLED), zero)
+            senders[:count] = shared
+        parameters = np.full((1 + len(senders), width), NOBODY)
+        parameters[0, : len(neurons)] = plan.biases.parameters[neurons]
+        parameters[1 + nth, lane] = plan.connections.parameters[places]
+
+        at = fire_at = int(self.position[neurons[0]])
+        fire_width = width
+        if kind.activation.is_joint:
+            fire_at = int(self.position[group[0]])
+            fire_width = padded(len(group), self.lanes) if neurons[-1] == group[-1] else 0
+        panel = Panel(
+            form=SPARSE if shared is None else width // self.lanes,
+            at=at,
+            width=width,
+            weights=self._weight_count,
+            senders=self._sender_count,
+            count=count,
+            deep=deep,
+            consecutive=int(consecutive),
+            kind=kind_number,
+            is_output=int(kind.is_output),
+            fire_at=fire_at,
+            fire_width=fire_width,
+        )
+        self.panels.append(panel)
+        self.gaps.append(shared is not None and len(places) < count * len(neurons))
+        self._senders.append(senders.ravel())
+        self._parameters.append(parameters.ravel())
+        self._sender_count += senders.size
+        self._weight_count += parameters.size
+
+    def starts(self) -> Ints:
+        """Where each panel's weights start, and lastly where they all end."""
+        return ints([*(panel.weights for panel in self.panels), len(self.parameters)])
+
+    def shares(self, first: int, stop: int, count: int) -> list[int]:
+        """Where to cut these panels into so many shares, with about as many weights each."""
+        starts = self.starts()
+        cuts = np.linspace(starts[first], starts[stop], count + 1)
+        middles = (starts[:-1] + starts[1:]) / 2
+        return [int(each) for each in np.searchsorted(middles, cuts)]
+
+    def generation_spans(self) -> Iterator[tuple[int, int]]:
+        """The first panel of each generation, and the one after its last."""
+        return pairwise(np.flatnonzero(np.diff(self.generations, prepend=-1, append=-1)).tolist())

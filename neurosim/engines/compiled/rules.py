@@ -1,0 +1,91 @@
+"""A learning rule, in the form that the kernels are written for."""
+
+from functools import lru_cache
+from typing import Generic, NamedTuple
+
+import numpy as np
+
+from neurosim.arrays import Floats
+from neurosim.engines.compiled.formulas import effort, regrouped
+from neurosim.engines.compiled.layout import A
+from neurosim.formulas import operations as op
+from neurosim.formulas.expression import Symbol
+from neurosim.formulas.formula import Formula, Shape
+from neurosim.formulas.learning import CHANGE, CORRECTION, USUAL_CORRECTION, Learning
+
+
+class Choices(NamedTuple):
+    """All that a learning kernel's code depends on. The settings are not among them."""
+
+    lanes: int
+    correction: Shape
+    change: Shape  # from g
+    both: Shape  # the change for a single pattern, with the correction written into it
+    memories: int
+    backpropagates: bool
+    keeps_zeros: bool  # padding stays 0 without being masked
+    rests: bool  # where the deltas are 0, nothing changes
+
+
+class Settings(NamedTuple, Generic[A]):
+    correction: A
+    change: A
+    both: A
+
+
+class Prepared(NamedTuple):
+    choices: Choices
+    settings: Settings[Floats]
+    correcting: int  # the effort for each weight and pattern
+    changing: int  # and for each weight and update
+
+
+def prepare(learning: Learning, lanes: int) -> Prepared:
+    return _prepare(learning.correction, learning.change, learning.backpropagates, lanes)
+
+
+@lru_cache(maxsize=64)
+def _prepare(correction: Formula, change: Formula, backpropagates: bool, lanes: int) -> Prepared:
+    names = change.shape.arguments[len(CHANGE) :]
+    memories = {name: Symbol(f"memory{n}") for n, name in enumerate(names)}
+    numbered = [symbol.name for symbol in memories.values()]
+    by_weight = ["x", "w", "g", *numbered]
+    depths = {"n": 0, "is_bias": 0, "y": 1, "t": 1, "delta": 1} | dict.fromkeys(by_weight, 2)
+
+    from_g = Formula.of([*CHANGE, *numbered], *change.expressions(**memories))
+    composed = from_g.expressions(g=correction.expression())
+    both = Formula.of([*CORRECTION, "n", *numbered], *composed)
+    formulas = [regrouped(each, depths) for each in (correction, from_g, both)]
+
+    is_usual = correction == USUAL_CORRECTION
+    choices = Choices(
+        lanes=lanes,
+        correction=formulas[0].shape,
+        change=formulas[1].shape,
+        both=formulas[2].shape,
+        memories=len(names),
+        backpropagates=backpropagates,
+        keeps_zeros=is_usual and _keeps_zeros(change),
+        rests=is_usual and not names and _is_a_multiple_of_g(change),
+    )
+    return Prepared(
+        choices,
+        Settings(*(np.array(each.settings) for each in formulas)),
+        correcting=effort(choices.correction, set(by_weight)),
+        changing=effort(choices.change, set(by_weight)),
+    )
+
+
+def _keeps_zeros(change: Formula) -> bool:
+    """Tried at the first update and at a later one, for a weight and for a bias."""
+    n, is_bias, zeros = np.array([1.0, 1, 1000, 1000]), np.array([0.0, 1, 0, 1]), np.zeros(4)
+    memories = [zeros] * (len(change.shape.arguments) - len(CHANGE))
+    with np.errstate(all="ignore"):
+        results = change.on_arrays(zeros, zeros, n, is_bias, *memories)
+    return not any(np.any(each) for each in (results if memories else [results]))
+
+
+def _is_a_multiple_of_g(change: Formula) -> bool:
+    result = change.expression()
+    factors = result.operands if result.operation is op.MULTIPLY else [result]
+    return any(isinstance(each, Symbol) and each.name == "g" for each in factors)

@@ -1,0 +1,66 @@
+"""The steps of `messages.py`, unwatched, for whole tables."""
+
+import threading
+
+import numpy as np
+
+from neurosim.arrays import Floats
+from neurosim.engines.engine import Engine
+from neurosim.engines.messages import Messenger, finish
+from neurosim.formulas.learning import Learning
+from neurosim.model.plan import Plan
+from neurosim.model.storage import State
+from neurosim.model.wiring import Wiring
+
+
+class Double:
+    """Neurons and connections like the user's. A pass leaves its numbers on the neurons, so the
+    user's own must not be used: they show the user's last pass, and other threads may be reading.
+    """
+
+    def __init__(self, plan: Plan) -> None:
+        wiring = Wiring(seed=0)
+        neurons = {
+            i: wiring.add(plan.roles[i], plan.names[i], plan.activations[i]) for i in plan.declared
+        }
+        wiring.connect_each(
+            (neurons[link.sender], neurons[link.receiver], 0.0, False)
+            for link in plan.connections[plan.creation]
+        )
+        wiring.storage.lay_out(wiring.structure.parameters(), wiring.snapshot().state)
+        self.storage, self.messenger = wiring.storage, Messenger(wiring.structure)
+
+    def answer(self, pattern: Floats) -> list[float]:
+        finish(self.messenger.feed_forward(pattern.tolist(), watched=False))
+        return [neuron.output for neuron in self.messenger.outputs]
+
+
+class MessageEngine(Engine):
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self._this_thread = threading.local()
+
+    def _double(self, state: State) -> Double:
+        if not hasattr(self._this_thread, "double"):
+            self._this_thread.double = Double(self.plan)
+        double: Double = self._this_thread.double
+        double.storage.take_values(state.values)
+        return double
+
+    def predict(self, state: State, inputs: Floats) -> Floats:
+        double, outputs = self._double(state), np.empty((len(inputs), len(self.plan.outputs)))
+        for row in range(len(inputs)):
+            outputs[row] = double.answer(inputs[row])
+        return outputs
+
+    def corrections(
+        self, state: State, inputs: Floats, targets: Floats, learning: Learning
+    ) -> tuple[Floats, float]:
+        double, total, error = self._double(state), np.zeros(len(state.values)), 0.0
+        for row in range(len(inputs)):
+            target = targets[row].tolist()
+            for t, y in zip(target, double.answer(inputs[row]), strict=True):
+                error += (t - y) * (t - y)
+            finish(double.messenger.backpropagate(target, learning, watched=False))
+            total += double.messenger.corrections(state.values, target, learning)
+        return total, error

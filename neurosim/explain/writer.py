@@ -1,0 +1,151 @@
+"""Any formula as printed terms, for the numbers of one step.
+
+A choice is printed as the branch that was taken, with its reason. Factors of 1 and terms of 0
+are left out, as they would be by hand.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import TypeAlias
+
+import numpy as np
+
+from neurosim.arrays import Floats
+from neurosim.explain.terms import Bars, Call, Comparison, Quantity, Quotient, Term, as_term
+from neurosim.formulas import operations as op
+from neurosim.formulas.formula import Formula, Step
+from neurosim.formulas.operations import Operation
+
+Piece: TypeAlias = Term | float  # a float is a number that is written in the formula itself
+LONGEST = 100  # symbols and operations, past which a formula is not printed
+
+SIGNS = {op.LESS: ("<", "≥"), op.LESS_EQUAL: ("≤", ">"), op.EQUAL: ("=", "≠")}  # true, false
+MIRRORED = {"<": ">", "≥": "≤", "≤": "≥", ">": "<", "=": "=", "≠": "≠"}
+NAMES = {op.LOG: "ln", op.MAXIMUM: "max", op.MINIMUM: "min"}
+
+
+def _add(a: Piece, b: Piece) -> Piece:
+    return b if a == 0 else a if b == 0 else as_term(a) + b
+
+
+def _subtract(a: Piece, b: Piece) -> Piece:
+    return a if b == 0 else -b if a == 0 else as_term(a) - b
+
+
+def _multiply(a: Piece, b: Piece) -> Piece:
+    if isinstance(a, float) and isinstance(b, float):
+        return a * b
+    for one, other in ((a, b), (b, a)):
+        if one in (0, 1, -1):
+            return 0.0 if one == 0 else other if one == 1 else -other
+        if isinstance(one, Quotient) and one.top == as_term(1.0):
+            return as_term(other) / one.bottom
+    return as_term(a) * b
+
+
+WRITTEN: dict[Operation, Callable[..., Piece]] = {
+    op.ADD: _add,
+    op.SUBTRACT: _subtract,
+    op.MULTIPLY: _multiply,
+    op.CHAIN: _multiply,
+    op.DIVIDE: lambda a, b: a if b == 1 else as_term(a) / as_term(b),
+    op.POWER: lambda a, b: 1.0 if b == 0 else a if b == 1 else as_term(a) ** b,
+    op.NEGATIVE: lambda a: -a,
+    op.ABSOLUTE: lambda a: Bars(as_term(a)),
+    op.EXPM1: lambda a: Call("exp", a) - 1,
+    op.LOG1P: lambda a: Call("ln", 1 + as_term(a)),
+}
+
+
+class Writer:
+    """`numbers` holds each argument's value, or an array of them with one for each output.
+    `symbol(name, output)` gives the term for an argument.
+
+    Places in `named` are written as those quantities, which have lines of their own.
+    """
+
+    def __init__(
+        self,
+        formula: Formula,
+        numbers: Mapping[str, float | Floats],
+        symbol: Callable[[str, int], Piece],
+    ) -> None:
+        shape = self.shape = formula.shape
+        given = [np.atleast_1d(numbers.get(name, 0.0)) for name in shape.arguments]
+        with np.errstate(all="ignore"):
+            self.values: list[Floats] = formula.values(
+                given, lambda _, value: np.array([value]), np.atleast_1d, _evaluate
+            )
+        self.symbol = symbol
+        self.settings = formula.settings
+        self.leaves: list[Piece] = [*formula.settings, *shape.constants]
+        self.steps = dict(enumerate(shape.steps, len(self.values) - len(shape.steps)))
+        self.named: dict[int, Quantity] = {}
+        self._reasons: list[tuple[Comparison, bool]] = []
+
+    def show_settings_as(self, symbol: Callable[[str, float], Term]) -> None:
+        """Otherwise they are shown as their numbers."""
+        self.leaves[: len(self.settings)] = map(symbol, self.shape.settings, self.settings)
+
+    def value(self, place: int, output: int = 0) -> float:
+        values = self.values[place]
+        return float(values[output if len(values) > 1 else 0])
+
+    def reductions(self) -> dict[int, Step]:
+        """The sums and maxima across the outputs."""
+        return {place: step for place, step in self.steps.items() if step.operation.across_outputs}
+
+    def write(self, place: int, output: int = 0) -> tuple[Term | None, tuple[Comparison, ...]]:
+        """The term at a place, or None if it is too long, and why it takes the branches it does.
+        Of several reasons, only those that hold are worth giving."""
+        if self._length(place) > LONGEST:
+            return None, ()
+        self._reasons = []
+        piece = self._spell_out(place, output)
+        reasons = dict(self._reasons)
+        given = tuple(reason for reason, holds in reasons.items() if holds or len(reasons) == 1)
+        return as_term(piece), given
+
+    def _length(self, place: int) -> int:
+        lengths: dict[int, int] = {}
+        for at, step in self.steps.items():
+            parts = (1 if each in self.named else lengths.get(each, 1) for each in step.operands)
+            lengths[at] = 1 + sum(parts)
+        return lengths.get(place, 1)
+
+    def _piece(self, place: int, output: int) -> Piece:
+        return self.named.get(place) or self._spell_out(place, output)
+
+    def _spell_out(self, place: int, output: int) -> Piece:
+        if place < len(self.shape.arguments):
+            return self.symbol(self.shape.arguments[place], output)
+        if place not in self.steps:
+            return self.leaves[place - len(self.shape.arguments)]
+        operation, operands = self.steps[place]
+        if operation is op.WHERE:
+            condition, yes, no = operands
+            self._note_reason(condition, output)
+            return self._piece(yes if self.value(condition, output) else no, output)
+        pieces = [self._piece(each, output) for each in operands]
+        if operation in WRITTEN:
+            return WRITTEN[operation](*pieces)
+        return Call(NAMES.get(operation, operation.name), *pieces)
+
+    def _note_reason(self, condition: int, output: int) -> None:
+        operation, operands = self.steps[condition]
+        if operation not in SIGNS:
+            for each in operands:
+                self._note_reason(each, output)
+            return
+        holds = bool(self.value(condition, output))
+        left, right = (self._piece(each, output) for each in operands)
+        sign = SIGNS[operation][0 if holds else 1]
+        if isinstance(left, float):
+            left, sign, right = right, MIRRORED[sign], left
+        if not isinstance(left, float):
+            self._reasons.append((Comparison(left, sign, as_term(right)), holds))
+
+
+def _evaluate(operation: Operation, *operands: Floats) -> Floats:
+    """On paper a factor of 0 always gives 0, as in 0 ln 0."""
+    result: Floats = (op.CHAIN if operation is op.MULTIPLY else operation).on_arrays(*operands)
+    return result

@@ -1,0 +1,140 @@
+"""Any wiring as an ONNX model: a Gemm and an activation for each group of like neurons."""
+
+import json
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurosim import checks
+from neurosim.arrays import Floats
+from neurosim.engines.matrix import Block, blocks_of
+from neurosim.errors import InvalidValueError
+from neurosim.formats.onnx_nodes import Nodes
+from neurosim.formulas.activation import Activation
+from neurosim.formulas.activations import TIE
+from neurosim.model.coding import Label
+from neurosim.model.plan import Snapshot, grouped
+from neurosim.patterns.coder import Coder, input_coder, output_coder
+from neurosim.system import FilePath, write_file
+
+OPSET, IR_VERSION = 19, 9
+
+
+class Signals:
+    """For each neuron so far, the tensor and the column that hold its signal."""
+
+    def __init__(self, graph: Nodes) -> None:
+        self.graph = graph
+        self.places: dict[int, tuple[str, int]] = {}
+        self.widths: dict[str, int] = {}
+
+    def keep(self, tensor: str, neurons: list[int]) -> None:
+        self.widths[tensor] = len(neurons)
+        self.places |= {neuron: (tensor, column) for column, neuron in enumerate(neurons)}
+
+    def of(self, neurons: list[int]) -> str:
+        """One tensor with these neurons' signals."""
+        places = [self.places[i] for i in neurons]
+        starts, width = dict[str, int](), 0
+        for tensor in dict.fromkeys(tensor for tensor, _ in places):
+            starts[tensor], width = width, width + self.widths[tensor]
+        joined = self.graph.add("Concat", *starts, axis=1) if len(starts) > 1 else places[0][0]
+        columns = [starts[tensor] + column for tensor, column in places]
+        if columns == list(range(width)):
+            return joined
+        return self.graph.add("Gather", joined, columns, axis=1)
+
+
+def _labels(labels: Iterable[Label]) -> NDArray[np.generic]:
+    array = np.array(list(labels))
+    return array.astype(object) if array.dtype.kind == "U" else array
+
+
+def _take_inputs(graph: Nodes, signals: Signals, coder: Coder) -> list[str]:
+    """Numeric columns come as one matrix, and each column of categories as its own input."""
+    numeric = [column for column in coder.columns if column not in coder.labels]
+    if numeric:
+        values = graph.declare(graph.inputs, "inputs", graph.dtype, len(numeric))
+        neurons = [i for column in numeric for i in coder.places[column]]
+        if len(neurons) > len(numeric):
+            columns = [n for n, column in enumerate(numeric) for _ in coder.places[column]]
+            values = graph.add("Gather", values, columns, axis=1)
+        if coder.scaled:
+            centred = graph.add("Sub", values, coder.center[neurons])
+            values = graph.add("Div", centred, coder.spread[neurons])
+        signals.keep(values, neurons)
+    for column, labels in coder.labels.items():
+        given = graph.declare(graph.inputs, f"input {column}", _labels(labels).dtype, 1)
+        matches = graph.as_numbers(graph.add("Equal", given, _labels(labels)))
+        signals.keep(matches, list(labels.values()))
+    return numeric
+
+
+def _fire(graph: Nodes, activation: Activation, x: str, weights: Floats, biases: Floats) -> str:
+    net = graph.add("Gemm", x, weights, biases, transB=1)
+    if activation.is_joint:
+        return net  # until all the outputs have their net inputs
+    settings = {}
+    if TIE.name in activation.value.shape.settings and graph.dtype == np.float32:
+        # What is 0 on paper comes out as large as float32's rounding of the terms of the sum.
+        sizes = graph.add("Gemm", graph.add("Abs", x), abs(weights), abs(biases), transB=1)
+        rounding = graph.add("Mul", sizes, 2 * float(np.finfo(np.float32).eps))
+        settings[TIE.name] = graph.add("Max", rounding, TIE.value)
+    y = graph.formula(activation.value, net, settings=settings)
+    return y if activation.value.uses else graph.add("Expand", y, graph.add("Shape", net))
+
+
+def _add_block(graph: Nodes, signals: Signals, network: Snapshot, block: Block) -> None:
+    plan, values = network.plan, network.state.values
+    numbers = np.arange(plan.size)
+    senders, matrix = numbers[block.senders].tolist(), block.matrix(values)
+    if not senders:  # Gemm needs some input to tell the number of rows
+        senders, matrix = [0], np.zeros((len(matrix), 1))
+    x, biases = signals.of(senders), values[block.biases]
+    for activation, rows in grouped(plan.activations[block.neurons]):
+        y = _fire(graph, activation, x, matrix[rows], biases[rows])
+        signals.keep(y, numbers[block.neurons][rows].tolist())
+
+
+def _give_outputs(graph: Nodes, outputs: str, coder: Coder) -> None:
+    if coder.scaled:
+        outputs = graph.add("Add", graph.add("Mul", outputs, coder.spread), coder.center)
+    name = graph.declare(graph.outputs, "outputs", graph.dtype, coder.width)
+    graph.add("Identity", outputs, name=name)
+    for column, labels in coder.labels.items():
+        shares = graph.add("Gather", outputs, list(labels.values()), axis=1)
+        name = graph.declare(graph.outputs, f"output {column}", _labels(labels).dtype, 1)
+        graph.add("Gather", _labels(labels), graph.add("ArgMax", shares, axis=1), name=name)
+
+
+def export(network: Snapshot, path: FilePath, dtype: str) -> None:
+    plan = network.plan
+    plan.check_runnable()
+    if not plan.inputs:
+        raise InvalidValueError("ONNX needs a network with at least one input")
+    for activation in plan.distinct_activations:
+        if activation.value.is_opaque:
+            raise InvalidValueError(
+                f"ONNX cannot hold your own activation {activation.name!r}, since it cannot be "
+                "run on symbols: write it in NumPy"
+            )
+    graph = Nodes(checks.choice(dtype, "dtype", ("float64", "float32")))
+    signals = Signals(graph)
+    numeric = _take_inputs(graph, signals, input_coder(plan))
+    for block in blocks_of(plan):
+        _add_block(graph, signals, network, block)
+    outputs = signals.of(plan.outputs)
+    if plan.joint:
+        outputs = graph.formula(plan.joint.value, outputs)
+    _give_outputs(graph, outputs, output_coder(plan))
+
+    helper = graph.onnx.helper
+    body = helper.make_graph(graph.nodes, "network", graph.inputs, graph.outputs, graph.constants)
+    opsets = [helper.make_opsetid("", OPSET)]
+    model = helper.make_model(
+        body, producer_name="neurosim", opset_imports=opsets, ir_version=IR_VERSION
+    )
+    names = {"inputs": numeric, "outputs": [plan.names[i] for i in plan.outputs]}
+    helper.set_model_props(model, {key: json.dumps(value) for key, value in names.items()})
+    write_file(path, model.SerializeToString())

@@ -1,0 +1,208 @@
+"""A network from its description. Nothing is trusted: every value passes the checks of building."""
+
+import reprlib
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from typing import Any
+
+import numpy as np
+
+from neurosim import checks
+from neurosim.errors import FileFormatError
+from neurosim.formats import migration
+from neurosim.formats.describing import FORMAT, VERSION, file_order
+from neurosim.formulas import activations, data
+from neurosim.formulas.activation import Activation
+from neurosim.formulas.data import Record, listed, mapping, record
+from neurosim.formulas.learning import learning_of
+from neurosim.formulas.rule import Rule, SavedRule, fields_of
+from neurosim.formulas.rules import RULES, is_built_in
+from neurosim.model.coding import Category, Coding, Scale
+from neurosim.model.graph import CONNECTION_KEYS, NEURON_KEYS
+from neurosim.model.neuron import Neuron
+from neurosim.model.wiring import LETTERS, Wire, Wiring, check_size
+
+
+class Activations:
+    """Finds an activation by its name in a description: among those that the user supplied, then
+    among those that the description defines, and only then among the built-in ones."""
+
+    def __init__(self, supplied: Iterable[Activation]) -> None:
+        self.supplied = {str(each): each for each in supplied if not each.built_in}
+        self.defined: Record = {}
+        self._read: dict[str, Activation] = {}
+
+    def define(self, definitions: object) -> None:
+        for name, definition in mapping(definitions, "activations").items():
+            if self.defined.setdefault(name, definition) != definition:
+                raise FileFormatError(f"two different activations are named {name!r}")
+
+    def find(self, name: object, owner: str = "the loss") -> Activation:
+        name = checks.name(name, f"the activation of {owner}")
+        if name in self.supplied and (name in self.defined or name not in activations.BUILT_IN):
+            return self.supplied[name]
+        if name not in self._read:
+            self._read[name] = self._read_one(name, owner)
+        return self._read[name]
+
+    def _read_one(self, name: str, owner: str) -> Activation:
+        if name not in self.defined:
+            return activations.find(name)
+        if self.defined[name] is None:
+            raise FileFormatError(
+                f"{owner} has your own activation {name!r}, which is held by name only: "
+                f"pass activations=[Activation({name!r}, function, derivative)]"
+            )
+        return data.read_activation(name, self.defined[name])
+
+
+def rebuild(
+    description: object, supplied: Iterable[Activation] = (), rule: Rule | None = None
+) -> Wiring:
+    """`supplied` and `rule` are the user's own objects, for what the description only names."""
+    whole = _in_the_present_version(description)
+    required = ("format", "version", "neurons", "connections")
+    record(whole, "the network", required, ("attributes", "activations", "optimizer", "random"))
+    neurons, entries = (listed(whole[key], key) for key in ("neurons", "connections"))
+    check_size(len(neurons), len(entries))
+    wiring, known = Wiring(), Activations(supplied)
+    known.define(whole.get("activations", {}))
+    wiring.graph.view.graph.update(mapping(whole.get("attributes", {}), "attributes"))
+    for neuron in neurons:
+        add_neuron(wiring, neuron, known)
+    add_connections(wiring, entries)
+    resume_training(wiring, whole, known, rule)
+    return wiring
+
+
+def _in_the_present_version(description: object) -> Record:
+    if not isinstance(description, dict) or description.get("format") != FORMAT:
+        raise FileFormatError('it is not a saved network: it lacks "format": "neurosim"')
+    if (version := checks.whole(description.get("version"), "the version", low=1)) > VERSION:
+        raise FileFormatError(
+            f"it has format version {version}, and this neurosim reads up to {VERSION}: upgrade it"
+        )
+    return migration.from_version_1(description) if version == 1 else description
+
+
+def add_neuron(wiring: Wiring, written: object, known: Activations) -> Neuron:
+    given = record(written, "a neuron", ("name", "role"), mapping(written, "a neuron"))
+    name = checks.name(given["name"], "a neuron's name")
+    role = checks.choice(given["role"], f"the role of {name}", LETTERS)
+    required, optional = ["name", "role"], ["attributes"]
+    if role != "input":
+        required += ["activation", "bias"]
+        optional.append("bias_frozen")
+    if role != "hidden":
+        optional.append("coding")
+    record(given, f"the neuron {name}", required, optional)
+    coding = _coding(given["coding"], name) if "coding" in given else None
+    if role == "input":
+        neuron = wiring.add(role, name, coding=coding)
+    else:
+        activation = known.find(given["activation"], name)
+        bias = checks.number(given["bias"], f"the bias of {name}")
+        neuron = wiring.add(role, name, activation, bias, given.get("bias_frozen", False), coding)
+    if "attributes" in given:
+        _set_attributes(wiring.graph.nodes[name], given["attributes"], NEURON_KEYS, name)
+    return neuron
+
+
+def _coding(written: object, name: str) -> Coding:
+    what = f"the coding of {name}"
+    if "label" in mapping(written, what):
+        return Category(**record(written, what, ("column", "label")))
+    return Scale(**record(written, what, ("column", "center", "spread")))
+
+
+def _set_attributes(
+    holder: MutableMapping[str, Any], written: object, reserved: Iterable[str], what: str
+) -> None:
+    attributes = mapping(written, f"the attributes of {what}")
+    if taken := [key for key in reserved if key in attributes]:
+        raise FileFormatError(f"{taken[0]!r} cannot be among the attributes of {what}")
+    holder.update(attributes)
+
+
+def add_connections(wiring: Wiring, entries: Iterable[Any]) -> None:
+    neurons = {neuron.name: neuron for neuron in wiring.neurons}
+    extras: dict[tuple[str, str], Mapping[str, Any]] = {}
+
+    def end(name: Any) -> Neuron:
+        return neurons[name] if type(name) is str and name in neurons else wiring.neuron(name)
+
+    def wires() -> Iterator[Wire]:
+        for entry in entries:
+            match entry:
+                case [source, target, weight]:
+                    frozen = False
+                case [source, target, weight, "frozen"]:
+                    frozen = True
+                case [source, target, weight, *mark, dict(more)] if mark in ([], ["frozen"]):
+                    frozen = bool(mark)
+                    extras[end(source).name, end(target).name] = more
+                case _:
+                    raise FileFormatError(f"{reprlib.repr(entry)} is not [source, target, weight]")
+            if not checks.is_finite_float(weight):
+                weight = checks.number(weight, f"the weight of {source} -> {target}")
+            yield end(source), end(target), weight, frozen
+
+    wiring.connect_each(wires())
+    for (source, target), more in extras.items():
+        what = f"{source} -> {target}"
+        attributes = record(more, what, (), ["attributes"]).get("attributes", {})
+        _set_attributes(wiring.graph.successors[source][target], attributes, CONNECTION_KEYS, what)
+
+
+def resume_training(
+    wiring: Wiring, description: Record, known: Activations, rule: Rule | None = None
+) -> None:
+    if description.get("optimizer") is not None:
+        _set_optimizer(wiring, description["optimizer"], known, rule)
+    if description.get("random") is not None:
+        _set_random(wiring, description["random"])
+
+
+def _set_optimizer(wiring: Wiring, written: object, known: Activations, rule: Rule | None) -> None:
+    given = record(written, "the optimizer", ("rule", "steps", "memory"))
+    rule = _rule(given["rule"], known) if rule is None else rule
+    steps = checks.whole(given["steps"], "the optimizer's steps", high=2**62)
+    rows = mapping(given["memory"], "the optimizer's memory")
+    if is_built_in(rule):
+        record(rows, "the optimizer's memory", learning_of(rule).memories)
+    plan, state = wiring.snapshot()
+    order, memory = file_order(plan), {}
+    for name, row in rows.items():
+        if len(listed(row, name)) != len(order):
+            raise FileFormatError(
+                f"{name} has {len(row)} values for {len(order)} neurons and connections; "
+                'if you changed the wiring by hand, set "optimizer" to null'
+            )
+        memory[name] = np.zeros(plan.parameter_count)
+        memory[name][order] = [checks.number(value, name) for value in row]
+    wiring.set_state(state._replace(memory=memory, steps=steps, rule=rule))
+
+
+def _rule(written: object, known: Activations) -> Rule:
+    settings = dict(record(written, "the rule", ["name"], mapping(written, "the rule")))
+    if settings.get("own"):
+        record(settings, "the rule", ("name", "own", "settings"))
+        name = checks.name(settings["name"], "the rule's name")
+        return SavedRule(name, mapping(settings["settings"], "the rule's settings"))
+    kind = RULES[checks.choice(settings.pop("name"), "the rule", RULES)]
+    record(settings, "the rule", [field.name for field in fields_of(kind)])
+    if isinstance(settings.get("loss"), dict):
+        settings["loss"] = data.read_loss(settings["loss"], known.find)
+    return kind(**settings)
+
+
+def _set_random(wiring: Wiring, written: object) -> None:
+    given = record(written, "random", ("state", "inc", "spare"))
+    try:
+        wiring.random.bit_generator.state = {
+            "bit_generator": "PCG64",
+            "state": {key: int(given[key], 16) for key in ("state", "inc")},
+            "has_uint32": int(given["spare"] is not None),
+            "uinteger": given["spare"] or 0,
+        }
+    except (TypeError, ValueError, OverflowError) as error:
+        raise FileFormatError(f"the random generator's state is damaged: {error}") from None

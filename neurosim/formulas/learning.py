@@ -1,0 +1,172 @@
+"""A rule, once it has been run on symbols: all that an engine or a solution needs of it."""
+
+from __future__ import annotations
+
+import copy
+import numbers
+from functools import cached_property, lru_cache
+
+from neurosim.errors import InvalidTypeError, InvalidValueError
+from neurosim.formulas import operations as op
+from neurosim.formulas import tracing
+from neurosim.formulas.activation import Activation
+from neurosim.formulas.expression import Constant, Expression, Setting, Symbol, as_number, in_order
+from neurosim.formulas.formula import Formula
+from neurosim.formulas.losses import Loss, LossLike, find_loss
+from neurosim.formulas.rule import Rule, SavedRule, name_of, settings_of
+from neurosim.formulas.rules import RULES, Backprop, is_built_in
+
+CORRECTION = ("x", "y", "t", "w", "delta", "is_bias")
+CHANGE = ("g", "w", "n", "is_bias")  # and then each memory
+OUTPUT_DELTA = ("t", "y", "net", "slope")
+USUAL_CORRECTION = Formula.of(CORRECTION, Symbol("delta") * Symbol("x"))
+
+
+class Memory:
+    """What a rule's `change` is given as `memory`. Any name can be read, and set."""
+
+    def __init__(self) -> None:
+        vars(self)["__names__"] = {}
+
+    def __getattr__(self, name: str) -> Expression:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        vars(self)["__names__"].setdefault(name)
+        return Symbol(f"memory.{name}")
+
+    def __setattr__(self, name: str, value: object) -> None:
+        vars(self)["__names__"].setdefault(name)
+        vars(self)[name] = as_number(value)
+
+
+class Learning:
+    """A rule's formulas.
+
+    Attributes:
+        correction: For one pattern and one weight, from the arguments in CORRECTION.
+        change: From those in CHANGE and then the memories: the change, then each new memory.
+        memories: The names of what is remembered of each weight.
+        loss: What the deltas come from, or None if none are sent back.
+        needs_targets: Whether the correction depends on the targets in any way.
+        outputs_only: Whether it asks for the target itself, which only outputs have.
+    """
+
+    def __init__(self, rule: Rule) -> None:
+        self.rule, self.name = rule, name_of(rule)
+        symbolic = _with_symbols(rule)
+        self.correction = tracing.named(symbolic.correction, CORRECTION, f"{self.name}.correction")
+        self.change, self.memories = _trace_change(symbolic, f"{self.name}.change")
+        if self.correction.is_joint or self.change.is_joint:
+            raise InvalidValueError(
+                f"{self.name} uses np.sum, np.mean or np.max, but a rule is written for one "
+                "weight. To keep a value within limits, use np.clip"
+            )
+        uses = self.correction.uses
+        self.loss: Loss | None = find_loss(rule.loss) if "delta" in uses else None
+        self.needs_targets, self.outputs_only = bool(uses & {"t", "delta"}), "t" in uses
+
+        # In (t - y) * x, the factor of x is the output's delta, though nothing is sent back.
+        self._local_delta: Expression = Constant(0)
+        if self.outputs_only and not self.loss:
+            factor = _factor_of_x(self.correction.expression())
+            if factor is not None:
+                self._local_delta, self.correction = factor, USUAL_CORRECTION
+        self._last_output_deltas: tuple[tuple[Activation, ...], list[Formula]] = (), []
+
+    @property
+    def backpropagates(self) -> bool:
+        return self.loss is not None
+
+    def gives_a_delta_to(self, role: str) -> bool:
+        return self.backpropagates or (role == "output" and "delta" in self.correction.uses)
+
+    @cached_property
+    def is_delta_times_x(self) -> bool:
+        return self.correction == USUAL_CORRECTION
+
+    def output_deltas(self, activations: tuple[Activation, ...]) -> list[Formula]:
+        """For outputs with these activations, each one's own delta, from OUTPUT_DELTA."""
+        known, formulas = self._last_output_deltas
+        if known is not activations and known != activations:
+            count = len(activations)
+            distinct = {
+                each: self._output_delta(each, count) for each in dict.fromkeys(activations)
+            }
+            formulas = [distinct[each] for each in activations]
+            self._last_output_deltas = activations, formulas
+        return formulas
+
+    def _output_delta(self, activation: Activation, outputs: int) -> Formula:
+        delta = self.loss.delta(activation) if self.loss else self._local_delta
+        general = Formula.of([*OUTPUT_DELTA, "outputs"], delta)
+        return Formula.of(OUTPUT_DELTA, general.expression(outputs=Setting("outputs", outputs)))
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_last_output_deltas": ((), [])}
+
+
+def learning_of(rule: Rule) -> Learning:
+    """A user's rule is run anew each time, since it may read names that have since changed."""
+    if not isinstance(rule, Rule):
+        raise InvalidTypeError(
+            f"the rule must be one such as Backprop(learning_rate=0.5), not {rule!r}; "
+            f"there are {', '.join(RULES)}"
+        )
+    if is_built_in(rule):
+        return _of_built_in(rule)
+    if isinstance(rule, SavedRule):
+        raise InvalidValueError(
+            f"a saved network holds only the name and settings of your rule: to go on training, "
+            f"define its class and pass {rule!r}"
+        )
+    if type(rule).correction is Rule.correction and type(rule).change is Rule.change:
+        raise InvalidTypeError(
+            f"{name_of(rule)} has no formula: give it a method correction(self, x, y, t, w, delta) "
+            "or change(self, g, w, n, memory), with those of the arguments that it needs"
+        )
+    if type(rule).change is Rule.change and not hasattr(rule, "learning_rate"):
+        raise InvalidTypeError(f"{name_of(rule)} needs a learning_rate, or a method change")
+    return Learning(rule)
+
+
+_of_built_in = lru_cache(maxsize=64)(Learning)
+
+
+def gradient_of(loss: LossLike) -> Learning:
+    """Plain backpropagation of a loss, whose corrections are -dL/dw."""
+    return learning_of(Backprop(1.0, loss=loss))
+
+
+def _with_symbols(rule: Rule) -> Rule:
+    """A copy of the rule in which each number knows its name."""
+    symbolic = copy.copy(rule)
+    for name, value in settings_of(rule).items():
+        if isinstance(value, numbers.Real) and not isinstance(value, bool):
+            object.__setattr__(symbolic, name, Setting(name, float(value)))
+    return symbolic
+
+
+def _trace_change(rule: Rule, what: str) -> tuple[Formula, tuple[str, ...]]:
+    memory = Memory()
+    offered: dict[str, object] = {name: Symbol(name) for name in CHANGE}
+    change = tracing.by_name(rule.change, offered | {"memory": memory}, what)
+    new = dict(vars(memory))
+    names = tuple(new.pop("__names__"))
+    if unset := [name for name in names if name not in new]:
+        raise InvalidValueError(f"{what} reads memory.{unset[0]}, but never sets it")
+    if odd := [name for name in names if not name.isidentifier()]:
+        raise InvalidValueError(f"{what} has the memory {odd[0]!r}, which is not a Python name")
+    arguments = [*CHANGE, *(f"memory.{name}" for name in names)]
+    formula = Formula.of(arguments, change, *(new[name] for name in names))
+    return tracing.limited(formula, what), names
+
+
+def _factor_of_x(correction: Expression) -> Expression | None:
+    """For a product of x and something that is the same for all of a receiver's weights: that."""
+    if correction.operation is not op.MULTIPLY:
+        return None
+    for x, factor in (correction.operands, correction.operands[::-1]):
+        names = {each.name for each in in_order([factor]) if isinstance(each, Symbol)}
+        if isinstance(x, Symbol) and x.name == "x" and names <= {"t", "y"}:
+            return factor
+    return None

@@ -1,0 +1,153 @@
+"""The built-in learning rules. Each is written as a user would write it.
+
+x is the sender's signal, and y, t and delta are the receiver's. g is the correction, averaged
+over the batch: the direction in which the loss falls. To add a rule, add a class here.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+
+from neurosim import checks
+from neurosim.formulas.activation import Activation
+from neurosim.formulas.expression import Value
+from neurosim.formulas.losses import LossLike, find_loss
+from neurosim.formulas.rule import Rule, number, option
+
+
+@dataclass(frozen=True)
+class Perceptron(Rule):
+    """The discrete perceptron, with one step output or several.
+
+    The delta is t - y. With `update="target"`, Fausett's form, it is t wherever y is wrong.
+    Training stops after an epoch without a mistake.
+    """
+
+    learning_rate: float = number(1.0, above=0)
+    update: str = option(
+        "error", partial(checks.choice, what="update", choices=("error", "target"))
+    )
+
+    title = "the perceptron rule"
+    stops_when_right = True
+
+    def correction(self, x: Value, y: Value, t: Value) -> Value:
+        if self.update == "target":
+            return np.where(y == t, 0, t) * x
+        return (t - y) * x
+
+    def objection(self, output: str, activation: Activation) -> str | None:
+        about = f"{output} is {activation}"
+        if not activation.levels:
+            return (
+                f"Perceptron needs step outputs, but {about}: give it activation='step', "
+                "or use DeltaRule or Backprop"
+            )
+        if self.update == "target" and -1 not in activation.levels:
+            return f"update='target' needs targets of -1 and +1, but {about}: use bipolar_step"
+        return None
+
+    def target_levels(self, activation: Activation) -> tuple[float, ...]:
+        return (-1, 1) if self.update == "target" else activation.levels
+
+
+@dataclass(frozen=True)
+class DeltaRule(Rule):
+    """The continuous perceptron, or Adaline when linear. The delta is t - y, with no slope."""
+
+    learning_rate: float = number(0.2, above=0)
+
+    title = "the delta rule"
+
+    def correction(self, x: Value, y: Value, t: Value) -> Value:
+        return (t - y) * x
+
+    def objection(self, output: str, activation: Activation) -> str | None:
+        if activation.levels:
+            about = f"{output} is {activation}"
+            return f"DeltaRule needs continuous outputs, but {about}: use Perceptron"
+        return None
+
+
+def _decayed(g: Value, w: Value, is_bias: Value, weight_decay: float) -> Value:
+    """Weights are drawn towards 0, and biases are not."""
+    return np.where(is_bias, g, g - weight_decay * w) if weight_decay else g
+
+
+@dataclass(frozen=True)
+class Backprop(Rule):
+    """Backpropagation: change = rate * (delta * x - weight_decay * w) + momentum * last change."""
+
+    learning_rate: float = number(above=0)
+    momentum: float = number(0.0, below=1, symbol="μ")
+    weight_decay: float = number(0.0, symbol="λ")
+    loss: LossLike = option("squared", find_loss)
+
+    title = "backpropagation"
+
+    def change(self, g: Value, w: Value, is_bias: Value, memory: Value) -> Value:
+        change = self.learning_rate * _decayed(g, w, is_bias, self.weight_decay)
+        if self.momentum:
+            change = change + self.momentum * memory.previous_change
+            memory.previous_change = change
+        return change
+
+
+@dataclass(frozen=True)
+class Rprop(Rule):
+    """Resilient backpropagation (iRprop-): each weight has a step size, at first `learning_rate`.
+
+    The step grows while g keeps its sign. When the sign turns, the step shrinks and the weight
+    waits a turn. Only the sign counts, so by default all the patterns are one batch.
+    """
+
+    learning_rate: float = number(0.1, above=0)
+    increase: float = number(1.2, least=1)
+    decrease: float = number(0.5, below=1)
+    min_step: float = number(1e-6, above=0)
+    max_step: float = number(50.0, above=0)
+    loss: LossLike = option("squared", find_loss)
+
+    default_batch: ClassVar[int | str] = "all"
+
+    def change(self, g: Value, memory: Value) -> Value:
+        agreement = np.sign(g) * memory.direction
+        factor = np.where(agreement > 0, self.increase, np.where(agreement < 0, self.decrease, 1))
+        size = np.where(memory.step_size == 0, self.learning_rate, memory.step_size) * factor
+        size = np.where(size > self.max_step, self.max_step, size)
+        memory.step_size = np.where(size < self.min_step, self.min_step, size)
+        memory.direction = np.where(agreement < 0, 0, np.sign(g))
+        return memory.direction * memory.step_size
+
+
+@dataclass(frozen=True)
+class Adam(Rule):
+    """Adam: each weight moves by its gradient's running mean over its root mean square."""
+
+    learning_rate: float = number(0.001, above=0)
+    beta1: float = number(0.9, below=1, symbol="β1")
+    beta2: float = number(0.999, below=1, symbol="β2")
+    epsilon: float = number(1e-8, above=0, symbol="ε")
+    weight_decay: float = number(0.0, symbol="λ")
+    loss: LossLike = option("squared", find_loss)
+
+    def change(self, g: Value, w: Value, n: Value, is_bias: Value, memory: Value) -> Value:
+        g = _decayed(g, w, is_bias, self.weight_decay)
+        memory.mean = self.beta1 * memory.mean + (1 - self.beta1) * g
+        memory.mean_square = self.beta2 * memory.mean_square + (1 - self.beta2) * g**2
+
+        # Both means start at 0, and so run low at first.
+        mean = memory.mean / (1 - self.beta1**n)
+        mean_square = memory.mean_square / (1 - self.beta2**n)
+        return self.learning_rate * mean / (np.sqrt(mean_square) + self.epsilon)
+
+
+RULES: dict[str, type[Rule]] = {
+    kind.__name__: kind for kind in Rule.__subclasses__() if kind.__module__ == __name__
+}
+
+
+def is_built_in(rule: Rule) -> bool:
+    return RULES.get(type(rule).__name__) is type(rule)

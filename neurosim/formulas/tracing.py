@@ -1,0 +1,120 @@
+"""Runs a user's function on symbols, or says how to write it so that it can be."""
+
+import inspect
+import math
+import reprlib
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from neurosim.errors import InvalidTypeError, InvalidValueError, TooLargeError
+from neurosim.formulas.expression import Expression, Symbol, Untraceable, Value, as_number
+from neurosim.formulas.formula import Formula
+
+MAX_STEPS = 500
+ADVICE = (
+    "Write it in NumPy: np.exp(x) for math.exp(x), np.where(condition, a, b) for an if, "
+    "np.maximum(a, b) for max(a, b), and & and | for and and or"
+)
+
+
+class CannotTraceError(InvalidValueError):
+    """A function cannot be run on symbols, though it may run on numbers."""
+
+
+def by_name(function: Callable[..., Value], offered: Mapping[str, object], what: str) -> Expression:
+    """Call a function with those of the offered arguments that it asks for."""
+    wanted = asked_for(function, tuple(offered), what)
+    return _run(lambda: function(**{name: offered[name] for name in wanted}), what)
+
+
+def asked_for(function: Callable[..., Value], offered: tuple[str, ...], what: str) -> list[str]:
+    """The names of a function's arguments. One with a default of its own may have any name."""
+    if not callable(function):
+        raise InvalidTypeError(f"{what} must be a function, not {reprlib.repr(function)}")
+    choices = f"its arguments go by name, and may be any of {', '.join(offered)}"
+    try:
+        parameters = _parameters(function)
+    except (TypeError, ValueError):
+        raise InvalidTypeError(f"{what} does not name its arguments: {choices}") from None
+    wanted = []
+    for each in parameters:
+        if each.name in offered and each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
+            wanted.append(each.name)
+        elif each.default is each.empty:
+            raise InvalidTypeError(f"{what} asks for {str(each)!r}: {choices}")
+    return wanted
+
+
+def _parameters(function: Callable[..., Value]) -> Sequence[inspect.Parameter]:
+    if inspect.ismethod(function):
+        return _parameters_of_method(function.__func__)
+    return list(inspect.signature(function).parameters.values())
+
+
+@lru_cache(maxsize=128)
+def _parameters_of_method(function: Callable[..., Value]) -> Sequence[inspect.Parameter]:
+    return list(inspect.signature(function).parameters.values())[1:]
+
+
+def named(function: Callable[..., Value], arguments: Sequence[str], what: str) -> Formula:
+    """The formula of a function that takes any of these arguments by name."""
+    if isinstance(function, Formula):
+        return function
+    result = by_name(function, {name: Symbol(name) for name in arguments}, what)
+    return limited(Formula.of(arguments, result), what)
+
+
+def of_net(function: Callable[[Value], Value], what: str) -> Formula:
+    """The formula of a function of the net input, whatever it calls its one argument."""
+    if isinstance(function, Formula):
+        return function
+    if not callable(function):
+        raise InvalidTypeError(f"{what} must be a function, not {reprlib.repr(function)}")
+    try:
+        inspect.signature(function).bind(0.0)
+    except TypeError:
+        raise InvalidTypeError(f"{what} must take one argument, the net input") from None
+    except ValueError:
+        pass  # some functions written in C do not say what they take
+    formula = limited(Formula.of(["net"], _run(lambda: function(Symbol("net")), what)), what)
+    if not formula.is_joint and _differs_on_a_number(function, formula):
+        raise CannotTraceError(
+            f"{what} gives another result on a number than on a symbol, so it is not one "
+            "formula: it may not draw random numbers, or keep anything between calls"
+        )
+    return formula
+
+
+def _differs_on_a_number(function: Callable[[Value], Value], formula: Formula) -> bool:
+    probe = np.float64(0.37)
+    try:
+        with np.errstate(all="ignore"):
+            direct = float(function(probe))
+    except (ArithmeticError, ValueError, TypeError, AttributeError):
+        return False  # there is nothing to compare
+    traced = formula.on_floats(float(probe))
+    return math.isfinite(direct) and not math.isclose(direct, traced, rel_tol=1e-9, abs_tol=1e-13)
+
+
+def _run(call: Callable[[], object], what: str) -> Expression:
+    try:
+        with np.errstate(all="ignore"):
+            result = call()
+    except Exception as error:
+        cause = error if isinstance(error, Untraceable) else f"{type(error).__name__}: {error}"
+        raise CannotTraceError(f"{what} cannot be run on symbols ({cause}). {ADVICE}") from error
+    try:
+        return as_number(result)
+    except Untraceable:
+        shown = "a " + type(result).__name__ if isinstance(result, tuple | list) else repr(result)
+        raise InvalidTypeError(f"{what} must return one number, not {shown:.60}") from None
+
+
+def limited(formula: Formula, what: str) -> Formula:
+    if (steps := len(formula.shape.steps)) > MAX_STEPS:
+        raise TooLargeError(f"{what} has {steps:,} operations, and the limit is {MAX_STEPS}")
+    if any(map(math.isnan, formula.shape.constants + formula.settings)):
+        raise InvalidValueError(f"{what} has a NaN among its numbers")
+    return formula

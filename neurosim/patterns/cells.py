@@ -1,0 +1,51 @@
+"""Whatever the user passed as patterns, as an array of cells."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurosim import checks
+from neurosim.errors import InvalidValueError
+
+
+def is_records(data: Any) -> bool:
+    """Whether this is a list with a dict for each row."""
+    return isinstance(data, list) and bool(data) and all(isinstance(row, Mapping) for row in data)
+
+
+def keys_of(data: Any) -> dict[str, Any]:
+    """The keys of a dict, a DataFrame or a Series, by their text. Empty if nothing has a name."""
+    if not hasattr(data, "keys") or hasattr(data, "toarray"):
+        return {}
+    keys = list(data.keys())
+    if isinstance(data, Mapping) or any(isinstance(key, str) for key in keys):
+        return {str(key): key for key in keys}
+    return {}
+
+
+def as_array(data: Any, what: str, part: str, as_objects: bool) -> NDArray[Any]:
+    """`part` says what the data is a sequence of: "row" or "column"."""
+    data = checks.dense(data, f"the {what}s")
+    try:
+        cells = np.asarray(data, dtype=object if as_objects else None)
+    except ValueError:
+        cells = np.fromiter(data, dtype=object)
+    if cells.dtype == object and cells.ndim == 1:
+        sizes = [np.size(np.asarray(cell, dtype=object)) for cell in cells]
+        odd = next((n for n, size in enumerate(sizes) if size != sizes[0]), None)
+        if odd is not None:
+            raise InvalidValueError(
+                f"{part} {odd} of the {what}s has {checks.count(sizes[odd], 'value')}, "
+                f"but {part} 0 has {sizes[0]}"
+            )
+    return cells
+
+
+def number_or_nan(cell: Any) -> float:
+    try:
+        return float(cell)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan

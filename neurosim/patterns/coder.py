@@ -1,0 +1,204 @@
+"""From the user's values to the signals of the inputs and outputs, and back."""
+
+import math
+import re
+import reprlib
+import unicodedata
+from collections.abc import Mapping, Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurosim import checks
+from neurosim.arrays import Floats
+from neurosim.errors import InvalidValueError, TooLargeError
+from neurosim.model.coding import Category, Coding, Label, Scale
+from neurosim.model.plan import Plan
+from neurosim.patterns.cells import as_array, is_records, keys_of, number_or_nan
+
+
+def spelling(word: str) -> str:
+    """What is the same in "Male", "MALE" and " male.". In a short code like "Aa", case counts."""
+    text = " ".join(unicodedata.normalize("NFKC", word).split())
+    return text if len(text) <= 2 else text.casefold().rstrip(".")
+
+
+class Coder:
+    """Reads patterns for the inputs, or for the outputs. Plain neurons are a column each."""
+
+    def __init__(self, what: str, codings: Mapping[str, Coding | None]) -> None:
+        self.what, self.width = what, len(codings)
+        self.names, self.coded = list(codings), any(codings.values())
+        scales = [each if isinstance(each, Scale) else None for each in codings.values()]
+        self.center = np.array([each.center if each else 0.0 for each in scales])
+        self.spread = np.array([each.spread if each else 1.0 for each in scales])
+        self.scaled = any(each.changes_values for each in scales if each)
+        self.places: dict[str, list[int]] = {}  # the neurons of each column
+        self.labels: dict[str, dict[Label, int]] = {}  # the neuron of each label
+        for place, (name, coding) in enumerate(codings.items()):
+            column = coding.column if coding else name
+            self.places.setdefault(column, []).append(place)
+            if isinstance(coding, Category):
+                self.labels.setdefault(column, {})[coding.label] = place
+        self.columns = list(self.places)
+        # Named columns are taken by position only if no one has named ours, or there is just one.
+        numbered = all(re.fullmatch(r"[XY]\d+", column) for column in self.columns)
+        self.insists = not numbered and (self.coded or len(self.columns) > 1)
+        self.direct = not self.labels and len(self.columns) == self.width
+
+    def pattern(self, data: Any) -> Floats:
+        """The signals for exactly one pattern."""
+        signals, _ = self.encode(data)
+        if len(signals) != 1:
+            raise InvalidValueError(
+                f"expected one {self.what} pattern, but got {len(signals)} rows; "
+                "predict and train take whole tables"
+            )
+        return signals[0]  # type: ignore[no-any-return]
+
+    def encode(self, data: Any, table: bool = False) -> tuple[Floats, bool]:
+        """Signals of shape (rows, neurons), and whether `data` was a single pattern.
+
+        With `table`, a flat list for a single column is read as one value a row.
+        """
+        cells = self._cells(data)
+        if table and cells.ndim == 1 and len(self.columns) == 1:
+            cells = cells[:, None]
+        single = cells.ndim < 2
+        if single:
+            cells = cells.reshape(1, -1)
+        if cells.ndim > 2:
+            raise InvalidValueError(
+                f"the {self.what}s have shape {cells.shape}: flatten each pattern to one row"
+            )
+        if cells.shape[1] != len(self.columns):
+            self._refuse_width(cells.shape[1], single)
+        if self.direct:
+            signals = self._numbers(cells, self.columns)
+        elif len(cells) * self.width > checks.MAX_CELLS:
+            raise TooLargeError(
+                f"with a neuron for each category, these {self.what}s pass the limit of "
+                f"{checks.MAX_CELLS:,} signals: use fewer rows at a time, or fewer categories"
+            )
+        else:
+            signals = np.zeros((len(cells), self.width))
+            for values, column in zip(cells.T, self.columns, strict=True):
+                if column in self.labels:
+                    signals[range(len(cells)), self._places_of(values, column)] = 1.0
+                else:
+                    signals[:, self.places[column]] = self._numbers(values[:, None], [column])
+        return (signals - self.center) / self.spread if self.scaled else signals, single
+
+    def decode(self, signals: Floats) -> NDArray[Any]:
+        """Values of shape (rows, columns). A category is the label whose neuron is highest."""
+        values = signals * self.spread + self.center if self.scaled else signals
+        if not self.labels:
+            return values
+        cells = np.empty((len(values), len(self.columns)), dtype=object)
+        for n, (column, places) in enumerate(self.places.items()):
+            if column in self.labels:
+                labels = np.array(list(self.labels[column]), dtype=object)
+                cells[:, n] = labels[values[:, list(self.labels[column].values())].argmax(axis=1)]
+            else:
+                cells[:, n] = values[:, places[0]]
+        return cells
+
+    def new_codings(self, data: Any) -> dict[str, Coding]:
+        """If `data` names its columns, and we take them by position: codings that remember them."""
+        keys = list(keys_of(data))
+        if self.coded or len(keys) != self.width or not self._could_be_columns(data):
+            return {}
+        if self._matching(data, keys) or not all(map(checks.is_name, keys)):
+            return {}
+        return {name: Scale(column) for name, column in zip(self.names, keys, strict=True)}
+
+    def _could_be_columns(self, data: Any) -> bool:
+        """A Series is one pattern, unless there is a single column: then its keys name rows."""
+        return isinstance(data, Mapping) or data.ndim == 2 or len(self.columns) > 1
+
+    def _matching(self, data: Any, keys: Sequence[str]) -> list[str] | None:
+        """The names under which we look for our columns, or None to take them by position."""
+        known = set(keys)
+        if self.direct and known.issuperset(self.names) and not known.issuperset(self.columns):
+            return self.names
+        if isinstance(data, Mapping) or not known.isdisjoint(self.columns):
+            return self.columns
+        return self.columns if keys and data.ndim == 2 and self.insists else None
+
+    def _cells(self, data: Any) -> NDArray[Any]:
+        """The data as an array, with its columns in our order if it names them."""
+        if type(data) is np.ndarray:
+            return data
+        if is_records(data):
+            return np.array([self._cells(row) for row in data])
+        keys = keys_of(data)
+        columns = self._matching(data, list(keys)) if keys else None
+        if columns is None:
+            return as_array(data, self.what, "row", bool(self.labels))
+        if missing := [column for column in columns if column not in keys]:
+            raise InvalidValueError(
+                f"the {self.what}s lack {checks.listing(missing)}; they have {checks.listing(keys)}"
+            )
+        chosen = [data[keys[column]] for column in columns]
+        return as_array(chosen, self.what, "column", bool(self.labels)).T
+
+    def _refuse_width(self, given: int, single: bool) -> NoReturn:
+        wanted = checks.count(len(self.columns), f"{self.what} value")
+        hint = ""
+        if single and len(self.columns) == 1:
+            hint = "; give several patterns as rows, [[a], [b], ...]"
+        elif self.what == "target" and self.direct and (single or given == 1):
+            hint = f"; class numbers become rows by np.eye({self.width})[classes]"
+        raise InvalidValueError(
+            f"the network takes {wanted} a pattern ({checks.listing(self.columns)}), "
+            f"but got {given}{hint}"
+        )
+
+    def _numbers(self, cells: NDArray[Any], columns: Sequence[str]) -> Floats:
+        if cells.dtype.kind in "cmM":
+            raise InvalidValueError(f"the {self.what}s must be real numbers, not {cells.dtype}")
+        try:
+            numbers = np.ascontiguousarray(cells, dtype=float)
+        except (TypeError, ValueError, OverflowError):
+            numbers = np.vectorize(number_or_nan, "d")(cells)
+        # The sum takes no memory, and is finite only if every number is.
+        total = sum(numbers.ravel().tolist()) if numbers.size < 64 else np.einsum("ij->", numbers)
+        if not math.isfinite(total) and not np.isfinite(numbers).all():
+            row, n = np.argwhere(~np.isfinite(numbers))[0]
+            self._refuse_cell(row, columns[n], cells[row, n], "a finite number")
+        return numbers
+
+    def place(self, column: str, value: Any) -> int:
+        """The neuron for a label, however it is spelt, or -1. A number may come as text."""
+        labels = self.labels[column]
+        if not isinstance(value, Label | np.generic):
+            return -1
+        if value in labels:
+            return labels[value]  # type: ignore[index]
+        spelt = (
+            place for label, place in labels.items() if spelling(str(label)) == spelling(str(value))
+        )
+        return next(spelt, labels.get(number_or_nan(value), -1))
+
+    def _places_of(self, values: NDArray[Any], column: str) -> list[int]:
+        labels, places = self.labels[column], [self.place(column, value) for value in values]
+        if -1 in places:
+            row, known = places.index(-1), checks.listing([repr(label) for label in labels])
+            self._refuse_cell(row, column, values[row], f"one of {known}")
+        return places
+
+    def _refuse_cell(self, row: int, column: str, value: Any, wanted: str) -> NoReturn:
+        shown = reprlib.repr(value.item() if isinstance(value, np.generic) else value)
+        raise InvalidValueError(
+            f"row {row} of the {self.what}s (counting from 0) has {shown} for {column}, "
+            f"which must be {wanted}"
+        )
+
+
+def input_coder(plan: Plan) -> Coder:
+    return Coder("input", {plan.names[i]: plan.codings[i] for i in plan.inputs})
+
+
+def output_coder(plan: Plan) -> Coder:
+    return Coder("target", {plan.names[i]: plan.codings[i] for i in plan.outputs})

@@ -1,0 +1,88 @@
+"""Tells a run that blew up, or that learnt nothing, from one that went well."""
+
+import math
+
+import numpy as np
+
+from neurosim.arrays import Floats
+from neurosim.engines.matrix import MatrixEngine
+from neurosim.errors import DivergenceError
+from neurosim.formulas.rule import Rule
+from neurosim.model.plan import Snapshot
+from neurosim.model.storage import State
+from neurosim.training.examples import Examples
+
+SAMPLE = 128  # rows on which a network is judged
+HUGE = 1e4  # times the error of always answering 0
+FLAT = 0.01  # a slope below this passes on almost no delta
+
+
+def diverged(rule: Rule, when: str, kept: str) -> DivergenceError:
+    rate = getattr(rule, "learning_rate", None)
+    with_rate = f", with a learning rate of {rate:g}" if isinstance(rate, int | float) else ""
+    return DivergenceError(
+        f"training diverged {when}{with_rate}: lower learning_rate, or scale the inputs. {kept}."
+    )
+
+
+def largest(values: Floats) -> float:
+    """The largest size among the values, which is NaN if any of them is."""
+    return float(abs(values).max(initial=0))
+
+
+def is_finite(state: State) -> bool:
+    return all(math.isfinite(largest(each)) for each in (state.values, *state.memory.values()))
+
+
+def sample(examples: Examples) -> Examples:
+    """A copy of some rows. The step is odd, so as not to meet only one of alternating classes."""
+    step = len(examples.inputs) // SAMPLE | 1
+    return Examples(examples.inputs[::step].copy(), examples.targets[::step].copy())
+
+
+def _mean_error(network: Snapshot, examples: Examples) -> float:
+    outputs = MatrixEngine(network.plan).predict(network.state, examples.inputs)
+    with np.errstate(all="ignore"):
+        return float(np.mean((examples.targets - outputs) ** 2))
+
+
+def blew_up(
+    start: tuple[Snapshot, Examples], end: tuple[Snapshot, Examples], last_error: float
+) -> bool:
+    """Whether the error ends far above both the size of the targets and what it was at the start.
+
+    Large inputs give a large error from the start, and that alone is no divergence.
+    """
+    (first, _), (last, examples) = start, end
+    leapt = largest(last.state.values) > 100 * (1 + largest(first.state.values))
+    if not leapt and last_error <= HUGE * examples.targets.size:
+        return False  # there is no reason to look
+    scale = 1 + float(np.mean(examples.targets**2))
+    before, after = _mean_error(*start), _mean_error(*end)
+    hopeless = after > HUGE**4 * scale and after > 2 * before
+    return hopeless or not after <= max(HUGE * scale, 100 * before)
+
+
+def saturation(network: Snapshot, examples: Examples) -> str | None:
+    """If the network does no better than a constant, and a layer is saturated: that, and why."""
+    plan, (inputs, targets) = network.plan, examples
+    engine = MatrixEngine(plan)
+    with np.errstate(all="ignore"):
+        done = engine.forward(network.state.values, inputs)
+        flat = abs(engine.slopes(done)) < FLAT
+        error = np.mean((targets - done.signals[:, plan.output_places]) ** 2)
+    if not error > max(0.8 * targets.var(axis=0).mean(), 1e-4):
+        return None
+    for layer in plan.layers[1:]:
+        if layer and (share := flat[:, layer].mean()) > 0.8:
+            which = "hidden neurons" if plan.roles[layer[0]] == "hidden" else "outputs"
+            if (size := largest(inputs)) > 10:
+                cause = f"The inputs are as large as {size:,.4g}: scale them to about -1 to 1"
+            else:
+                cause = "The weights are too large: call initialize(), and lower learning_rate"
+            return (
+                f"it did not learn, because the {which} ({plan.names[layer[0]]}"
+                f"{', ...' if len(layer) > 1 else ''}) are saturated: their slope is near 0 for "
+                f"{share:.0%} of the patterns. {cause}."
+            )
+    return None

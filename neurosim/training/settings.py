@@ -1,0 +1,36 @@
+"""The settings of a run. `Network.train` describes them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from neurosim import checks
+from neurosim.errors import InvalidTypeError
+from neurosim.training.history import History
+
+
+@dataclass(kw_only=True)
+class Settings:
+    epochs: int
+    tolerance: float | None = None
+    batch_size: int | str | None = None
+    reduction: str = "mean"
+    shuffle: bool = False
+    engine: str = "auto"
+    patience: int | None = None
+    callback: Callable[[History], object] | None = None
+    progress: bool = False
+
+    def __post_init__(self) -> None:
+        self.epochs = checks.whole(self.epochs, "epochs")
+        checks.choice(self.reduction, "reduction", ("mean", "sum"))
+        checks.flag(self.shuffle, "shuffle")
+        if isinstance(self.batch_size, str):
+            checks.choice(self.batch_size, "a batch_size that is not a number", ("all",))
+        elif self.batch_size is not None:
+            self.batch_size = checks.whole(self.batch_size, "batch_size", low=1)
+        if self.patience is not None:
+            checks.whole(self.patience, "patience", low=1)
+        if self.callback is not None and not callable(self.callback):
+            raise InvalidTypeError("callback must be a function that takes the history")
+        if self.tolerance is not None:
+            self.tolerance = checks.number(self.tolerance, "tolerance", low=0)
