@@ -12,7 +12,7 @@ import neurosim as ns
 from benchmarks.fann import fann
 
 
-def neurosim(work, engine="compiled"):
+def neurosim(work, engine="auto"):
     net = work.net.copy()
     settings = {
         "batch_size": work.batch,

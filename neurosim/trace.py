@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from neurosim.errors import InvalidValueError, TooLargeError
@@ -27,19 +26,19 @@ class Trace:
     """
 
     def __init__(self, step: Step) -> None:
-        self.step, self.rule, self.messages = step, step.learning.rule, step.messages
+        self.step, self.rule, self.messages = step, step.rule, step.messages
         self.net_input, self.output, self.target = step.net_input, step.output, step.target
         self.delta_input, self.delta, self.error = step.delta_input, step.delta, step.error
 
-    @cached_property
+    @property
     def change(self) -> dict[Key, float]:
         """The change of each weight, by (source, target), and of each bias, by name."""
-        return self.step.before.plan.by_key(self.step.changes)
+        return self.step.change
 
-    @cached_property
+    @property
     def new_weight(self) -> dict[Key, float]:
         """Each weight and bias after the step, with the same keys as `change`."""
-        return self.step.before.plan.by_key(self.step.after.values)
+        return self.step.new_weight
 
     def draw(self, path: FilePath | None = None, show: str = "forward", **options: Any) -> Diagram:
         """Draw the "forward" signals, the "backward" deltas, or the "changes" of the weights.

@@ -3,6 +3,7 @@ import math
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -68,6 +69,52 @@ def worked(name):
         net.connect(*connection)
     settings = dict(case["rule"])
     return net, getattr(ns, settings.pop("name"))(**settings), case
+
+
+def is_interrupted(action, at):
+    """Run an action, with Ctrl-C just before neurosim's nth instruction. False if it has fewer."""
+    left, package = [at], str(Path(ns.__file__).parent)
+
+    def count(frame, event, _):
+        if not frame.f_code.co_filename.startswith(package):
+            return None
+        frame.f_trace_opcodes = True
+        if event == "opcode":
+            left[0] -= 1
+            if left[0] == -1:
+                raise KeyboardInterrupt
+        return count
+
+    before = sys.gettrace()
+    sys.settrace(count)
+    try:
+        action()
+    except KeyboardInterrupt:
+        return True
+    finally:
+        sys.settrace(before)
+    return False
+
+
+def assert_whole(net):
+    """The graph, the objects and a copy all tell of the same network."""
+    graph = net.graph
+    assert sorted(graph) == sorted(graph.pred) == sorted(n.name for n in net.neurons)
+    assert sorted(net.inputs + net.hidden + net.outputs, key=id) == sorted(net.neurons, key=id)
+    weights = {key: w for key, w in numbers(net).items() if isinstance(key, tuple)}
+    assert {(a, b): w for a, b, w in graph.edges(data="weight")} == weights
+    assert {(a, b): w for a, b, w in graph.in_edges(data="weight")} == weights
+    assert f"{len(weights):,} connection" in repr(net)
+    for neuron in net.neurons:
+        assert net[neuron.name] is neuron
+        assert neuron.incoming == tuple(c for c in net.connections if c.target is neuron)
+        assert neuron.outgoing == tuple(c for c in net.connections if c.source is neuron)
+    assert numbers(net.copy()) == numbers(net)
+
+
+def everything(net):
+    """All that a network is, as a value that can be compared."""
+    return net.__getstate__()
 
 
 def needs(program):

@@ -1,9 +1,10 @@
-"""A state machine that rewires, edits, trains, copies and saves in any order.
+"""A state machine that rewires, renames, edits, trains, copies, saves and is interrupted.
 
-One network trains on changing engines and is copied and reloaded. Its twin stays in memory on
-the message engine. They must never differ.
+One network trains on changing engines, is copied and reloaded, and meets Ctrl-C. Its twin stays
+in memory on the message engine. They must never differ.
 """
 
+import math
 import pickle
 
 import networkx as nx
@@ -14,8 +15,17 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 import neurosim as ns
 from neurosim.engines.choice import ENGINES
-from tests.helpers import GENERIC, XOR, assert_close, numbers
+from tests.helpers import (
+    GENERIC,
+    XOR,
+    assert_close,
+    assert_whole,
+    everything,
+    is_interrupted,
+    numbers,
+)
 
+WHEN = st.none() | st.integers(0, 600)  # the instruction before which Ctrl-C comes
 PICK = st.integers(0, 1000)
 SMOOTH = st.sampled_from(["sigmoid", "tanh", "bipolar_sigmoid"])
 RULES = st.sampled_from(
@@ -28,33 +38,50 @@ class Twins(RuleBasedStateMachine):
         super().__init__()
         self.nets = [ns.Network.layered(2, 2, 1, seed=0) for _ in range(2)]
 
-    @rule(activation=SMOOTH)
-    def add(self, activation):
-        for net in self.nets:
-            net.add_hidden(activation=activation)
+    def edit_both(self, edit, when):
+        """The twin gets the edit only if the interrupted network did."""
+        net, twin = self.nets
+        before = everything(net)
+        stopped = is_interrupted(lambda: edit(net), math.inf if when is None else when)
+        if not stopped or everything(net) != before:
+            edit(twin)
 
-    @rule(a=PICK, b=PICK)
-    def connect_or_disconnect(self, a, b):
-        for net in self.nets:
-            later = net.hidden + net.outputs
-            source, target = net.neurons[a % len(net.neurons)].name, later[b % len(later)].name
-            if (source, target) in net:
-                net.disconnect(source, target)
-            elif nx.has_path(net.graph, target, source):
-                with pytest.raises(ns.WiringError):
-                    net.connect(source, target)
-            else:
+    @rule(activation=SMOOTH, when=WHEN)
+    def add(self, activation, when):
+        self.edit_both(lambda net: net.add_hidden(activation=activation), when)
+
+    @rule(a=PICK, b=PICK, when=WHEN)
+    def connect_or_disconnect(self, a, b, when):
+        net = self.nets[0]
+        later = net.hidden + net.outputs
+        source, target = net.neurons[a % len(net.neurons)].name, later[b % len(later)].name
+        if (source, target) in net:
+            self.edit_both(lambda net: net.disconnect(source, target), when)
+        elif nx.has_path(net.graph, target, source):
+            with pytest.raises(ns.WiringError):
                 net.connect(source, target)
+        else:
+            self.edit_both(lambda net: net.connect(source, target), when)
+
+    @rule(when=WHEN)
+    def feed_every_loose_neuron(self, when):
+        loose = [n.name for n in self.nets[0].hidden if not n.incoming]
+        self.edit_both(lambda net: net.connect_all(net.inputs, loose), when)
+
+    @rule(n=PICK, name=st.sampled_from(["a", "b", "Z1", "Z3", "X1"]), when=WHEN)
+    def rename(self, n, name, when):
+        if name not in self.nets[0]:
+            old = self.nets[0].neurons[n % len(self.nets[0].neurons)].name
+            self.edit_both(lambda net: setattr(net[old], "name", name), when)
 
     @precondition(lambda self: self.nets[0].hidden)
-    @rule(n=PICK, activation=st.none() | SMOOTH)
-    def remove_or_change(self, n, activation):
-        for net in self.nets:
-            neuron = net.hidden[n % len(net.hidden)]
-            if activation:
-                neuron.activation = activation
-            else:
-                net.remove(neuron)
+    @rule(n=PICK, activation=st.none() | SMOOTH, when=WHEN)
+    def remove_or_change(self, n, activation, when):
+        name = self.nets[0].hidden[n % len(self.nets[0].hidden)].name
+        if activation:
+            self.edit_both(lambda net: setattr(net[name], "activation", activation), when)
+        else:
+            self.edit_both(lambda net: net.remove(name), when)
 
     @precondition(lambda self: self.nets[0].connections)
     @rule(n=PICK, weight=GENERIC, frozen=st.booleans())
@@ -63,10 +90,13 @@ class Twins(RuleBasedStateMachine):
             connection = net.connections[n % len(net.connections)]
             connection.weight, connection.frozen = weight, frozen
 
-    @rule(rule=RULES, engine=st.sampled_from(ENGINES), batch=st.sampled_from([1, 3]))
-    def train(self, rule, engine, batch):
-        for net, name in zip(self.nets, (engine, "messages"), strict=True):
+    @rule(rule=RULES, engine=st.sampled_from(ENGINES), batch=st.sampled_from([1, 3]), when=WHEN)
+    def train(self, rule, engine, batch, when):
+        def train(net):
+            name = engine if net is self.nets[0] else "messages"
             net.train(*XOR, rule, epochs=2, batch_size=batch, shuffle=True, engine=name)
+
+        self.edit_both(train, when and 15 * when)
 
     @rule()
     def pickle(self):
@@ -81,8 +111,10 @@ class Twins(RuleBasedStateMachine):
     def twins_and_graph_agree(self):
         net, twin = self.nets
         assert_close(numbers(net), numbers(twin))
-        edges = {(a, b): weight for a, b, weight in net.graph.edges(data="weight")}
-        assert edges == {key: w for key, w in numbers(net).items() if isinstance(key, tuple)}
+        assert [n.name for n in net.neurons] == [n.name for n in twin.neurons]
+        assert_whole(net)
+        for engine in ENGINES:
+            assert_close(net.predict([1, -1], engine), twin.forward([1, -1]))
 
 
 TestTwins = Twins.TestCase

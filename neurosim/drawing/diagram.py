@@ -2,6 +2,7 @@
 
 import html
 import re
+import threading
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
 FORMATS = ("svg", "png", "pdf", "dot", "gv", "tex", "tikz")
 DPI, MOST_PIXELS = 192, 6000
+
+_painting = threading.Lock()  # Graphviz crashes if two threads use it at once
 
 
 class Diagram:
@@ -111,5 +114,9 @@ def _paint(graph: "graphviz.Digraph", format: str) -> bytes:
                 "`apt install graphviz`, `brew install graphviz` or `winget install graphviz`. "
                 "Files ending .dot, .tex and .tikz need nothing"
             ) from None
-    with file_errors("paint", "the picture in a temporary file"):
-        return bytes(pygraphviz.AGraph(string=graph.source).draw(format=format, prog="nop2"))
+    with _painting, file_errors("paint", "the picture in a temporary file"):
+        painter = pygraphviz.AGraph(string=graph.source)
+        try:
+            return bytes(painter.draw(format=format, prog="nop2"))
+        finally:
+            painter.close()

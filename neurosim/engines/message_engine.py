@@ -56,11 +56,15 @@ class MessageEngine(Engine):
     def corrections(
         self, state: State, inputs: Floats, targets: Floats, learning: Learning
     ) -> tuple[Floats, float]:
-        double, total, error = self._double(state), np.zeros(len(state.values)), 0.0
+        double, error = self._double(state), 0.0
         for row in range(len(inputs)):
             target = targets[row].tolist()
             for t, y in zip(target, double.answer(inputs[row]), strict=True):
                 error += (t - y) * (t - y)
             finish(double.messenger.backpropagate(target, learning, watched=False))
-            total += double.messenger.corrections(state.values, target, learning)
+            g = double.messenger.corrections(state.values, target, learning)
+            if row == 0:
+                total = g
+            else:
+                total += g
         return total, error

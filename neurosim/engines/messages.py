@@ -14,7 +14,7 @@ import numpy as np
 
 from neurosim.arrays import Floats
 from neurosim.formulas.learning import Learning
-from neurosim.model.neuron import fire_together, take_targets_together
+from neurosim.model.neuron import Neuron, fire_together, take_targets_together
 from neurosim.model.plan import with_one
 from neurosim.model.structure import Structure
 
@@ -38,16 +38,16 @@ class Messenger:
         self.plan, self.neurons = structure.plan, structure.neurons
         self.inputs = [self.neurons[i] for i in self.plan.inputs]
         self.outputs = [self.neurons[i] for i in self.plan.outputs]
-
-        # The routes out of each neuron: its connections, with the neurons at their far ends.
-        self.ahead = {n: [(c, c.target) for c in n.outgoing] for n in self.neurons}
-        self.behind = {n: [(c, c.source) for c in n.incoming] for n in self.neurons}
-        self.constants = [n for n in self.neurons if n.role != "input" and not self.behind[n]]
-        self.dead_ends = [n for n in self.neurons if not self.ahead[n]]
+        self.outgoing = {neuron: neuron.outgoing for neuron in self.neurons}
+        self.incoming = {neuron: neuron.incoming for neuron in self.neurons}
+        self.constants = [n for n in self.neurons if n.role != "input" and not self.incoming[n]]
+        self.dead_ends = [n for n in self.neurons if not self.outgoing[n]]
+        self.first_layer = {self.neurons[i] for i in self.plan.bands[0]}
 
     def feed_forward(self, pattern: Sequence[float], watched: bool) -> Iterator[Message]:
+        fired: list[Neuron] = []  # each neuron joins this queue as it fires
         for neuron in self.neurons:
-            neuron.await_signals()
+            neuron.await_signals(fired)
 
         # Step 1. Each input Xi receives its signal xi.
         for neuron, x in zip(self.inputs, pattern, strict=True):
@@ -57,22 +57,20 @@ class Messenger:
 
         # Step 2. A neuron that has fired broadcasts its signal. Each receiver sums its
         # weighted signals, z_in_j = V0j + sum of xi Vij, and fires in turn: zj = f(z_in_j).
-        fired = self.inputs + self.constants
         for sender in fired:
-            for connection, receiver in self.ahead[sender]:
+            for connection in self.outgoing[sender]:
                 signal = connection.carry_signal()
-                if not receiver.waiting:
-                    fired.append(receiver)
                 if watched:
-                    yield Message("signal", sender.name, receiver.name, signal)
+                    yield Message("signal", sender.name, connection.target.name, signal)
         if self.plan.joint:
             fire_together(self.outputs)
 
     def backpropagate(
         self, targets: Sequence[float], learning: Learning, watched: bool
     ) -> Iterator[Message]:
+        known: list[Neuron] = []  # each neuron joins this queue once it knows its delta
         for neuron in self.neurons:
-            neuron.await_deltas()
+            neuron.await_deltas(known)
 
         # Step 3. Each output Yk receives its target: delta_k = (tk - yk) f'(y_in_k).
         formulas = learning.output_deltas(self.plan.output_activations)
@@ -90,32 +88,28 @@ class Messenger:
 
         # Step 4. A neuron that knows its delta sends it back. Each receiver sums its weighted
         # deltas, delta_in_j = sum of delta_k Wjk, and then delta_j = delta_in_j f'(z_in_j).
-        # No weight needs an input's delta, so unless someone is watching, inputs get none.
-        unneeded = set() if watched else set(self.inputs)
-        known = list(self.dead_ends)
         for sender in known:
-            for connection, receiver in self.behind[sender]:
-                if receiver in unneeded:
-                    continue
+            if not watched and sender in self.first_layer:
+                continue  # it would send to inputs alone, and no weight needs an input's delta
+            for connection in self.incoming[sender]:
                 share = connection.carry_delta()
-                if not receiver.waiting:
-                    known.append(receiver)
                 if watched:
-                    yield Message("delta", sender.name, receiver.name, share)
+                    yield Message("delta", sender.name, connection.source.name, share)
 
     def corrections(self, values: Floats, targets: Sequence[float], learning: Learning) -> Floats:
         # Step 5. A weight's correction is its receiver's delta times its sender's signal:
-        # delta_k zj for Wjk, and delta_j xi for Vij. A bias's signal is 1. That is the usual
-        # formula, and a rule may have another.
+        # delta_k zj for Wjk, and delta_j xi for Vij. A bias's signal is 1.
         links = self.plan.links
         y = with_one([neuron.output for neuron in self.neurons])
-        delta = np.array([neuron.delta or 0.0 for neuron in self.neurons])
-        t = np.zeros(len(self.neurons))
-        t[self.plan.output_places] = targets
-        receivers, w = links.receivers, values[links.parameters]
-        by_link = learning.correction.on_arrays(
-            y[links.senders], y[receivers], t[receivers], w, delta[receivers], links.is_bias
-        )
+        deltas = np.array([neuron.delta or 0.0 for neuron in self.neurons])
+        x, delta = y[links.senders], deltas[links.receivers]
+        if learning.is_delta_times_x:
+            by_link = delta * x
+        else:  # a rule with a correction of its own
+            t = np.zeros(len(self.neurons))
+            t[self.plan.output_places] = targets
+            y, t, w = y[links.receivers], t[links.receivers], values[links.parameters]
+            by_link = learning.correction(x, y, t, w, delta, links.is_bias)
 
         # Step 6. Only now, with every delta known, does the rule change the weights:
         # W(new) = W(old) + learning rate * correction. See `updates.py`.

@@ -28,11 +28,13 @@ def ready_for(learning: Learning, state: State) -> State:
 def update(plan: Plan, state: State, g: Floats, learning: Learning) -> tuple[State, Floats]:
     """The state after one update, and each parameter's change. A frozen one remembers nothing."""
     steps = state.steps + 1
-    results = learning.change.on_arrays(
+    change = learning.change.on_arrays(
         g, state.values, float(steps), plan.is_bias, *state.memory.values()
     )
-    if not state.memory:
-        results = [results]
-    change, *remembered = [np.where(state.frozen, 0.0, each) for each in results]
-    memory = dict(zip(state.memory, remembered, strict=True))
+    memory = {}
+    if state.memory:
+        change, *remembered = change
+        for name, values in zip(state.memory, remembered, strict=True):
+            memory[name] = np.where(state.frozen, 0.0, values)
+    change = np.where(state.frozen, 0.0, change)
     return State(state.values + change, state.frozen, memory, steps, state.rule), change

@@ -42,7 +42,7 @@ def page(step: Step, digits: int = 4, notation: str | None = None) -> str:
         solution += [_line(line, style) for line in section.lines if isinstance(line, Line)]
     folder = files(__package__)
     return Template((folder / "player.html").read_text("utf-8")).substitute(
-        title=html.escape(f"One step of {rule_name(step.learning.rule)}"),
+        title=html.escape(f"One step of {rule_name(step.rule)}"),
         style=(folder / "player.css").read_text("utf-8"),
         dark=_recolouring(light.figure, dark.figure),
         svg=light.svg,

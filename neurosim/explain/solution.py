@@ -97,7 +97,7 @@ def solve(
     shown = {line.subject for s in sections for line in s.lines if isinstance(line, Line)}
     named = [i for i in plan.declared if i in neurons and (not elide or working.signal(i) in shown)]
     sections.insert(0, Section("", introduction(working, named)))
-    return Document(f"One step of {rule_name(step.learning.rule)}", sections, digits)
+    return Document(f"One step of {rule_name(step.rule)}", sections, digits)
 
 
 def outline(

@@ -79,7 +79,7 @@ class Term:
         return as_term(other) / self
 
     def __neg__(self) -> Term:
-        if isinstance(self, Sum) and len(self.parts) == 1 and self.parts[0][0] < 0:
+        if isinstance(self, Sum) and self.is_negation:
             return self.parts[0][1]
         return Sum(((-1, self),))
 
@@ -88,7 +88,10 @@ class Term:
 
 
 def as_term(value: Term | float) -> Term:
-    return value if isinstance(value, Term) else Quantity("", "", value, figures=12)
+    """A number in a formula is shown in full, unless it never ends, as the root of 2 does not."""
+    if isinstance(value, Term):
+        return value
+    return Quantity("", "", value, figures=12 if len(repr(value)) < 12 else 5)
 
 
 @dataclass(frozen=True)
@@ -135,6 +138,10 @@ class Sum(Term):
     def binding(self) -> int:  # type: ignore[override]
         alone = len(self.parts) == 1 and self.parts[0][0] > 0
         return self.parts[0][1].binding if alone else SUM
+
+    @property
+    def is_negation(self) -> bool:
+        return len(self.parts) == 1 and self.parts[0][0] < 0
 
     def pieces(self, style: Style) -> list[str]:
         """Each part with its sign: the places where a long line may break."""
@@ -264,7 +271,8 @@ class Line(NamedTuple):
         for each in (style, numbers):
             if self.formula and (pieces := Sum(((1, self.formula),)).pieces(each)) not in sides:
                 sides.append(pieces)
-        if sides and sides[-1] == [subject.write(numbers)]:
+        is_a_copy = isinstance(self.formula, Quantity) and len(sides) == 2
+        if is_a_copy or (sides and sides[-1] == [subject.write(numbers)]):
             sides.pop()
         return [
             *sides,

@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from neurosim.arrays import Floats
-from neurosim.explain.terms import Bars, Call, Comparison, Quantity, Quotient, Term, as_term
+from neurosim.explain.terms import Bars, Call, Comparison, Quantity, Quotient, Sum, Term, as_term
 from neurosim.formulas import operations as op
 from neurosim.formulas.formula import Formula, Step
 from neurosim.formulas.operations import Operation
@@ -37,6 +37,8 @@ def _multiply(a: Piece, b: Piece) -> Piece:
     for one, other in ((a, b), (b, a)):
         if one in (0, 1, -1):
             return 0.0 if one == 0 else other if one == 1 else -other
+        if isinstance(one, Sum) and one.is_negation:
+            return -(_multiply(-a, b) if one is a else _multiply(a, -b))
         if isinstance(one, Quotient) and one.top == as_term(1.0):
             return as_term(other) / one.bottom
     return as_term(a) * b
@@ -97,7 +99,7 @@ class Writer:
     def write(self, place: int, output: int = 0) -> tuple[Term | None, tuple[Comparison, ...]]:
         """The term at a place, or None if it is too long, and why it takes the branches it does.
         Of several reasons, only those that hold are worth giving."""
-        if self._length(place) > LONGEST:
+        if self._length(place, output) > LONGEST:
             return None, ()
         self._reasons = []
         piece = self._spell_out(place, output)
@@ -105,11 +107,13 @@ class Writer:
         given = tuple(reason for reason, holds in reasons.items() if holds or len(reasons) == 1)
         return as_term(piece), given
 
-    def _length(self, place: int) -> int:
+    def _length(self, place: int, output: int) -> int:
         lengths: dict[int, int] = {}
-        for at, step in self.steps.items():
-            parts = (1 if each in self.named else lengths.get(each, 1) for each in step.operands)
-            lengths[at] = 1 + sum(parts)
+        for at, (operation, operands) in self.steps.items():
+            if operation is op.WHERE:
+                condition, yes, no = operands
+                operands = condition, yes if self.value(condition, output) else no
+            lengths[at] = 1 + sum(1 if n in self.named else lengths.get(n, 1) for n in operands)
         return lengths.get(place, 1)
 
     def _piece(self, place: int, output: int) -> Piece:

@@ -108,7 +108,7 @@ class Activation:
     @cached_property
     def is_piecewise_linear(self) -> bool:
         """Whether its slope is constant between kinks, as a ReLU's is."""
-        if self.is_opaque or self.is_joint:
+        if self.is_opaque or self.is_joint or "y" in self.derived_slope.uses:
             return False
         return not Formula.of(["net"], derive(self.derived_slope, "net")).uses
 
@@ -124,7 +124,7 @@ class Activation:
     @cached_property
     def derived_slope(self) -> Formula:
         factor = Symbol("error") if self.is_joint else 1
-        return Formula.of(self._given, derive(self.printed, "net", factor))
+        return Formula.of(self._given, derive(self.printed, "net", factor, result="y"))
 
     @cached_property
     def own_slope(self) -> Formula:

@@ -126,9 +126,10 @@ built_in(
 
 
 def _stable_silu(net: Value) -> Value:
-    """e^net is applied in two halves, since it alone would underflow before the product does."""
-    half = np.exp(-abs(net) / 2)
-    return np.where(net >= 0, net, net * half * half) / (1 + half * half)
+    """Far below 0, e^net would underflow before the product does, so e^-100 is kept for last."""
+    far = net < -700
+    small = np.exp(np.where(far, 100, 0) - abs(net))
+    return np.where(net >= 0, net, net * small) / (1 + small) * np.where(far, math.exp(-100), 1)
 
 
 built_in(BuiltIn("silu", lambda net: net / (1 + np.exp(-net)), stable=_stable_silu, rectifier=True))

@@ -61,8 +61,10 @@ PARTIALS: dict[Operation, Callable[..., tuple[Value, ...]]] = {
 }
 
 
-def derivative(formula: Formula, argument: str, times_this: Operand = 1) -> Expression:
-    """d(result)/d(argument), times a factor.
+def derivative(
+    formula: Formula, argument: str, times_this: Operand = 1, result: str = ""
+) -> Expression:
+    """d(result)/d(argument), times a factor. `result` names a symbol for the result itself.
 
     Where the outputs depend on each other, it is the sum over the outputs of that product.
 
@@ -76,6 +78,8 @@ def derivative(formula: Formula, argument: str, times_this: Operand = 1) -> Expr
     values: list[Expression] = formula.values(symbols, Setting, Constant, Applied)
     steps = list(enumerate(shape.steps, len(values) - len(shape.steps)))
     start = shape.arguments.index(argument)
+    if result and steps:
+        values[shape.results[0]] = Symbol(result)
     varies = {start}
     for place, step in steps:
         if step.operation in PARTIALS and not varies.isdisjoint(step.operands):

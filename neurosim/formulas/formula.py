@@ -8,8 +8,9 @@ from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from neurosim.arrays import Floats
+from neurosim.formulas import operations as op
 from neurosim.formulas.expression import (
     Applied,
     Constant,
@@ -23,6 +24,17 @@ from neurosim.formulas.expression import (
 from neurosim.formulas.operations import Opaque, Operation
 
 T = TypeVar("T")
+
+# Python's own operators, which take less time than a call.
+INFIX = {
+    op.ADD: "{0} + {1}",
+    op.SUBTRACT: "{0} - {1}",
+    op.MULTIPLY: "{0} * {1}",
+    op.NEGATIVE: "-{0}",
+    op.LESS: "{0} < {1}",
+    op.LESS_EQUAL: "{0} <= {1}",
+    op.WHERE: "{1} if {0} else {2}",
+}
 
 
 class Step(NamedTuple):
@@ -137,9 +149,10 @@ class Formula:
         depend on the arguments may be one number."""
         return _maker(self.shape, on_floats=False)(*self.settings)
 
-    def __call__(self, *arguments: float | Floats) -> Any:
+    def __call__(self, *arguments: ArrayLike) -> Any:
+        """The one result, for numbers or for arrays of any shapes that go together."""
         if all(isinstance(each, int | float) for each in arguments):
-            return self.on_floats(*map(float, arguments))
+            return self.on_floats(*np.array(arguments, dtype=float).tolist())
         arrays = np.broadcast_arrays(*(np.asarray(each, dtype=float) for each in arguments))
         with np.errstate(all="ignore"):
             return self.on_arrays(*arrays) + np.zeros_like(arrays[0])
@@ -176,7 +189,10 @@ def _maker(shape: Shape, on_floats: bool) -> Callable[..., Callable[..., Any]]:
     lines = []
     for n, (operation, operands) in enumerate(shape.steps, first_constant + len(shape.constants)):
         names[f"f{n}"] = operation.on_floats if on_floats else operation.on_arrays
-        lines.append(f"v{n} = f{n}({listed(operands)})")
+        if operation in INFIX and (on_floats or operation is not op.WHERE):
+            lines.append(f"v{n} = " + INFIX[operation].format(*(f"v{each}" for each in operands)))
+        else:
+            lines.append(f"v{n} = f{n}({listed(operands)})")
     lines.append(f"return {listed(shape.results)}")
     arguments = listed(range(first_setting))
     settings = [f"v{place}" for place in range(first_setting, first_constant)]

@@ -50,7 +50,7 @@ class Neuron:
     __slots__ = (
         *("net_input", "output", "own_delta", "delta_input", "delta", "waiting"),
         *("_name", "_role", "_activation", "_coding", "_bias", "_attributes"),
-        *("_home", "_serial", "_rank", "_senders", "_receivers"),
+        *("_home", "_serial", "_rank", "_senders", "_receivers", "_ready"),
     )
 
     def __init__(
@@ -72,17 +72,19 @@ class Neuron:
         self.net_input = self.output = self.delta_input = self.delta = _UNKNOWN
         self.own_delta = 0.0
         self.waiting = 0
+        self._ready: list[Neuron]  # where it queues during a pass, once it has something to send
 
     # Forward
 
-    def await_signals(self) -> None:
+    def await_signals(self, ready: list[Neuron]) -> None:
         """A bias is a weight on a signal of 1, so the net input starts from it."""
-        self.net_input = self._bias.value
+        self.net_input, self._ready = self._bias.value, ready
         self.output = self.delta_input = self.delta = _UNKNOWN
         self.waiting = len(self._senders)
 
     def take_input(self, x: float) -> None:
         self.net_input = self.output = x
+        self._ready.append(self)
 
     def receive_signal(self, signal: float) -> None:
         self.net_input += signal
@@ -95,12 +97,13 @@ class Neuron:
         f = self._activation.value
         if not f.is_joint:
             self.output = f.on_floats(self.net_input)
+            self._ready.append(self)
 
     # Backward
 
-    def await_deltas(self) -> None:
+    def await_deltas(self, ready: list[Neuron]) -> None:
         self.own_delta = self.delta_input = 0.0
-        self.delta = _UNKNOWN
+        self.delta, self._ready = _UNKNOWN, ready
         self.waiting = len(self._receivers)
 
     def take_target(self, t: float, formula: Formula) -> None:
@@ -112,10 +115,12 @@ class Neuron:
         self.waiting -= 1
         if not self.waiting:
             self.delta = self.own_delta + self.delta_input * self.slope()
+            self._ready.append(self)
 
     def keep_own_delta(self) -> None:
         """Nothing will be sent back to this neuron."""
         self.delta, self.waiting = self.own_delta, 0
+        self._ready.append(self)
 
     def slope(self) -> float:
         """f'(net)."""
@@ -245,13 +250,15 @@ class Connection:
 
     def carry_signal(self) -> float:
         """Deliver weight * output to the target."""
-        signal = self._weight.value * self._source.output
+        weight = self._weight  # read in place, since `value` would cost a call for each message
+        signal = weight.storage.values[weight.slot] * self._source.output
         self._target.receive_signal(signal)
         return signal
 
     def carry_delta(self) -> float:
         """Deliver weight * delta to the source."""
-        share = self._weight.value * self._target.delta
+        weight = self._weight
+        share = weight.storage.values[weight.slot] * self._target.delta
         self._source.receive_delta(share)
         return share
 

@@ -221,9 +221,9 @@ class Plan:
                 keys[self.names[i]] = int(self.biases.parameters[i])
         return keys
 
-    def by_parameter(self, by_link: Floats | float) -> Floats:
+    def by_parameter(self, by_link: Floats) -> Floats:
         """For each parameter, the value of its link."""
-        return np.full(len(self.links), by_link) if np.ndim(by_link) == 0 else np.asarray(by_link)
+        return by_link
 
     def by_key(self, by_parameter: Floats) -> dict[Key, float]:
         values = by_parameter.tolist()

@@ -34,6 +34,11 @@ class Parameter:
         storage.frozen[self.slot :] = b"\1" if frozen else b"\0"
         storage.values.append(value)
 
+    def serial(self) -> int:
+        """For a new parameter, how many were made before it. As long as that is its slot, the two
+        are one object, which saves a tenth of a connection's memory."""
+        return self.slot + self.storage.freed if self.storage.freed else self.slot
+
     @property
     def value(self) -> float:
         return self.storage.values[self.slot]
@@ -63,6 +68,7 @@ class Storage:
         self.values = array("d")
         self.frozen = bytearray()
         self.memory: dict[str, Floats] = {}  # these stop short of slots made since training
+        self.freed = 0  # how many slots have been given up
         self.steps = 0
         self.rule: Rule | None = None
         self.version = 0  # rises with every change, so that what was read can be known as stale
@@ -99,7 +105,10 @@ class Storage:
     def lay_out(self, parameters: Sequence[Parameter], state: State) -> None:
         """Keep only these parameters, in this order and with this state."""
 
+        freed = self.freed + len(self.values) - len(parameters)
+
         def move() -> None:
+            self.freed = freed
             self._become(state.values, state.frozen, state.memory, state)
             for slot, parameter in enumerate(parameters):
                 parameter.slot = slot

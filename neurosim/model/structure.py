@@ -27,10 +27,12 @@ class Structure:
 
         senders = ints([number[connection._source] for connection in self.connections])
         receivers = ints([number[connection._target] for connection in self.connections])
-        self._order = np.argsort(receivers * size + senders)
-        creation = np.empty_like(self._order)
-        creation[self._order] = np.arange(len(creation))
-        self.slots = storage.slots_of(self.parameters())
+        order = np.argsort(receivers * size + senders)
+        creation = np.empty_like(order)
+        creation[order] = np.arange(len(order))
+        biases = storage.slots_of([neuron._bias for neuron in self.neurons])
+        weights = storage.slots_of([connection._weight for connection in self.connections])
+        self.slots = np.append(biases, weights[order])
         self.plan = Plan(
             names=[neuron._name for neuron in self.neurons],
             roles=[neuron._role for neuron in self.neurons],
@@ -39,8 +41,8 @@ class Structure:
             generations=[generation[neuron] for neuron in self.neurons],
             declared=[number[neuron] for neuron in declared],
             links=Links(
-                senders=np.append(np.full(size, ONE), senders[self._order]),
-                receivers=np.append(np.arange(size), receivers[self._order]),
+                senders=np.append(np.full(size, ONE), senders[order]),
+                receivers=np.append(np.arange(size), receivers[order]),
                 parameters=np.arange(len(self.slots)),
             ),
             creation=creation,
@@ -49,7 +51,7 @@ class Structure:
 
     def parameters(self) -> list[Parameter]:
         """In the order in which the plan numbers them."""
-        weights = [self.connections[n]._weight for n in self._order.tolist()]
+        weights = [self.connections[n]._weight for n in np.argsort(self.plan.creation).tolist()]
         return [neuron._bias for neuron in self.neurons] + weights
 
     def derived(self, make: Callable[[Plan], T]) -> T:
@@ -69,8 +71,8 @@ class Structure:
 
 def _generations(neurons: list[Neuron]) -> dict[Neuron, int]:
     """The ranks are already a topological order."""
-    generation: dict[Neuron, int] = {}
+    by_name: dict[str, int] = {}
     for neuron in sorted(neurons, key=lambda neuron: neuron._rank):
-        earlier = [generation[edge.owner._source] for edge in neuron._senders.values()]
-        generation[neuron] = 0 if neuron._role == "input" else max(earlier, default=0) + 1
-    return generation
+        latest = max(map(by_name.__getitem__, neuron._senders), default=0)
+        by_name[neuron._name] = 0 if neuron._role == "input" else latest + 1
+    return {neuron: by_name[neuron._name] for neuron in neurons}

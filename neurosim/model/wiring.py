@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,7 +17,7 @@ from neurosim.errors import (
 )
 from neurosim.formulas.activations import LINEAR, ActivationLike
 from neurosim.model import ranks
-from neurosim.model.atomic import all_or_nothing, to_the_end
+from neurosim.model.atomic import all_or_nothing, to_the_end, without_collecting
 from neurosim.model.coding import Coding
 from neurosim.model.graph import Graph
 from neurosim.model.names import Numbering
@@ -64,7 +65,6 @@ class Wiring:
 
         # networkx moves a node that is renamed, so the order of creation is kept here.
         self.by_role: dict[Role, dict[Neuron, None]] = {role: {} for role in LETTERS}
-        self._made = 0  # neurons and connections so far, which gives each its serial number
         self._numberings = self._new_numberings()
         self._structure: Structure | None = None
         self._snapshot: tuple[int, Snapshot] | None = None  # with the version that it shows
@@ -166,9 +166,8 @@ class Wiring:
         random = self.random.bit_generator.state if bias is None else None
 
         self.note_rewiring()
-        self._made += 1
         parameter = Parameter(self.storage, value, frozen)
-        neuron = Neuron(self, self._made, name, role, function, parameter, coding)
+        neuron = Neuron(self, parameter.serial(), name, role, function, parameter, coding)
 
         def add() -> None:
             if bias is None:
@@ -204,9 +203,13 @@ class Wiring:
             for source in sources
             for target, fan_in in zip(targets, fan_ins, strict=True)
         )
-        return self.connect_each(wires, draws=weight is None)
+        return self.connect_each(
+            wires, draws=weight is None, many=len(sources) * len(targets) > 100
+        )
 
-    def connect_each(self, wires: Iterable[Wire], draws: bool = False) -> list[Connection]:
+    def connect_each(
+        self, wires: Iterable[Wire], draws: bool = False, many: bool = True
+    ) -> list[Connection]:
         """Make all these connections, or none. `draws` says that listing them uses `random`."""
         made: list[Connection] = []
         count, graph, storage = self.connection_count, self.graph, self.storage
@@ -218,15 +221,15 @@ class Wiring:
                     raise _cannot_connect(source, target)
                 if source._rank >= target._rank:
                     ranks.put_in_order(source, target, graph)
-                self._made += 1
-                made.append(
-                    Connection(self._made, source, target, Parameter(storage, weight, frozen))
-                )
-                graph.add_connection(made[-1])
+                parameter = Parameter(storage, weight, frozen)
+                connection = Connection(parameter.serial(), source, target, parameter)
+                made.append(connection)
+                graph.add_connection(connection)
             self.connection_count = count + len(made)
 
         self.note_rewiring()
-        all_or_nothing(connect, lambda: self._take_out(made, count, None, random))
+        action = partial(without_collecting, connect) if many else connect
+        all_or_nothing(action, lambda: self._take_out(made, count, None, random))
         return made
 
     # Removing and changing. Once begun, these are finished.

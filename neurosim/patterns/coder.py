@@ -107,7 +107,7 @@ class Coder:
     def new_codings(self, data: Any) -> dict[str, Coding]:
         """If `data` names its columns, and we take them by position: codings that remember them."""
         keys = list(keys_of(data))
-        if self.coded or len(keys) != self.width or not self._could_be_columns(data):
+        if self.coded or not keys or len(keys) != self.width or not self._could_be_columns(data):
             return {}
         if self._matching(data, keys) or not all(map(checks.is_name, keys)):
             return {}

@@ -16,7 +16,7 @@ from neurosim.arrays import Floats, Ints
 from neurosim.engines import choice
 from neurosim.engines.engine import Engine, Lesson
 from neurosim.engines.updates import ready_for
-from neurosim.errors import InvalidValueError
+from neurosim.errors import DivergenceError, InvalidValueError
 from neurosim.formulas.learning import learning_of
 from neurosim.formulas.rule import Rule
 from neurosim.model.atomic import all_or_nothing
@@ -86,23 +86,30 @@ class Run:
                     last_sample = self.sample
                 if settings.callback:
                     self._call_back(settings.callback)
+        except DivergenceError:
+            if history.errors:  # the last finite epoch may have blown up already
+                self._check_not_blown_up(start, first_sample, self.sample, history.errors[-1])
+            raise
         finally:
             self.bar.close()
         if self.best:
             self.best.restore()
+        else:
+            last_sample = self.sample
         if history.errors:
-            self._judge(start, first_sample, last_sample if self.best else self.sample)
+            error = history.errors[(history.best_epoch or history.epochs) - 1]
+            self._check_not_blown_up(start, first_sample, last_sample, error)
+        if history.errors and self.learning.backpropagates:
+            history.diagnose_with(partial(outcome.saturation, self.wiring.snapshot(), last_sample))
         return history
 
-    def _judge(self, start: Checkpoint, first_sample: Examples, last_sample: Examples) -> None:
-        history, network = self.history, self.wiring.snapshot()
-        error = history.errors[(history.best_epoch or history.epochs) - 1]
-        if outcome.blew_up((start.snapshot, first_sample), (network, last_sample), error):
+    def _check_not_blown_up(
+        self, start: Checkpoint, first_sample: Examples, sample: Examples, error: float
+    ) -> None:
+        if outcome.blew_up((start.snapshot, first_sample), (self.wiring.snapshot(), sample), error):
             start.restore()
-            when = f"by epoch {history.epochs}, in which E was {history.errors[-1]:.3g}"
-            raise outcome.diverged(self.learning.rule, when, "The weights are unchanged")
-        if self.learning.backpropagates:
-            history.diagnose_with(partial(outcome.saturation, network, last_sample))
+            when = f"by epoch {self.history.epochs}, in which E was {self.history.errors[-1]:.3g}"
+            raise outcome.diverged(self.learning.rule, when, "The weights are unchanged") from None
 
     def _advance(self) -> None:
         """Train for one or more whole epochs, ending early at the first that meets the goal."""

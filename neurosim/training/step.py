@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from neurosim.engines.updates import ready_for, update
 from neurosim.errors import TooLargeError
 from neurosim.formulas.learning import Learning, learning_of
 from neurosim.formulas.rule import Rule
-from neurosim.model.plan import Snapshot
+from neurosim.model.plan import Key, Snapshot
 from neurosim.model.storage import State
 from neurosim.model.wiring import Wiring
 from neurosim.training import outcome
@@ -38,6 +39,18 @@ class Step:
     error: float | None  # E, the sum of (t - y)^2, if the rule takes targets
     corrections: Floats  # these two are by parameter
     changes: Floats
+
+    @property
+    def rule(self) -> Rule:
+        return self.learning.rule
+
+    @cached_property
+    def change(self) -> dict[Key, float]:
+        return self.before.plan.by_key(self.changes)
+
+    @cached_property
+    def new_weight(self) -> dict[Key, float]:
+        return self.before.plan.by_key(self.after.values)
 
 
 def take_step(wiring: Wiring, x: Any, target: Any, rule: Rule) -> Step:

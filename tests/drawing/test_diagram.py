@@ -196,3 +196,12 @@ def test_the_systems_graphviz_paints_the_same_words(monkeypatch):
 def test_bad_options_are_refused(options, message):
     with pytest.raises(ns.NeurosimError, match=message):
         ns.Network.layered(50, 50).draw(**options)
+
+
+def test_a_full_disk_while_painting_is_our_error(monkeypatch):
+    def full(*arguments, **options):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(pytest.importorskip("pygraphviz").AGraph, "draw", full)
+    with pytest.raises(ns.FileAccessError, match="No space left"):
+        ns.Network.layered(1, 1).draw("k.png")

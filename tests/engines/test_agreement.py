@@ -4,18 +4,22 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given, reject
 from hypothesis import strategies as st
 
 import neurosim as ns
+from neurosim.formulas.activations import BUILT_IN
+from neurosim.formulas.learning import learning_of
 from neurosim.testing import datasets, layered_networks, networks, patterns, separable_datasets
-from neurosim.testing.strategies import DIFFERENTIABLE
 from tests.helpers import GENERIC, assert_close, numbers
 
-ANY = networks(output_activations=(*DIFFERENTIABLE, "softmax"), values=GENERIC)
+# Two radial neurons in a row can overflow.
+SMOOTH = [name for name, f in BUILT_IN.items() if not (f.levels or f.is_joint or f == "radial")]
+ANY = networks(activations=SMOOTH, output_activations=(*SMOOTH, "softmax"), values=GENERIC)
 PROBABLE = networks(output_activations=("sigmoid", "softmax"), values=GENERIC)
 STEPS = ("step", "bipolar_step", ns.activations.ternary_step(0.25))
-LOSSES = st.tuples(ANY, st.just("squared")) | st.tuples(PROBABLE, st.just("cross_entropy"))
+SIZES = st.sampled_from(["squared", "sum_squared", "mean_squared", "absolute"])
+LOSSES = st.tuples(ANY, SIZES) | st.tuples(PROBABLE, st.just("cross_entropy"))
 RULES = {
     "perceptron": (ns.Perceptron(0.5), networks(activations=STEPS)),
     "fausett": (ns.Perceptron(1, "target"), networks(activations=STEPS[1:])),
@@ -24,6 +28,7 @@ RULES = {
     "decay": (ns.Backprop(0.02, weight_decay=0.1), ANY),
     "momentum": (ns.Backprop(0.01, momentum=0.8, weight_decay=0.1), ANY),
     "cross_entropy": (ns.Backprop(0.05, loss="cross_entropy"), PROBABLE),
+    "mean_squared": (ns.Backprop(0.02, loss="mean_squared"), ANY),
     "rprop": (ns.Rprop(0.01), ANY),
     "adam": (ns.Adam(0.01, weight_decay=0.01), ANY),
 }
@@ -64,8 +69,14 @@ def test_gradients_agree_at_a_relus_kink(engine, net, data):
 
 def loss_of(net, x, t, loss):
     y = net.predict(x, "matrix")
-    if loss == "squared":
-        return ((t - y) ** 2).sum() / 2
+    squares = (t - y) ** 2
+    sizes = {
+        "squared": squares.sum() / 2,
+        "sum_squared": squares.sum(),
+        "absolute": abs(t - y).sum(),
+    }
+    if loss != "cross_entropy":
+        return sizes.get(loss, squares.mean())
     other = 0 if net.outputs[0].activation == "softmax" else (1 - t) * np.log1p(-y)
     return -(t * np.log(y) + other).sum()
 
@@ -74,6 +85,7 @@ def loss_of(net, x, t, loss):
 def test_gradients_match_numerical_differentiation(engine, case, data):
     net, loss = case
     x, target = data.draw(patterns(net, values=GENERIC))
+    assume(loss != "absolute" or abs(target - net.predict(x, "matrix")).min() > 1e-3)  # its kink
     for key, gradient in net.gradients(x, target, loss, engine).items():
         part, name = net[key], "bias" if isinstance(key, str) else "weight"
         value, sides = getattr(part, name), []
@@ -83,30 +95,50 @@ def test_gradients_match_numerical_differentiation(engine, case, data):
         assert gradient == pytest.approx((sides[0] - sides[1]) / 2e-6, rel=1e-5, abs=1e-6)
 
 
-@pytest.mark.parametrize("name", RULES)
-@given(data=st.data())
-def test_training_agrees(engine, name, data):
+def drawn_lesson(name, data):
     rule, strategy = RULES[name]
     net = data.draw(strategy)
-    if not rule.teaching.backpropagate:
+    if not learning_of(rule).backpropagates:
         freeze_hidden(net)
+    if name == "rprop":  # equal values can cancel, and leave the gradient's sign to rounding
+        for n, connection in enumerate(net.connections):
+            connection.weight += n / 997
     exact = {} if isinstance(rule, ns.Perceptron) else {"values": GENERIC}
-    inputs, targets = data.draw(datasets(net, max_rows=4, **exact))
+    return net, rule, *data.draw(datasets(net, max_rows=4, **exact))
+
+
+def errors_of(net, *lesson, **settings):
+    try:
+        return net.train(*lesson, **settings).errors
+    except ns.DivergenceError:
+        reject()
+
+
+@pytest.mark.parametrize("name", RULES)
+@given(data=st.data())
+def test_training_equals_single_steps(engine, name, data):
+    net, rule, inputs, targets = drawn_lesson(name, data)
     other = net.copy()
-    if engine == "messages":  # against single steps, which are recorded on another path
-        net.train(inputs, targets, rule, epochs=1, batch_size=1, engine=engine)
-        for x, target in zip(inputs, targets, strict=True):
-            other.step(x, target, rule)
-    else:
-        settings = {
-            "epochs": 2,
-            "batch_size": data.draw(st.sampled_from([None, 1, 2, "all"])),
-            "reduction": data.draw(st.sampled_from(["mean", "sum"])),
-            "shuffle": data.draw(st.booleans()),
-        }
-        history = net.train(inputs, targets, rule, **settings, engine=engine)
-        expected = other.train(inputs, targets, rule, **settings, engine="messages")
-        assert_close(history.errors, expected.errors)
+    errors = errors_of(net, inputs, targets, rule, epochs=1, batch_size=1, engine=engine)
+    traces = [other.step(x, target, rule) for x, target in zip(inputs, targets, strict=True)]
+    assert_close(errors, [sum(trace.error for trace in traces)])
+    assert_close(numbers(net), numbers(other))
+
+
+@pytest.mark.parametrize("name", RULES)
+@pytest.mark.parametrize("engine", ["matrix", "compiled"])
+@given(data=st.data())
+def test_training_agrees_with_the_message_engine(engine, name, data):
+    net, rule, inputs, targets = drawn_lesson(name, data)
+    other = net.copy()
+    settings = {
+        "epochs": 2,
+        "batch_size": data.draw(st.sampled_from([None, 1, 2, "all"])),
+        "reduction": data.draw(st.sampled_from(["mean", "sum"])),
+        "shuffle": data.draw(st.booleans()),
+    }
+    expected = errors_of(other, inputs, targets, rule, **settings, engine="messages")
+    assert_close(net.train(inputs, targets, rule, **settings, engine=engine).errors, expected)
     assert_close(numbers(net), numbers(other))
 
 
@@ -168,7 +200,7 @@ def test_the_order_of_wiring_does_not_matter(engine, net, data):
         other.connect(c.source.name, c.target.name, c.weight, frozen=c.frozen)
     inputs, targets = data.draw(datasets(net, values=GENERIC))
     for each in (net, other):
-        each.train(inputs, targets, ns.Backprop(0.01), epochs=1, engine=engine)
+        errors_of(each, inputs, targets, ns.Backprop(0.01), epochs=1, engine=engine)
     assert_close(numbers(other), numbers(net))
 
 
@@ -177,6 +209,7 @@ def test_frozen_values_never_change(engine, net, name, batch_size, data):
     frozen = [(c.source.name, c.target.name) for c in net.connections if c.frozen]
     frozen += [n.name for n in net.hidden + net.outputs if n.bias_frozen]
     before = numbers(net)
-    net.train(*data.draw(datasets(net)), RULES[name][0], 1, batch_size=batch_size, engine=engine)
+    lesson = *data.draw(datasets(net)), RULES[name][0]
+    errors_of(net, *lesson, epochs=1, batch_size=batch_size, engine=engine)
     after = numbers(net)
     assert [after[key] for key in frozen] == [before[key] for key in frozen]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import neurosim as ns
-from tests.helpers import XOR, assert_close, chain, numbers, wired
+from tests.helpers import XOR, assert_close, chain, everything, numbers, wired
 
 
 def test_a_chain_of_5000_runs_trains_copies_and_saves(engine):
@@ -102,17 +102,13 @@ def test_a_bad_cell_names_its_row_and_changes_nothing(engine, bad):
 
 
 @pytest.mark.parametrize("batch_size", [1, 2])
-def test_divergence_keeps_the_last_finite_epoch(engine, batch_size):
+@pytest.mark.parametrize("epochs", [1, 3, 1000])
+def test_a_run_that_blows_up_raises_and_changes_nothing(engine, batch_size, epochs):
     net = ns.Network.layered(2, 1, activation="linear", seed=0)
-    other, rule = net.copy(), ns.Backprop(1e6, momentum=0.5)
-    settings = {"engine": engine, "shuffle": True, "batch_size": batch_size}
-    with pytest.raises(ns.DivergenceError, match=r"learning rate of 1e\+06") as caught:
-        net.train(*XOR, rule, **settings)
-    last = int(str(caught.value).split()[-1].strip("."))
-    assert np.isfinite(other.train(*XOR, rule, epochs=last, **settings).errors).all()
-    assert pickle.dumps(net) == pickle.dumps(other)
-    with pytest.raises(ns.DivergenceError, match="unchanged"):
-        other.train(*XOR, rule, epochs=1, **settings)
+    before, rule = everything(net), ns.Backprop(1e6, momentum=0.5)
+    with pytest.raises(ns.DivergenceError, match=r"learning rate of 1e\+06.*unchanged"):
+        net.train(*XOR, rule, epochs, engine=engine, shuffle=True, batch_size=batch_size)
+    assert everything(net) == before
 
 
 def test_targets_out_of_reach_suggest_another_activation(engine):

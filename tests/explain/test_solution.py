@@ -8,17 +8,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import neurosim as ns
+from neurosim.formulas.learning import learning_of
 from neurosim.testing import patterns
 from tests.engines.test_agreement import RULES, freeze_hidden
 from tests.helpers import HOSTILE, XOR, chain, named, needs, numbers, typeset, wired, worked
 
 NUMBER = re.compile(r"(?<![\w^.])\d+\.?\d*(?:e-?\d+)?")
 FUNCTIONS = {"exp": math.exp, "tanh": math.tanh, "sqrt": math.sqrt, "sign": np.sign}
+FUNCTIONS |= {"ln": math.log, "erfc": math.erfc, "sin": math.sin, "cos": math.cos}
 
 
 def equations(text):
     """Each printed line as [subject, ..., result], with wrapped rows joined and no remark."""
-    joined = re.sub(r"\n {4,}", " ", text)
+    joined = re.sub(r"\n {4,}", " ", re.sub(r"\s+\(as .*", "", text))
     rows = [row for row in joined.splitlines() if re.match(r"  \S+ = ", row)]
     return [re.sub(r"  \(.*\)$", "", row.strip()).split(" = ") for row in rows]
 
@@ -39,6 +41,7 @@ def assert_arithmetic_holds(text, digits):
             continue
         numerals = NUMBER.findall(sides[-1])
         template = NUMBER.sub("{!r}", sides[-1]).replace("×", "*").replace("^", "**")
+        template = re.sub(r"\|([^|]*)\|", r"abs(\1)", template)
         values = [float(each) for each in numerals]
         redone = eval(template.format(*values), dict(FUNCTIONS))
         allowed = rounding(result.lstrip("-"), digits) + 1e-12 * (1 + abs(redone))
@@ -58,7 +61,7 @@ def test_each_line_follows_from_its_printed_numbers_and_ends_in_the_networks_wei
 ):
     rule, strategy = RULES[name]
     net = data.draw(strategy)
-    if not rule.teaching.backpropagate:
+    if not learning_of(rule).backpropagates:
         freeze_hidden(net)
     for _ in range(2):  # the second step has the optimiser's memory to explain
         trace = net.step(*data.draw(patterns(net)), rule)

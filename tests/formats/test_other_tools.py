@@ -12,7 +12,7 @@ import neurosim as ns
 from neurosim.testing import datasets, networks
 from neurosim.testing.strategies import DIFFERENTIABLE
 from tests.engines.test_agreement import ANY, STEPS
-from tests.helpers import assert_close, birds, wired, write_table
+from tests.helpers import ROOT, assert_close, birds, everything, wired, write_table
 
 
 def through_graphml(net):
@@ -29,6 +29,46 @@ def test_the_trip_through_graphml_is_lossless(net):
 def test_codings_and_the_optimiser_survive_graphml(target):
     net = ns.fit(write_table(birds()), target, epochs=2).net
     assert through_graphml(net).__getstate__() == net.__getstate__()
+
+
+def test_the_live_graph_and_its_copies_are_the_same_network():
+    net = ns.fit(write_table(birds()), "mass", epochs=2).net
+    net["Z1"].activation = ns.activations.ternary_step(0.2)
+    net["Z2"].activation = ns.Activation("swish", lambda net: net / (1 + np.exp(-net)))
+    net.inputs[0].name = "renamed"  # which networkx moves to the end
+    nx.write_graphml(net.graph, "live.graphml")
+    expected = ns.predict_table(net, "birds.csv")["mass"]
+    for graph in (net.graph, net.graph.copy(), nx.read_graphml("live.graphml")):
+        other = ns.Network.from_networkx(graph)
+        assert repr(other.neurons) == repr(net.neurons)
+        assert_close(ns.predict_table(other, "birds.csv")["mass"], expected)
+    assert repr(ns.Network.from_networkx(net.graph).connections) == repr(net.connections)
+
+
+def test_the_order_of_the_inputs_survives_networkx():
+    net = ns.Network.layered(12, 30, 1, seed=0)
+    for graph in (net.graph, net.to_networkx()):
+        part = ns.Network.from_networkx(graph.subgraph([n.name for n in net.inputs] + ["Z1"]))
+        assert [n.name for n in part.inputs] == [n.name for n in net.inputs]
+    relabelled = nx.relabel_nodes(net.to_networkx(), {"X1": "first"}, copy=False)
+    assert_close(ns.Network.from_networkx(relabelled).predict(range(12)), net.predict(range(12)))
+
+
+def test_graphmls_defaults_are_used():
+    graph = nx.DiGraph(["ab", "bc"], edge_default={"weight": 2.0})
+    graph.graph["node_default"] = {"bias": 1.0, "activation": "linear"}
+    graph["b"]["c"]["weight"] = 3.0
+    graph.nodes["c"].update(bias=0.0, activation="relu")
+    nx.write_graphml(graph, "net.graphml")
+    assert ns.Network.from_networkx(nx.read_graphml("net.graphml")).predict([1]) == [9]
+
+
+def test_graphml_of_release_one_opens_whole():
+    """Both files were written by release 0.1.0. Never write them again."""
+    own = [ns.Activation("sine", math.sin, math.cos)]
+    graph = nx.read_graphml(ROOT / "tests/formats/version-1.graphml")
+    saved = ns.load(ROOT / "tests/formats/version-1.json", own)
+    assert everything(ns.Network.from_networkx(graph, activations=own)) == everything(saved)
 
 
 def test_any_plain_dag_becomes_a_network():
@@ -66,7 +106,7 @@ def test_a_scikit_learn_model_gives_the_same_predictions(activation, classes):
 def test_a_torch_model_gives_the_same_predictions_or_is_refused_by_name():
     torch = pytest.importorskip("torch")
     nn = torch.nn
-    inner = nn.Sequential(nn.Linear(5, 4, bias=False), nn.Linear(4, 4), nn.LeakyReLU())
+    inner = nn.Sequential(nn.Linear(5, 4, bias=False), nn.Linear(4, 4), nn.LeakyReLU(0.2))
     layers = [
         nn.Flatten(),
         nn.Linear(3, 5),
@@ -78,7 +118,7 @@ def test_a_torch_model_gives_the_same_predictions_or_is_refused_by_name():
     ]
     model, x = nn.Sequential(*layers).double().eval(), torch.randn(7, 3).double()
     assert_close(ns.Network.from_torch(model).predict(x), model(x).detach())
-    for layer in (nn.BatchNorm1d(2), nn.GELU(), nn.LeakyReLU(0.2), nn.Softmax(0)):
+    for layer in (nn.BatchNorm1d(2), nn.GELU(), nn.Softmax(0)):
         with pytest.raises(ValueError, match=type(layer).__name__):
             ns.Network.from_torch(nn.Sequential(nn.Linear(2, 2), layer))
 
@@ -107,6 +147,13 @@ def test_onnx_takes_and_gives_a_tables_own_values():
     expected = ns.predict_table(net, "birds.csv")
     assert kinds[:, 0].tolist() == expected["kind"]
     assert_close(outputs[:, -1], expected["mass"], 1e-5)
+
+
+@pytest.mark.parametrize("activation", STEPS)
+def test_a_tie_on_paper_is_a_tie_in_float32(activation):
+    net = ns.Network.from_matrices([[[1, 1]]], [[-1.6]], activation=activation)
+    x = np.array([[0.9, 0.7], [0.9, 0.6999], [0.9, 0.45], [1000.9, -999.3], [0.9, 0.95]])
+    assert (run_onnx(net, {"inputs": x.astype("f4")}, dtype="float32")[0] == net.predict(x)).all()
 
 
 def test_onnx_refuses_a_users_own_activation():

@@ -5,6 +5,7 @@ import os
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -18,7 +19,9 @@ from tests.helpers import ROOT, XOR, assert_close, numbers, wired
 def trained():
     net = ns.Network.layered(2, 2, 1, seed=0)
     net["X1", "Z1"].frozen = True
-    net.train(*XOR, ns.Adam(), epochs=2, shuffle=True)
+    net["Z2"].activation = ns.Activation("mine", np.sin, np.cos, bounds=(-1, math.inf))
+    net.graph["X2"]["Z2"]["colour"] = net.graph.nodes["Z2"]["colour"] = "red"
+    net.train(*XOR, ns.Adam(loss=ns.Loss("far", lambda t, y: abs(t - y))), epochs=2, shuffle=True)
     return net
 
 
@@ -67,7 +70,7 @@ def test_a_file_saved_again_by_an_editor_still_opens(encoding):
         (lambda text: text[:200], "damaged"),
         (lambda text: "[" * 100_000, "damaged"),
         (lambda text: '{"layers": []}', "not a saved network"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2.*upgrade"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "version 3.*upgrade"),
         (lambda text: text.replace('"bias"', '"bais"', 1), "Z1 lacks 'bias'"),
         (lambda text: text.replace('"frozen"', '"frozn"'), "is not .source, target, weight."),
         (lambda text: text.replace('["X1", "Z2"', '["X9", "Z2"'), "no neuron 'X9'"),
@@ -136,13 +139,86 @@ def test_a_file_of_version_1_opens_whole_and_resumes():
     path = ROOT / "tests/formats/version-1.json"
     net = ns.load(path, activations=[ns.Activation("sine", math.sin, math.cos)])
     net.save("again.json")
-    assert json.loads(Path("again.json").read_bytes()) == json.loads(path.read_bytes())
+    old, new = json.loads(path.read_bytes()), json.loads(Path("again.json").read_bytes())
+    for record in new["neurons"]:
+        record |= record.pop("coding", {})
+    new["neurons"][-1] |= {
+        "activation": "ternary_step",
+        "dead_zone": net["ts"].activation.dead_zone,
+    }
+    assert new == old | {"version": 2, "activations": {"sine": None}}
     inputs, targets = [[160, "north", 0.5], [180, "south", -1], [175, "north", 0]], [1, 2.5, 1]
     assert_close(net.predict(inputs[0], decode=False), [0.5363062198043529, 0.46369378019564716])
     for step in ("s", "bs", "ts"):
         net.remove(step)
     history = net.train(inputs, targets, net.last_rule, epochs=2, shuffle=True)
     assert_close(history.errors, [1.7182439348930232, 1.4903570022875128])
+
+
+def test_a_new_built_in_takes_no_name_from_a_file():
+    text = (ROOT / "tests/formats/version-1.json").read_text("utf-8").replace('"sine"', '"gelu"')
+    Path("net.json").write_text(text, "utf-8")
+    with pytest.raises(ns.FileFormatError, match="your own activation 'gelu'"):
+        ns.load("net.json")
+    mine = ns.Activation("gelu", np.sin)
+    ns.load("net.json", activations=[mine]).save("net.json")
+    assert ns.load("net.json")["Z7"].activation == mine != ns.activations.find("gelu")
+
+
+@pytest.mark.parametrize(
+    ("steps", "cause"),
+    [
+        ([["exp", "net"]] * 100_000 + ["#0"], "100,000 operations, and the limit is 500"),
+        ([["__import__", "os"], "#0"], "unknown step"),
+        ([["exp", "net", 1], "#0"], "unknown step"),
+        ([["exp", "#0"], "#0"], "no argument or earlier step"),
+        ([["exp", "net; import os"], "#0"], "no argument or earlier step"),
+        ([["exp", [["exp", "net"]]], "#0"], "no argument or earlier step"),
+        ([], "empty"),
+    ],
+)
+def test_a_formula_in_a_file_is_checked(steps, cause):
+    wired(("x", "y", 1), activation=ns.Activation("mine", np.exp)).save("net.json")
+    whole = json.loads(Path("net.json").read_text())
+    whole["activations"]["mine"]["function"] = steps
+    Path("net.json").write_text(json.dumps(whole))
+    with pytest.raises(ns.FileFormatError, match=cause):
+        ns.load("net.json")
+
+
+def test_the_longest_and_deepest_formula_runs_everywhere(engine):
+    def nested(net):
+        for _ in range(160):
+            net = np.tanh(net * net + net)
+        return net
+
+    wired(("x", "y", 1), activation=ns.Activation("nested", nested)).save("net.json")
+    net = ns.load("net.json")
+    assert_close(net.predict([0.3], engine), [nested(0.3)])
+    assert "too long to print" in net.step([0.3], [0], ns.Backprop(0.1)).explain().text
+
+
+def test_a_file_that_may_not_be_written_is_not_replaced(monkeypatch):
+    Path("net.json").write_text("old")
+
+    def as_a_user(path, mode="r", *more, real=Path.open, **options):  # root may write any file
+        if path.name == "net.json" and "r" not in mode:
+            raise PermissionError(13, "Permission denied")
+        return real(path, mode, *more, **options)
+
+    monkeypatch.setattr(Path, "open", as_a_user)
+    with pytest.raises(ns.FileAccessError, match="net.json: Permission denied"):
+        trained().save("net.json")
+    assert Path("net.json").read_text() == "old"
+
+
+@pytest.mark.skipif(not Path("/dev/fd").exists(), reason="needs /dev/fd")
+def test_a_file_that_is_already_open_is_added_to():
+    Path("log").write_text("before\n")
+    with Path("log").open("a") as log:
+        Path("stdout").symlink_to(f"/dev/fd/{log.fileno()}")
+        trained().save("stdout")
+    assert Path("log").read_text().startswith('before\n{\n  "format"')
 
 
 def test_a_users_activation_is_pickled_with_the_network():

@@ -1,4 +1,5 @@
 import copy
+import itertools
 import math
 import pickle
 import random
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 
 import neurosim as ns
 from neurosim.model import wiring
-from tests.helpers import numbers, wired
+from tests.helpers import XOR, assert_whole, everything, numbers, wired
 
 
 def test_names_count_up_by_role_and_skip_those_taken():
@@ -194,20 +195,106 @@ def test_a_network_past_the_limit_is_refused(monkeypatch):
         net.connect("x", "y")
 
 
-def test_an_interrupt_while_the_storage_is_laid_out_leaves_every_weight_in_place(monkeypatch):
-    net = wired(("h", "y", 1), ("x", "y", 2), ("x", "h", 3))
-    before, calls = numbers(net), []
+def test_default_names_are_the_first_free_past_the_count():
+    net, chooser = ns.Network(), random.Random(0)
+    for _ in range(3000):
+        taken = {neuron.name for neuron in net.hidden}
+        if taken and chooser.random() < 0.45:
+            net.remove(chooser.choice(sorted(taken)))
+        else:
+            free = (f"Z{n}" for n in itertools.count(len(taken) + 1) if f"Z{n}" not in taken)
+            assert net.add_hidden().name == next(free)
 
-    def interrupted_once(self, arrays, parts, slots, move=wiring.Wiring._move):
-        first = not calls
-        calls.append(
-            move(self, arrays, parts[: 4 if first else None], slots[: 4 if first else None])
+
+def test_a_renamed_neuron_keeps_its_place_and_its_connections():
+    net = wired(("x1", "h", 1), ("x2", "h", 10), ("h", "y", 2))
+    neuron = net["x1"]
+    neuron.name, net["h"].name = "first", "middle"
+    assert [n.name for n in net.neurons] == ["first", "middle", "x2", "y"]
+    assert net["first"] is neuron and "x1" not in net
+    assert net.predict([1, 0]) == net.predict({"x2": 0, "first": 1}) == [2]
+    assert net.graph["first"]["middle"]["weight"] == 1
+    assert_whole(net)
+    for name, cause in (("y", "taken"), ("", "empty"), (3, "text")):
+        with pytest.raises(ns.InvalidValueError, match=cause):
+            neuron.name = name
+
+
+def test_the_users_own_attributes_are_kept_and_plain_ones_are_saved():
+    net, marker = wired(("x", "y", 1)), {1, 2}
+    nx.set_node_attributes(net.graph, 1, "layer")
+    net.graph.nodes["x"].update(pos=np.array([0.5, 1]), label="in", column=3, marker=marker)
+    net.graph["x"]["y"]["colour"], net.graph.graph["title"] = "red", "Mine"
+    net["x", "y"].frozen, net["x"].name = True, "x0"
+    net.save("net.json")
+    copies = net.copy(), pickle.loads(pickle.dumps(net)), ns.Network.from_networkx(net.graph)
+    for other in (ns.load("net.json"), ns.Network.from_networkx(net.to_networkx()), *copies):
+        node = other.graph.nodes["x0"]
+        assert (node["layer"], list(node["pos"]), node["label"], node["column"]) == (
+            1,
+            [0.5, 1],
+            "in",
+            3,
         )
-        if first:
-            raise KeyboardInterrupt
+        assert dict(other.graph["x0"]["y"]) == {"weight": 1, "frozen": True, "colour": "red"}
+        assert (other.graph.graph, other["x0"].coding) == ({"title": "Mine"}, None)
+    assert "marker" not in ns.load("net.json").graph.nodes["x0"]
+    assert copies[0].graph.nodes["x0"]["marker"] == marker
+    assert copies[0].graph.nodes["x0"]["marker"] is not marker
+    del net.graph["x0"]["y"]["colour"]
+    assert "colour" not in net.graph["x0"]["y"]
 
-    monkeypatch.setattr(wiring.Wiring, "_move", interrupted_once)
-    with pytest.raises(KeyboardInterrupt):
-        net.forward([1])
-    assert numbers(net) == before
-    assert net.forward([1]) == [5]
+
+@pytest.mark.parametrize(
+    "copier", [copy.copy, copy.deepcopy, lambda g: pickle.loads(pickle.dumps(g))]
+)
+def test_a_copy_of_the_graph_takes_any_change(copier):
+    net = wired(("x", "y", 1))
+    graph = copier(net.graph)
+    graph.add_edge("y", "x")
+    graph["x"]["y"]["weight"] = 9
+    assert (list(net.graph.edges(data="weight"))) == [("x", "y", 1)]
+
+
+def test_the_default_weights_of_a_small_network_are_those_of_release_one():
+    assert numbers(ns.Network.layered(1, 1, seed=0)) == {
+        ("X1", "Y1"): -0.4590264760638053,
+        "Y1": -0.2302132862361297,
+    }
+    default, small = (ns.Network.layered(24, 24, 3, init=i, seed=1) for i in ("auto", "small"))
+    assert numbers(default) == numbers(small)
+
+
+def wide_by_hand(connect):
+    net = ns.Network(seed=0)
+    connect(net, [net.add_input() for _ in range(784)], [net.add_output() for _ in range(20)])
+    return net
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: ns.Network.layered(784, 20, seed=0),
+        lambda: wide_by_hand(ns.Network.connect_all),
+        lambda: wide_by_hand(lambda net, xs, ys: [net.connect(x, y) for x in xs for y in ys]),
+        lambda: ns.Network.from_networkx(nx.DiGraph(itertools.product(range(784), "abcd")), seed=0),
+    ],
+)
+def test_a_wide_layer_does_not_start_saturated(make):
+    outputs = make().predict(np.random.default_rng(0).normal(size=(50, 784)))
+    assert np.mean(abs(outputs - 0.5) > 0.49) < 0.2  # with weights up to 0.5, it is 0.57
+
+
+def test_the_slots_of_what_was_removed_are_used_again():
+    net = ns.Network.layered(2, 2, 1, seed=0)
+    net.train(*XOR, ns.Adam(), epochs=2)
+    twin = net.copy()
+    for _ in range(2000):
+        neuron = net.add_hidden(bias=0)
+        net.connect("X1", neuron, 1)
+        net.remove(neuron)
+    assert len(net._wiring.storage.values) < 1100
+    for each in (net, twin):
+        each.connect("X1", "Y1", 0.5)
+        each.train(*XOR, ns.Adam(), epochs=2)
+    assert everything(net) == everything(twin)

@@ -7,10 +7,14 @@ import pytest
 
 import neurosim as ns
 from neurosim.engines import choice
-from neurosim.training import loop, progress
-from tests.helpers import XOR, assert_close, numbers, wired
+from neurosim.training import progress
+from tests.helpers import XOR, assert_close, assert_whole, everything, numbers, wired
 
 RULES = [ns.Backprop(0.3), ns.Backprop(0.3, momentum=0.9), ns.Rprop(), ns.Adam(0.01)]
+
+
+def engine_of(net, name):
+    return choice.engine_of(net._wiring.structure, name)
 
 
 @pytest.mark.parametrize("rule", RULES, ids=repr)
@@ -31,8 +35,7 @@ def test_cutting_an_epoch_into_parts_changes_nothing(engine, batch_size, monkeyp
     whole, parts = (ns.Network.layered(2, 3, 1, seed=3) for _ in range(2))
     settings = {"epochs": 3, "engine": engine, "batch_size": batch_size}
     expected = whole.train(*XOR, ns.Adam(0.1), **settings).errors
-    monkeypatch.setattr(loop, "STRETCH", 0)
-    monkeypatch.setattr(loop, "PART", 0)
+    monkeypatch.setattr(engine_of(parts, engine), "stretch", lambda lesson: 1)
     assert_close(parts.train(*XOR, ns.Adam(0.1), **settings).errors, expected)
     assert_close(numbers(parts), numbers(whole))
 
@@ -112,6 +115,51 @@ def test_early_stopping_keeps_the_best_weights(engine):
     assert (net.predict([1])[0] - 0.4) ** 2 == pytest.approx(min(history.validation_errors))
 
 
+def grow(net, history):
+    if history.epochs % 3 == 0:
+        net.connect_all("x", net.add_hidden(activation="linear", bias=0), 1)
+        net.connect(net.hidden[-1], "y", 0)
+
+
+def prune(net, history):
+    if history.epochs == 7:
+        net["x", "y"].weight, net["x", "y"].frozen, net["y"].bias = 0, True, 5
+
+
+def replace_and_rename(net, history):
+    if history.epochs == 7:
+        net.remove("h")
+        net["y"].name, net["x"].name = "h", "y"
+        net["h"].activation, net["h"].bias = "tanh", 3
+
+
+@pytest.mark.parametrize("meddle", [grow, prune, replace_and_rename])
+def test_early_stopping_keeps_a_network_that_there_really_was(engine, meddle):
+    net, were = wired(("x", "y", 0), ("x", "h", 0.1), ("h", "y", 0.1)), []
+    parts = net.neurons + net.connections
+
+    def callback(history):
+        were.append(everything(net).description | {"random": None})
+        meddle(net, history)
+
+    held_out = [1], [0.4]
+    history = net.train(
+        [1],
+        [1],
+        ns.Backprop(0.03, 0.2),
+        validation=held_out,
+        patience=6,
+        callback=callback,
+        engine=engine,
+    )
+    assert history.best_epoch == 1 + np.argmin(history.validation_errors)
+    assert (history.stopped_by, history.epochs) == ("validation", history.best_epoch + 6)
+    assert everything(net).description | {"random": None} == were[history.best_epoch - 1]
+    assert (net.predict([1])[0] - 0.4) ** 2 == pytest.approx(min(history.validation_errors))
+    assert all(part in net for part in parts)
+    assert_whole(net)
+
+
 def test_a_callback_can_rewire_the_network_and_stop_the_run(engine):
     net = ns.Network.layered(2, 1, seed=0)
 
@@ -129,7 +177,7 @@ def test_an_interrupt_leaves_the_network_at_the_end_of_an_epoch(engine, monkeypa
     net = ns.Network.layered(2, 3, 1, seed=0)
     other, settings = net.copy(), {"shuffle": True, "engine": engine}
     other.train(*XOR, ns.Adam(), epochs=2, **settings)
-    runner, calls = choice.engine_of(net._wiring, engine), []
+    runner, calls = engine_of(net, engine), []
 
     def interrupted(*args, learn=runner.learn):
         calls.append(learn(*args))
@@ -138,8 +186,7 @@ def test_an_interrupt_leaves_the_network_at_the_end_of_an_epoch(engine, monkeypa
         return calls[-1]
 
     monkeypatch.setattr(runner, "learn", interrupted)
-    monkeypatch.setattr(loop, "STRETCH", 0)
-    monkeypatch.setattr(loop, "PART", 0)
+    monkeypatch.setattr(runner, "stretch", lambda lesson: 1)
     with pytest.raises(KeyboardInterrupt):
         net.train(*XOR, ns.Adam(), **settings)
     assert pickle.dumps(net) == pickle.dumps(other)

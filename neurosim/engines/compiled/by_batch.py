@@ -46,7 +46,7 @@ def _net_inputs(panel: Formed, first: Int, count: int) -> None:
     rows = [panel.network.row(first + n) for n in range(count)]
     biases = [panel.load(panel.bias(offset)) for offset in panel.offsets]
     sums = [[Variable(bias) for bias in biases] for _ in rows]
-    for sender in loop(0, panel.panel.count):
+    for sender in loop(0, panel.panel.fan_in):
         weights = [panel.load(panel.weight(sender, offset)) for offset in panel.offsets]
         for row, nets in zip(rows, sums, strict=True):
             x = panel.signal(row.y, sender)
@@ -70,7 +70,9 @@ def forward(network: Network, first: Int, stop: Int) -> None:
                 for row in loop(left_over, stop):
                     _net_inputs(formed, row, 1)
         for row in loop(first, stop):
-            network.fire(panel, network.row(row))
+            network.fire(
+                panel, network.row(row), network.row(row).net.load(panel.at, network.lanes)
+            )
 
 
 def _backward(choices: Choices, network: Network, first: Int, stop: Int) -> Vector:
@@ -79,16 +81,18 @@ def _backward(choices: Choices, network: Network, first: Int, stop: Int) -> Vect
     for n in loop(0, network.sizes.panels):
         panel = network.panel(network.sizes.panels - 1 - n)
         for r in loop(first, stop):
-            row = network.row(r)
-            network.find_deltas(panel, row)
-            for squares in network.squared_misses(panel, row):
+            for squares in network.squared_misses(panel, network.row(r)):
                 error.value += squares
         if choices.backpropagates:
             for formed in network.forms(panel):
+                for r in loop(first, stop):
+                    row = network.row(r)
+                    for offset, delta in zip(formed.offsets, formed.deltas(row), strict=True):
+                        row.delta.store(panel.at + offset, delta)
                 for tile in formed.tiles():
                     for r in loop(first, stop):
                         row = network.row(r)
-                        formed.send_back(row, tile, formed.deltas(row))
+                        formed.send_back(row, tile, formed.of_neurons(row.delta))
     return error.value.total()
 
 
@@ -113,7 +117,7 @@ def _correct(
     totals = [[Variable(constant(0.0, lanes)) for _ in each] for each in places]
     for r in loop(0, chunk.rows):
         row = panel.network.row(r)
-        receivers = panel.receivers(correction, row)
+        receivers = panel.receivers(correction, row, panel.of_neurons(row.delta))
         for sender, its_places, its_totals in zip(senders, places, totals, strict=True):
             x = constant(1) if sender is None else panel.signal(row.y, sender)
             for receiver, place, total in zip(receivers, its_places, its_totals, strict=True):
@@ -158,12 +162,16 @@ def learn(
         forward(network, first, stop)
         scratch.errors.store(group, _backward(choices, network, first, stop))
 
-    def update(rule: Partial, scale: Vector, start: Int, stop: Int, masked: Condition) -> None:
-        rule, scale = rule.spread(lanes), scale.spread(lanes)
-        for is_masked in either(masked):
-            for place in loop(start, stop, lanes):
-                g = scratch.sums.load(place, lanes) * scale
-                learner.learn(rule, place, is_masked, g=g)
+    def update(rule: Partial, scale: Vector, n: Int) -> None:
+        panel = network.panel(n)
+        first_weight = panel.weights + panel.width
+        end = first_weight + panel.fan_in * panel.width
+        for is_bias, start, stop in ((1, panel.weights, first_weight), (0, first_weight, end)):
+            for_these = rule.given(is_bias=constant(is_bias)).spread(lanes)
+            for masked in either(packed.masked[n] != 0) if choices.keeps_zeros else [True]:
+                for place in loop(start, stop, lanes):
+                    g = scratch.sums.load(place, lanes) * scale
+                    learner.learn(for_these, place, masked, g=g)
 
     epoch, last, steps = Variable(whole(0)), Variable(counts.epochs), Variable(counts.steps)
     with as_long_as(lambda: epoch.value < last.value):
@@ -185,20 +193,10 @@ def learn(
                         panel = network.panel(n)
                         for formed in network.forms(panel):
                             _correct(formed, correction, chunk, scratch.sums, None)
-                            for sender in loop(0, panel.count, _at_once(formed)):
+                            for sender in loop(0, panel.fan_in, _at_once(formed)):
                                 _correct(formed, correction, chunk, scratch.sums, sender)
                         with when(ends_batch & (updates != 0)):
-                            masked = packed.masked[n] + int(not choices.keeps_zeros) != 0
-                            weights = panel.weights + panel.width
-                            end = weights + panel.count * panel.width
-                            update(
-                                rule.given(is_bias=constant(1)),
-                                scale,
-                                panel.weights,
-                                weights,
-                                masked,
-                            )
-                            update(rule.given(is_bias=constant(0)), scale, weights, end, masked)
+                            update(rule, scale, n)
                     with when(share == 0):
                         for group in loop(0, groups):
                             job.errors.add(epoch.value, scratch.errors.load(group))

@@ -31,63 +31,101 @@ class Stage(NamedTuple, Generic[N]):
     cuts: N  # where the list of the panels at which its shares start and stop begins
 
 
-class Rule(NamedTuple):
-    """The rule for this update, once all that is the same for every weight is worked out."""
+class Update(NamedTuple):
+    """The rule for one update, once all that is the same for every weight is worked out."""
 
     for_biases: Partial
     for_weights: Partial
     learner: Learner
 
 
-def _sweep(
-    panel: Formed, row: Row, before: Row, seen: Array, rule: Rule | None, masked: bool = False
-) -> None:
-    """Make a panel's changes from the pattern `before`, and sum its net inputs for `row`."""
-    lanes, offsets = panel.lanes, panel.offsets
-    if rule:
-        pairs = zip(panel.receivers(rule.for_biases, before), offsets, strict=True)
-        biases = [rule.learner.learn(each, panel.bias(offset), masked) for each, offset in pairs]
-        receivers = panel.receivers(rule.for_weights, before)
-    else:
-        biases = [panel.load(panel.bias(offset)) for offset in offsets]
+class Sweep:
+    """One pass over the weights. It makes the changes from the pattern `before`, and sums the net
+    inputs for the pattern in `row`."""
 
-    # Four sums side by side, so that no addition waits for the one before.
-    at_once = 1 if panel.is_sparse else UNROLLED // len(offsets)
-    sums = [[Variable(bias) for bias in biases]]
-    sums += [[Variable(constant(-0.0, lanes)) for _ in offsets] for _ in range(at_once - 1)]
-    for first in loop(0, panel.panel.count, at_once):
-        for n in range(at_once):
-            sender = first + n
-            x = panel.signal(row.y, sender)
-            old_x = _signal_before(panel, before, sender, seen, x)
-            for v, offset in enumerate(offsets):
-                place = panel.weight(sender, offset)
-                if rule:
-                    weights = rule.learner.learn(receivers[v], place, masked, x=old_x)
-                else:
-                    weights = panel.load(place)
-                sums[n][v].value += weights * x
-    for v, offset in enumerate(offsets):
-        row.net.store(panel.panel.at + offset, added([each[v].value for each in sums]))
+    def __init__(
+        self,
+        choices: Choices,
+        update: Update,
+        row: Row,
+        before: Row,
+        seen: Array,
+        is_first: Condition,
+    ) -> None:
+        self.choices, self.update, self.row, self.before = choices, update, row, before
+        self.seen, self.is_first = seen, is_first
+
+    def through(self, panel: Formed, is_masked: Condition) -> Vector:
+        """Returns the first vector of net inputs. The loop over the weights is written for each
+        case, so that it tests nothing."""
+        choices, nets = self.choices, Variable(constant(0.0, panel.lanes))
+        own_deltas = panel.of_neurons(self.before.delta)
+        deltas = panel.deltas(self.before) if choices.backpropagates else own_deltas
+        for changes in either(self._has_changes(deltas)):
+            if not changes:
+                nets.value = self._sum(panel, deltas=None, masked=False)
+            elif not choices.keeps_zeros:
+                nets.value = self._sum(panel, deltas, masked=True)
+            else:
+                for masked in either(is_masked):
+                    nets.value = self._sum(panel, deltas, masked)
+        return nets.value
+
+    def _has_changes(self, deltas: list[Vector]) -> Condition:
+        if not self.choices.rests:
+            return ~self.is_first
+        first, *others = (delta != 0.0 for delta in deltas)
+        for other in others:
+            first |= other
+        return any_lane(first)  # before the first pattern, the deltas are all 0
+
+    def _sum(self, panel: Formed, deltas: list[Vector] | None, masked: bool) -> Vector:
+        learner, offsets = self.update.learner, panel.offsets
+        if deltas:
+            rules = panel.receivers(self.update.for_biases, self.before, deltas)
+            places = map(panel.bias, offsets)
+            biases = [learner.learn(*each, masked) for each in zip(rules, places, strict=True)]
+            rules = panel.receivers(self.update.for_weights, self.before, deltas)
+        else:
+            biases = [panel.load(panel.bias(offset)) for offset in offsets]
+
+        # Several sums side by side, so that no addition waits for the one before.
+        at_once = _at_once(panel)
+        sums = [[Variable(bias) for bias in biases]]
+        for _ in range(at_once - 1):
+            sums.append([Variable(constant(-0.0, panel.lanes)) for _ in offsets])
+        for first in loop(0, panel.panel.fan_in, at_once):
+            for n in range(at_once):
+                x, old_x = self._signals(panel, first + n)
+                for v, offset in enumerate(offsets):
+                    place = panel.weight(first + n, offset)
+                    w = (
+                        learner.learn(rules[v], place, masked, x=old_x)
+                        if deltas
+                        else panel.load(place)
+                    )
+                    sums[n][v].value += w * x
+        nets = [added([each[v].value for each in sums]) for v in range(len(offsets))]
+        for offset, net in zip(offsets, nets, strict=True):
+            self.row.net.store(panel.panel.at + offset, net)
+        return nets[0]
+
+    def _signals(self, panel: Formed, sender: Int) -> tuple[Vector, Vector]:
+        """For this pattern and the last. Gathering is slow, so what was gathered is kept."""
+        x = panel.signal(self.row.y, sender)
+        if not panel.is_sparse:
+            return x, panel.signal(self.before.y, sender)
+        place = panel.panel.senders + sender * panel.lanes
+        old_x = self.seen.load(place, panel.lanes)
+        self.seen.store(place, x)
+        return x, old_x
 
 
-def _signal_before(panel: Formed, before: Row, sender: Int, seen: Array, x: Vector) -> Vector:
-    """Gathering is slow, so a sparse panel keeps what it has gathered for the next pattern."""
-    if not panel.is_sparse:
-        return panel.signal(before.y, sender)
-    place = panel.panel.senders + sender * panel.lanes
-    old_x = seen.load(place, panel.lanes)
-    seen.store(place, x)
-    return old_x
-
-
-def _has_changes(choices: Choices, panel: Formed, before: Row, pending: Condition) -> Condition:
-    if not choices.rests:
-        return pending
-    first, *others = (delta != 0.0 for delta in panel.deltas(before))
-    for other in others:
-        first |= other
-    return any_lane(first)  # before the first pattern, the deltas are all 0
+def _at_once(panel: Formed) -> int:
+    """How many senders to take in one turn of the loop."""
+    if panel.is_sparse or len(panel.offsets) == 4:
+        return 1
+    return min(UNROLLED, panel.lanes // len(panel.offsets))
 
 
 def _backward(choices: Choices, network: Network, row: Row) -> Vector:
@@ -95,9 +133,8 @@ def _backward(choices: Choices, network: Network, row: Row) -> Vector:
     error = Variable(constant(0.0, network.lanes))
     for n in loop(0, network.sizes.panels):
         panel = network.panel(network.sizes.panels - 1 - n)
-        network.find_deltas(panel, row)
         if choices.backpropagates:
-            with when(panel.deep < panel.count):
+            with when(panel.deep < panel.fan_in):
                 for formed in network.forms(panel):
                     deltas = formed.deltas(row)
                     for first in formed.tiles():
@@ -137,11 +174,12 @@ def learn(
     with as_long_as(lambda: done.value <= last.value):
         row, before = network.row((done.value + 2) % 2), network.row((done.value + 3) % 2)
         this_update = formula.given(n=as_float(counts.steps + done.value))
-        rule = Rule(
+        update = Update(
             for_biases=this_update.given(is_bias=constant(1), x=constant(1)).spread(lanes),
             for_weights=this_update.given(is_bias=constant(0)).spread(lanes),
             learner=learner,
         )
+        sweep = Sweep(choices, update, row, before, seen, is_first=done.value == 0)
         ends_epoch = place.value + 1 == counts.rows
         next_epoch = choose(ends_epoch, epoch.value + 1, epoch.value)
         next_place = choose(ends_epoch, whole(0), place.value + 1)
@@ -152,18 +190,10 @@ def learn(
                 start, stop = cuts[stage.cuts + share], cuts[stage.cuts + share + 1]
                 for n in loop(start, choose(done.value < 0, start, stop)):
                     panel = network.panel(n)
+                    nets = Variable(constant(0.0, lanes))
                     for formed in network.forms(panel):
-                        for changes in either(
-                            _has_changes(choices, formed, before, done.value > 0)
-                        ):
-                            if not changes:
-                                _sweep(formed, row, before, seen, rule=None)
-                            elif not choices.keeps_zeros:
-                                _sweep(formed, row, before, seen, rule, masked=True)
-                            else:
-                                for masked in either(packed.masked[n] != 0):
-                                    _sweep(formed, row, before, seen, rule, masked)
-                    network.fire(panel, row)
+                        nets.value = sweep.through(formed, packed.masked[n] != 0)
+                    network.fire(panel, row, nets.value)
 
                 with when((s == stage_count - 1) & (done.value < last.value)):
                     with when(done.value + 1 < total):

@@ -161,9 +161,10 @@ def _begin(label: str) -> None:
 
 
 @contextmanager
-def when(condition: Condition) -> Iterator[None]:
+def when(condition: Condition, rarely: bool = False) -> Iterator[None]:
     body, after = current.get().new_name(), current.get().new_name()
-    do(f"br {condition}, label {body}, label {after}")
+    odds = ', !prof !{!"branch_weights", i32 1, i32 100000}' if rarely else ""
+    do(f"br {condition}, label {body}, label {after}{odds}")
     do(f"{body[1:]}:")
     yield
     _begin(after)

@@ -1,6 +1,6 @@
 """Turns a kernel into machine code for this processor, and calls it.
 
-A kernel takes whole numbers, floats, arrays, and NamedTuples of arrays. It is given the Python
+A kernel takes whole numbers, arrays, and NamedTuples of arrays. It is given the Python
 objects themselves, and finds an array's numbers as a C extension would: asking Python for each
 address would take longer than a small network does.
 """
@@ -8,6 +8,7 @@ address would take longer than a small network does.
 import ctypes
 import itertools
 import os
+import weakref
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -18,7 +19,7 @@ import numpy as np
 from neurosim.engines.compiled import code
 from neurosim.engines.compiled.code import Int, Register, result_of
 from neurosim.engines.compiled.sheltered import sheltered
-from neurosim.engines.compiled.vectors import Array, from_scalars
+from neurosim.engines.compiled.vectors import Array
 
 MOST_KEPT = 256  # compiled functions, beside those that some network is using
 ELEMENTS = {"float64": "double", "int64": "i64", "int32": "i32"}
@@ -75,8 +76,6 @@ def _stand_in(example: Any, name: str) -> Any:
         return example.renamed(name)
     if isinstance(example, int):
         return Int(name)
-    if isinstance(example, float):
-        return from_scalars([name])
     if isinstance(example, np.ndarray):
         return Array(_field(name, NUMBERS_AT), ELEMENTS[example.dtype.name])
     size = ctypes.sizeof(ctypes.c_void_p)
@@ -85,9 +84,11 @@ def _stand_in(example: Any, name: str) -> Any:
 
 
 def _types(example: object) -> tuple[str, Any]:
-    if isinstance(example, int | Int):
+    if isinstance(example, Register):  # the kernel is called by other kernels, and not by Python
+        return example.type, ctypes.c_void_p
+    if isinstance(example, int):
         return "i64", ctypes.c_int64
-    return ("double", ctypes.c_double) if isinstance(example, float) else ("ptr", ctypes.py_object)
+    return "ptr", ctypes.py_object
 
 
 def source(kernel: Kernel, choices: Hashable, examples: Sequence[object], lanes: int) -> str:
@@ -107,9 +108,9 @@ def target_machine(processor: Processor) -> Any:
     return target.create_target_machine(processor.name, processor.features, opt=2, jit=True)
 
 
-def optimised(text: str, machine: Any) -> Any:
+def optimised(text: str, machine: Any, context: Any) -> Any:
     """The kernels are already arranged by hand, so only the cheapest passes are run."""
-    module = llvm.parse_assembly(text, llvm.create_context())
+    module = llvm.parse_assembly(text, context)
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()
     passes = llvm.create_new_module_pass_manager()
@@ -120,16 +121,23 @@ def optimised(text: str, machine: Any) -> Any:
     return module
 
 
+def _free(owner: Any, context: Any) -> None:
+    """In this order, which the garbage collector would not keep to."""
+    owner.close()
+    context.close()
+
+
 class Compiled:
     """Machine code, which is freed with this object. Calling `run` releases the GIL."""
 
     def __init__(self, kernel: Kernel, choices: Hashable, examples: Sequence[object]) -> None:
         processor = this_processor()
-        machine = target_machine(processor)
-        module = optimised(source(kernel, choices, examples, processor.lanes), machine)
-        self._owner = llvm.create_mcjit_compiler(module, machine)
-        self._owner.finalize_object()
-        self.address: int = self._owner.get_function_address("kernel")
+        machine, context = target_machine(processor), llvm.create_context()
+        module = optimised(source(kernel, choices, examples, processor.lanes), machine, context)
+        owner = llvm.create_mcjit_compiler(module, machine)
+        weakref.finalize(self, _free, owner, context).atexit = False
+        owner.finalize_object()
+        self.address: int = owner.get_function_address("kernel")
         signature = ctypes.CFUNCTYPE(None, *(_types(each)[1] for each in examples))
         self.run: Kernel = signature(self.address)
         self.last_used = next(_clock)

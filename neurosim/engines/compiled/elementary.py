@@ -1,7 +1,7 @@
 """Each operation of a formula, on vectors.
 
 The C library takes one number at a time, so the functions that networks use most are written
-out here. They are right to a unit or two in the last place.
+out here. They are right to a few units in the last place.
 """
 
 import math
@@ -11,13 +11,22 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from neurosim.engines.compiled.code import Register, call_library, result_of
-from neurosim.engines.compiled.vectors import Number, Vector, alike, from_scalars, intrinsic, where
+from neurosim.engines.compiled.code import Register, Variable, call_library, loop, result_of, when
+from neurosim.engines.compiled.vectors import (
+    Number,
+    Vector,
+    alike,
+    any_lane,
+    intrinsic,
+    where,
+)
 from neurosim.formulas import operations as op
 from neurosim.formulas.operations import Operation
 
 ROUNDER = 1.5 * 2**52  # adding this leaves the nearest whole number in a float's lowest bits
 LN2_HIGH, LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # whole * LN2_HIGH is exact
+LARGE = 700.0
+TAYLOR = [1 / math.factorial(k) for k in range(14)]  # of e^r
 ONE_BITS, HALF_ROOT_2_BITS = 0x3FF0000000000000, 0x3FE6A09E667F3BCD
 
 
@@ -30,40 +39,51 @@ def _polynomial(coefficients: Sequence[float], x: Vector) -> Vector:
     return alike(terms[0])[0]
 
 
-def _exp_parts(x: Vector) -> tuple[Vector, Vector, Vector]:
-    """(a, b, rest), such that e^x = a b (1 + rest).
+def _from_the_library(name: str, *operands: Vector) -> Vector:
+    """Lane by lane."""
+    vectors = alike(*operands)
+    result = Variable(vectors[0])
+    for n in loop(0, vectors[0].lanes):
+        numbers = [Register("double", result_of(f"extractelement {each}, {n}")) for each in vectors]
+        answer = call_library(name, "double", *numbers)
+        inserted = result_of(f"insertelement {result.value}, double {answer}, {n}")
+        result.value = vectors[0].renamed(inserted)
+    return result.value
 
-    With x = n ln 2 + r, a b is 2^n, and the rest is the Taylor series of e^r - 1. The power comes
-    in two halves, since near the ends of the range it is not a float itself.
-    """
-    x = where(x < -746.0, -746.0, x)
-    x = where(x > 710.0, 710.0, x)
+
+def _reduced(x: Vector) -> tuple[Vector, Vector]:
+    """(2^n, r), where x = n ln 2 + r with r small. The size of x must be below LARGE."""
     rounded = x * (1 / math.log(2)) + ROUNDER
     n = rounded - ROUNDER
-    r = x - n * LN2_HIGH - n * LN2_LOW
-    both = rounded.bits("add", 2 * 1023).bits(
-        "and", 0xFFF
-    )  # the two exponents, as floats hold them
-    half = both.bits("lshr", 1)
-    a, b = half.bits("shl", 52), both.bits("sub", half).bits("shl", 52)
-    return a, b, r * _polynomial([1 / math.factorial(k) for k in range(1, 14)], r)
+    return rounded.bits("add", 1023).bits("shl", 52), x - n * LN2_HIGH - n * LN2_LOW
+
+
+def _unless_large(name: str, x: Vector, usual: Vector) -> Vector:
+    """Near an overflow, the C library takes over. The processor guesses that it will not have to,
+    so the test delays nothing."""
+    result = Variable(usual)
+    with when(any_lane(abs(x) >= LARGE), rarely=True):
+        result.value = _from_the_library(name, x)
+    return result.value
 
 
 def exp(x: Vector) -> Vector:
-    a, b, rest = _exp_parts(x)
-    return (a * rest + a) * b
+    power, r = _reduced(x)
+    return _unless_large("exp", x, power * _polynomial(TAYLOR, r))
+
+
+def _usual_expm1(x: Vector) -> Vector:
+    power, r = _reduced(x)
+    return power * (r * r * _polynomial(TAYLOR[2:], r) + r) + (power - 1.0)
 
 
 def expm1(x: Vector) -> Vector:
-    a, b, rest = _exp_parts(x)
-    power = a * b
-    return where(x > 700.0, (a * rest + a) * b, power * rest + (power - 1.0))
+    return _unless_large("expm1", x, _usual_expm1(x))
 
 
 def tanh(x: Vector) -> Vector:
-    a, b, rest = _exp_parts(-2.0 * abs(x))
-    power = a * b
-    less_one = power * rest + (power - 1.0)  # e^-2|x| - 1, without losing its digits near 0
+    twice = -2.0 * abs(x)
+    less_one = _usual_expm1(where(twice < -LARGE, -LARGE, twice))  # which keeps its digits near 0
     return intrinsic("copysign", less_one, x) / (2.0 + less_one)
 
 
@@ -88,15 +108,6 @@ def log1p(x: Vector) -> Vector:
     return log(whole) + lost
 
 
-def _from_the_library(name: str, *operands: Vector) -> Vector:
-    def lane(vector: Vector, n: int) -> Register:
-        return Register("double", result_of(f"extractelement {vector}, i32 {n}"))
-
-    vectors = alike(*operands)
-    lanes = [[lane(each, n) for each in vectors] for n in range(vectors[0].lanes)]
-    return from_scalars([call_library(name, "double", *arguments) for arguments in lanes])
-
-
 def power(base: Vector, exponent: Vector, known: float | None = None) -> Vector:
     """`known` is the exponent, if it is written in the formula."""
     if known is None or not (2 * known).is_integer() or abs(known) > 16:
@@ -118,7 +129,10 @@ def maximum(a: Vector, b: Vector) -> Vector:
 
 
 def chain(a: Vector, b: Vector) -> Vector:
-    return where((a != 0.0) & (b != 0.0), a * b, 0.0)
+    product = Variable(a * b)
+    with when(any_lane(product.value != product.value), rarely=True):
+        product.value = where((a != 0.0) & (b != 0.0), product.value, 0.0)
+    return product.value
 
 
 ON_VECTORS: dict[Operation, Callable[..., Any]] = {

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from neurosim.arrays import Floats, Ints, ints
-from neurosim.engines.compiled import by_batch, by_pattern, calls, rules, team
+from neurosim.engines.compiled import by_batch, by_pattern, calls, compiler, rules, team
 from neurosim.engines.compiled.by_batch import GROUP
 from neurosim.engines.compiled.calls import CallTable
-from neurosim.engines.compiled.compiler import Kernel, compiled, this_processor
+from neurosim.engines.compiled.compiler import Kernel, compiled
 from neurosim.engines.compiled.job import Counts, Job
 from neurosim.engines.compiled.layout import PLANES, Layout
 from neurosim.engines.compiled.packing import LONGEST_CALL, Packer, aligned, scratch
@@ -37,7 +37,7 @@ class Ready(NamedTuple):
 class CompiledEngine(Engine):
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
-        self.lanes = this_processor().lanes
+        self.lanes = compiler.this_processor().lanes
         self._last_table: tuple[list[Formula], CallTable] | None = None
         self._last_ready: tuple[Learning, Ready] | None = None
 
@@ -87,9 +87,8 @@ class CompiledEngine(Engine):
         formulas = learning.output_deltas(activations)
         if last is None or last[0] != formulas:
             kinds, own = self.packer.layout.kinds, dict(zip(activations, formulas, strict=True))
-            fire = [calls.firing(kind.activation) for kind in kinds]
-            find = [calls.finding_delta(own[each]) if output else None for each, output in kinds]
-            last = self._last_table = formulas, CallTable(self.lanes, fire, find)
+            fire = [calls.for_learning(each, own[each] if out else None) for each, out in kinds]
+            last = self._last_table = formulas, CallTable(self.lanes, fire)
         return last[1]
 
     def stretch(self, lesson: Lesson) -> int:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from neurosim.engines.compiled.code import Int, Variable, loop
+from neurosim.engines.compiled.code import Int, Variable, loop, smaller
 from neurosim.engines.compiled.elementary import ACROSS, EFFORT, ON_VECTORS, power
 from neurosim.engines.compiled.layout import PLANES
 from neurosim.engines.compiled.vectors import Array, Vector, constant, where
@@ -49,7 +49,7 @@ class Partial:
     def _apply(self, operation: Operation, operands: tuple[int, ...]) -> Any:
         values = [self.known[place] for place in operands]
         if operation is op.POWER:
-            return power(*values, known=exponent_of(self.shape, operands))
+            return power(values[0], values[1], known=exponent_of(self.shape, operands))
         return ON_VECTORS[operation](*values)
 
     def spread(self, lanes: int) -> Partial:
@@ -105,7 +105,7 @@ def regrouped(formula: Formula, depths: Mapping[str, int]) -> Formula:
 
 
 class Mapped(NamedTuple):
-    """A formula whose arguments are planes of a row, with the planes that its results go to."""
+    """A formula of the net input and the target, with the planes that its results go to."""
 
     shape: Shape
     into: tuple[str, ...]
@@ -113,33 +113,40 @@ class Mapped(NamedTuple):
 
 
 def map_over_neurons(
-    what: Mapped, first: Array, plane_size: Int, count: Int, live: Array, settings: Array
+    what: Mapped,
+    first: Array,
+    plane_size: Int,
+    count: Int,
+    live: Array,
+    settings: Array,
+    first_nets: Vector,
 ) -> None:
     """A kernel of its own, so that each activation is compiled once, whatever it is used with.
 
-    It takes `count` positions from `first`. Those that are not `live` come out as 0. A sum or a
-    maximum across them takes a pass of its own, before the pass that stores the results.
+    It takes `count` positions from `first`. The caller has the first vector of net inputs to
+    hand, which saves waiting for the memory. Where a position is not `live`, all but y come out
+    as 0. A sum or a maximum across the positions takes a pass of its own.
     """
     shape, into, lanes = what
     planes = {name: first + plane_size * n for n, name in enumerate(PLANES)}
     formula = Partial.start(shape, settings).given().spread(lanes)
+    is_joint = any(step.operation.across_outputs for step in shape.steps)
 
-    def at(position: Int, formula: Partial) -> Partial:
-        return formula.given(
-            **{name: planes[name].load(position, lanes) for name in shape.arguments}
-        )
+    def each_vector(formula: Partial) -> Iterator[tuple[Int, Partial]]:
+        nets = Variable(planes["net"].load(0, lanes) if is_joint else first_nets)
+        for at in loop(0, count, lanes):
+            yield at, formula.given(net=nets.value, t=planes["t"].load(at, lanes))
+            nets.value = planes["net"].load(smaller(at + lanes, count - lanes), lanes)
 
-    for place, (operation, operands) in formula.steps.items():
+    for place, (operation, (operand, *_)) in formula.steps.items():
         if operation.across_outputs:
             neutral, combine = ACROSS[operation]
             so_far = Variable(constant(neutral, lanes))
-            for position in loop(0, count, lanes):
-                term = at(position, formula).known[operands[0]]
-                is_live = live.load(position, lanes) != 0.0
-                so_far.value = combine(so_far.value, where(is_live, term, neutral))
+            for at, done in each_vector(formula):
+                term = where(live.load(at, lanes) != 0.0, done.known[operand], neutral)
+                so_far.value = combine(so_far.value, term)
             formula = formula.given_places({place: so_far.value.across(combine).spread(lanes)})
 
-    for position in loop(0, count, lanes):
-        mask = live.load(position, lanes)
-        for name, result in zip(into, at(position, formula).results(lanes), strict=True):
-            planes[name].store(position, result.only(mask))
+    for at, done in each_vector(formula):
+        for name, result in zip(into, done.results(lanes), strict=True):
+            planes[name].store(at, result if name == "y" else result.only(live.load(at, lanes)))

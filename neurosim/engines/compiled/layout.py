@@ -22,10 +22,11 @@ from neurosim.model.plan import Plan
 N = TypeVar("N")  # a whole number, in Python or in a kernel
 A = TypeVar("A")  # an array, likewise
 
-PLANES = ("y", "net", "slope", "delta", "t")
+PLANES = ("y", "net", "slope", "arriving", "delta", "t")
 SPARSE = 0  # as a panel's form, which is otherwise its number of vectors
 FORMS = (4, 2, 1, SPARSE)
 UNROLLED = 4  # a panel's senders are padded to a multiple of this
+SPARE = 32  # positions at the end of a plane, whose outputs are always 0
 NOBODY = -1  # in a lane with no neuron, or for a weight with no parameter
 ALL_BITS = np.array(-1).view(np.float64)
 
@@ -36,7 +37,7 @@ class Panel(NamedTuple, Generic[N]):
     width: N  # how many positions it has
     weights: N  # where they start
     senders: N  # where its list of them starts
-    count: N  # how many there are
+    fan_in: N  # how many there are
     deep: N  # how many come before the first that is not an input
     consecutive: N  # whether the others have consecutive positions
     kind: N  # its place in `Layout.kinds`
@@ -50,6 +51,7 @@ class Sizes(NamedTuple, Generic[N]):
     outputs: N
     panels: N
     plane: N
+    in_order: N  # whether the outputs have consecutive positions, in their own order
 
 
 class Tables(NamedTuple, Generic[A]):
@@ -57,7 +59,7 @@ class Tables(NamedTuple, Generic[A]):
 
     sizes: A
     panels: A
-    senders: A  # positions; padding names the last one, which always holds 0
+    senders: A  # positions; padding names the spare ones
     live: A  # by position: all bits set for a neuron, and none for padding
     outputs: A  # their positions
 
@@ -87,7 +89,7 @@ class Layout:
         for neurons in groups.values():
             self.position[neurons] = stop + np.arange(len(neurons))
             stop += padded(len(neurons), lanes)
-        self.plane = (stop + lanes) // 16 * 16 + 24  # an odd number of cache lines keeps rows apart
+        self.plane = padded(stop + SPARE, 16) + 8  # an odd number of cache lines keeps rows apart
 
         self.kinds = list(dict.fromkeys(kind for _, kind in groups))
         self.panels: list[Panel[int]] = []
@@ -107,12 +109,15 @@ class Layout:
         self.places[self.parameters[used]] = used
         live = np.zeros(self.plane)
         live[self.position] = ALL_BITS
-        self.tables = Tables(
-            sizes=ints(Sizes(len(plan.inputs), len(plan.outputs), len(self.panels), self.plane)),
+        outputs = self.position[plan.outputs]
+        in_order = bool((np.diff(outputs) == 1).all())
+        sizes = Sizes(len(plan.inputs), len(outputs), len(self.panels), self.plane, in_order)
+        self.tables: Tables[np.ndarray] = Tables(
+            sizes=ints(sizes),
             panels=ints(self.panels),
             senders=np.concatenate(self._senders).astype(np.int32),
             live=live,
-            outputs=self.position[plan.outputs],
+            outputs=outputs,
         )
         del self._senders, self._parameters
 
@@ -167,20 +172,20 @@ class Layout:
 
     def _add(self, draft: _Draft, kind: Kind, kind_number: int, group: Ints) -> None:
         plan, (neurons, shared) = self.plan, draft
-        width, zero = padded(len(neurons), self.lanes), self.plane - 1
+        width = padded(len(neurons), self.lanes)
         places, lane, nth = self._incoming(neurons)
         positions = self.position[plan.connections.senders[places]]
         is_deep = positions >= self.first_computing
         if shared is None:
             count, consecutive = int(nth.max()) + 1, False
             deep = int(nth[is_deep].min(initial=count))
-            senders = np.full((padded(count, UNROLLED), width), zero)
+            senders = self._padding(padded(count, UNROLLED) * width).reshape(-1, width)
             senders[nth, lane] = positions
         else:
             count, nth = len(shared), np.searchsorted(shared, positions)
             deep = int(np.searchsorted(shared, self.first_computing))
             consecutive = deep == count or shared[-1] - shared[deep] == count - deep - 1
-            senders = np.full(padded(deep + padded(count - deep, self.lanes), UNROLLED), zero)
+            senders = self._padding(padded(deep + padded(count - deep, self.lanes), UNROLLED))
             senders[:count] = shared
         parameters = np.full((1 + len(senders), width), NOBODY)
         parameters[0, : len(neurons)] = plan.biases.parameters[neurons]
@@ -197,7 +202,7 @@ class Layout:
             width=width,
             weights=self._weight_count,
             senders=self._sender_count,
-            count=count,
+            fan_in=count,
             deep=deep,
             consecutive=int(consecutive),
             kind=kind_number,
@@ -211,6 +216,10 @@ class Layout:
         self._parameters.append(parameters.ravel())
         self._sender_count += senders.size
         self._weight_count += parameters.size
+
+    def _padding(self, count: int) -> Ints:
+        """Senders that always emit 0. Were they all one, what is sent back would queue for it."""
+        return self.plane - 1 - np.arange(count) % SPARE
 
     def starts(self) -> Ints:
         """Where each panel's weights start, and lastly where they all end."""

@@ -27,7 +27,7 @@ class Packer:
         self.layout, self.size = layout, len(layout.parameters)
         self.unused = np.flatnonzero(layout.parameters == NOBODY)
         sparse = [panel for panel in layout.panels if panel.form == SPARSE]
-        self.gathered = sum(panel.count * panel.width for panel in sparse)
+        self.gathered = sum(panel.fan_in * panel.width for panel in sparse)
         self._last_masks: tuple[Bools, Floats, Ints] | None = None
 
     def work(self, effort_of_a_neuron: int) -> int:

@@ -17,10 +17,9 @@ class Call(NamedTuple, Generic[N]):
 
 
 class Calls(NamedTuple, Generic[A]):
-    """For each kind of neuron: how it fires and, for an output, how it finds its delta."""
+    """For each kind of neuron: how it fires."""
 
     fire: A
-    find_delta: A
     settings: A
 
 
@@ -37,7 +36,8 @@ class Row:
 
     def __init__(self, start: Array, plane: Int) -> None:
         self.start = start
-        self.y, self.net, self.slope, self.delta, self.t = (start + plane * n for n in range(5))
+        planes = (start + plane * n for n in range(len(PLANES)))
+        self.y, self.net, self.slope, self.arriving, self.delta, self.t = planes
 
 
 class Network:
@@ -65,61 +65,49 @@ class Network:
 
     # Forward
 
+    def _copy(self, source: Array, target: Array, count: Int) -> None:
+        """The last vector is filled up with zeros, and nothing past the source's end is read."""
+        whole = count // self.lanes * self.lanes
+        for i in loop(0, whole, self.lanes):
+            target.store(i, source.load(i, self.lanes))
+        with when(whole < count):
+            target.store(whole, source.load_some(whole, count - whole, self.lanes))
+
     def take_inputs(self, row: Row, inputs: Array, pattern: Int) -> None:
-        count, lanes = self.sizes.inputs, self.lanes
-        given, whole = inputs + pattern * count, count // lanes * lanes
-        for i in loop(0, whole, lanes):
-            row.y.store(i, given.load(i, lanes))
-        for i in loop(whole, count):
-            row.y.store(i, given.load(i))
+        self._copy(inputs + pattern * self.sizes.inputs, row.y, self.sizes.inputs)
 
     def take_targets(self, row: Row, targets: Array, pattern: Int) -> None:
-        given = targets + pattern * self.sizes.outputs
-        for k in loop(0, self.sizes.outputs):
-            row.t.store(self.tables.outputs[k], given.load(k))
+        given, positions = targets + pattern * self.sizes.outputs, self.tables.outputs
+        for in_order in either(self.sizes.in_order != 0):
+            if in_order:
+                self._copy(given, row.t + positions[0], self.sizes.outputs)
+            else:
+                for k in loop(0, self.sizes.outputs):
+                    row.t.store(positions[k], given.load(k))
 
-    def fire(self, panel: Panel[Int], row: Row) -> None:
-        """y = f(net). For learning, the slope is kept, and the arriving deltas start from 0."""
-        self._call(self.calls.fire, panel, row)
-
-    def _call(self, table: Array, panel: Panel[Int], row: Row) -> None:
-        at, live = panel.fire_at, self.tables.live
-        call_mapped(
-            self.calls,
-            table,
-            panel.kind,
-            row.start + at,
-            self.sizes.plane,
-            panel.fire_width,
-            live + at,
-        )
+    def fire(self, panel: Panel[Int], row: Row, first_nets: Vector) -> None:
+        """y = f(net), and what else `calls.py` says."""
+        at = panel.fire_at
+        arguments = row.start + at, self.sizes.plane, panel.fire_width, self.tables.live + at
+        call_fire(self.calls, panel.kind, *arguments, first_nets)
 
     # Backward
-
-    def find_deltas(self, panel: Panel[Int], row: Row) -> None:
-        """delta = arriving * f'(net), and for an output its own delta too."""
-        for is_output in either(panel.is_output != 0):
-            if is_output:
-                self._call(self.calls.find_delta, panel, row)
-            else:
-                for at in loop(panel.at, panel.at + panel.width, self.lanes):
-                    arriving = row.delta.load(at, self.lanes)
-                    row.delta.store(at, arriving * row.slope.load(at, self.lanes))
 
     def squared_misses(self, panel: Panel[Int], row: Row) -> Iterator[Vector]:
         with when(panel.is_output != 0):
             for at in loop(panel.at, panel.at + panel.width, self.lanes):
                 miss = row.t.load(at, self.lanes) - row.y.load(at, self.lanes)
-                yield miss * miss
+                yield (miss * miss).only(self.tables.live.load(at, self.lanes))
 
 
-def call_mapped(
-    calls: Calls[Array], table: Array, kind: Int, first: Array, plane: Int, count: Int, live: Array
+def call_fire(
+    calls: Calls[Array], kind: Int, first: Array, plane: Int, count: Int, live: Array, nets: Vector
 ) -> None:
     """Call a compiled `map_over_neurons`."""
-    call: Call[Int] = table.record(Call, kind)
+    call: Call[Int] = calls.fire.record(Call, kind)
     function = result_of(f"inttoptr {call.address} to ptr")
-    do(f"call void {function}({first}, {plane}, {count}, {live}, {calls.settings + call.settings})")
+    settings = calls.settings + call.settings
+    do(f"call void {function}({first}, {plane}, {count}, {live}, {settings}, {nets})")
 
 
 class Formed:
@@ -149,26 +137,23 @@ class Formed:
             return y.gather(self.senders + sender * self.lanes, self.lanes)
         return y.load(self.senders[sender]).spread(self.lanes)
 
-    def of_neurons(self, plane: Array, offset: int) -> Vector:
-        return plane.load(self.panel.at + offset, self.lanes)
+    def of_neurons(self, plane: Array) -> list[Vector]:
+        return [plane.load(self.panel.at + offset, self.lanes) for offset in self.offsets]
 
-    def receivers(self, rule: Partial, row: Row) -> list[Partial]:
+    def receivers(self, rule: Partial, row: Row, deltas: list[Vector]) -> list[Partial]:
         """For each vector of neurons, a rule's formula once their own numbers are known."""
-        planes = {"y": row.y, "t": row.t, "delta": row.delta}
-        return [
-            rule.given(**{name: self.of_neurons(plane, offset) for name, plane in planes.items()})
-            for offset in self.offsets
-        ]
+        numbers = zip(self.of_neurons(row.y), self.of_neurons(row.t), deltas, strict=True)
+        return [rule.given(y=y, t=t, delta=delta) for y, t, delta in numbers]
 
     def tiles(self) -> Iterator[Int]:
         """The senders that need a delta, as many at a time as `send_back` takes."""
-        return loop(self.panel.deep, self.panel.count, 1 if self.is_sparse else self.lanes)
+        return loop(self.panel.deep, self.panel.fan_in, 1 if self.is_sparse else self.lanes)
 
     def send_back(self, row: Row, first: Int, deltas: list[Vector]) -> None:
         """Add weight * delta to what has arrived at each sender of a tile."""
         if self.is_sparse:
             shares = self.load(self.weight(first, 0)) * deltas[0]
-            row.delta.scatter_add(self.senders + first * self.lanes, shares)
+            row.arriving.scatter_add(self.senders + first * self.lanes, shares)
             return
         by_sender = []
         for n in range(self.lanes):
@@ -179,12 +164,14 @@ class Formed:
         shares = totals(by_sender)
         for consecutive in either(self.panel.consecutive != 0):
             if consecutive:
-                row.delta.add(self.senders[first], shares)
+                row.arriving.add(self.senders[first], shares)
             else:
-                row.delta.scatter_add(self.senders + first, shares)
+                row.arriving.scatter_add(self.senders + first, shares)
 
     def deltas(self, row: Row) -> list[Vector]:
-        return [self.of_neurons(row.delta, offset) for offset in self.offsets]
+        """delta = what has arrived * f'(net), and for an output its own delta too."""
+        planes = map(self.of_neurons, (row.delta, row.arriving, row.slope))
+        return [own + arriving * slope for own, arriving, slope in zip(*planes, strict=True)]
 
 
 class Learner:

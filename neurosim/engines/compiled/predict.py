@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple
 from neurosim.engines.compiled import by_batch
 from neurosim.engines.compiled.code import Int, Variable, as_long_as, loop, smaller, whole
 from neurosim.engines.compiled.layout import A, Sizes, Tables
-from neurosim.engines.compiled.panels import Calls, Network, call_mapped
+from neurosim.engines.compiled.panels import Calls, Network, call_fire
 from neurosim.engines.compiled.team import FINISHED, Team
 from neurosim.engines.compiled.vectors import Array
 
@@ -96,7 +96,7 @@ def by_rows(
             for net, offset in zip(nets, offsets, strict=True):
                 own.store(offset, net.value)
             # With planes of size 0, each output takes the place of its net input.
-            call_mapped(calls, calls.fire, wires.kinds[i], own, whole(0), whole(width), wires.live)
+            call_fire(calls, wires.kinds[i], own, whole(0), whole(width), wires.live, nets[0].value)
 
         for n in loop(0, count):
             answers = outputs + (first + n) * sizes.outputs

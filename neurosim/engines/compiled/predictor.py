@@ -1,10 +1,12 @@
 """Chooses a kernel for predicting, and calls it."""
 
+from abc import ABC, abstractmethod
+
 import numpy as np
 
 from neurosim.arrays import Floats, ints
 from neurosim.engines.compiled import by_batch, predict, team
-from neurosim.engines.compiled.calls import CallTable, answering
+from neurosim.engines.compiled.calls import CallTable, for_answering
 from neurosim.engines.compiled.compiler import Compiled, Kernel, compiled
 from neurosim.engines.compiled.layout import ALL_BITS, PLANES, Sizes
 from neurosim.engines.compiled.packing import LONGEST_CALL, Packer, scratch
@@ -12,7 +14,7 @@ from neurosim.formulas.activations import LINEAR
 from neurosim.model.plan import Plan
 
 
-class Predictor:
+class Predictor(ABC):
     """One of the two kernels, with what it needs of a network."""
 
     kernel: Kernel
@@ -27,8 +29,9 @@ class Predictor:
     def weights(self, values: Floats) -> Floats:
         return values
 
+    @abstractmethod
     def scratch_size(self, rows: int) -> int:
-        raise NotImplementedError
+        """How many floats each thread needs."""
 
     def predict(self, values: Floats, inputs: Floats) -> Floats:
         rows, weights = len(inputs), self.weights(values)
@@ -56,7 +59,7 @@ class ByPanels(Predictor):
         layout = packer.layout
         super().__init__(plan, layout.lanes)
         self.kernel, self.tables, self.packer = predict.by_panels, layout.tables, packer
-        self.table = CallTable(self.lanes, [answering(each) for each, _ in layout.kinds], [])
+        self.table = CallTable(self.lanes, [for_answering(each) for each, _ in layout.kinds])
         self.work, self.row_size = packer.work(self.table.effort), len(PLANES) * layout.plane
         self._last: tuple[Floats, Floats] | None = None
 
@@ -78,7 +81,7 @@ class ByRows(Predictor):
         kinds = {each: n for n, each in enumerate(dict.fromkeys(alone[len(plan.inputs) :]))}
         self.kernel = predict.by_rows
         self.tables = predict.Wires(
-            sizes=ints(Sizes(len(plan.inputs), len(plan.outputs), plan.size, 0)),
+            sizes=ints(Sizes(len(plan.inputs), len(plan.outputs), plan.size, 0, 0)),
             starts=plan.starts,
             senders=plan.connections.senders,
             weights=plan.connections.parameters,
@@ -87,7 +90,7 @@ class ByRows(Predictor):
             outputs=ints(plan.outputs),
             live=np.full(predict.VECTORS * lanes, ALL_BITS),
         )
-        self.table = CallTable(lanes, [answering(each) for each in kinds], [])
+        self.table = CallTable(lanes, [for_answering(each) for each in kinds])
         self.work = 3 * len(plan.connections) + (20 + self.table.effort) * plan.size
 
     def scratch_size(self, rows: int) -> int:

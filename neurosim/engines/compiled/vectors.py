@@ -179,12 +179,20 @@ class Array(Register):
 
     def record(self, kind: type[Record], row: IntLike = 0) -> Record:
         """A row of a table of whole numbers, whose columns are the fields of a NamedTuple."""
+        make: Callable[..., Record] = kind
         count = len(kind.__annotations__)
         start = self + whole(row) * count
-        return kind(*(start[column] for column in range(count)))
+        return make(*(start[column] for column in range(count)))
 
     def load(self, index: IntLike, lanes: int = 1) -> Vector:
         return Vector(lanes, result_of(f"load <{lanes} x double>, {self + index}, align 8"))
+
+    def load_some(self, index: IntLike, count: Int, lanes: int) -> Vector:
+        """Only the first `count` lanes are read. The others are 0."""
+        numbers = Vector(lanes, f"<{', '.join(f'double {n}.0' for n in range(lanes))}>")
+        zeros, function = constant(0, lanes), f"llvm.masked.load.v{lanes}f64.p0"
+        arguments = self + index, Register("i32", "8"), numbers < as_float(count), zeros
+        return zeros.renamed(call_library(function, zeros.type, *arguments))
 
     def store(self, index: IntLike, vector: Vector) -> None:
         do(f"store {vector}, {self + index}, align 8")
