@@ -1,10 +1,11 @@
 """`python -m benchmarks [PART ...]` prints the tables. `--write` puts them in docs/speed.md."""
 
 import re
+import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import against_peers, calls, variants
+from benchmarks import against_peers, calls, growth, jobs, settings
 
 PAGE = Path(__file__).parent.parent / "docs" / "speed.md"
 WRITE = "--write" in sys.argv
@@ -27,7 +28,7 @@ def chart(ratios):
         *zip(*aims, strict=True), marker="|", s=330, color="#d55e00", label="target", zorder=3
     )
     ax.axvline(1, color="#555555", linewidth=0.8, linestyle=":", label="the fastest peer", zorder=0)
-    ax.set(xlabel="speed of the compiled engine, over the fastest peer's")
+    ax.set(xlabel="speed of the default call, over the fastest peer's")
     ax.invert_yaxis()
     ax.spines[["top", "right"]].set_visible(False)
     ax.legend(loc="lower right", frameon=False, markerscale=0.6)
@@ -35,7 +36,7 @@ def chart(ratios):
 
 
 def peers():
-    table, ratios = against_peers.compiled_engine()
+    table, ratios = against_peers.default_call()
     if WRITE:
         chart(ratios)
     return table
@@ -43,19 +44,31 @@ def peers():
 
 PARTS = {
     "peers": peers,
+    "first": jobs.first_call,
+    "small": jobs.small_calls,
     "messages": against_peers.message_engine,
-    "settings": variants.settings,
-    "small": variants.small_calls,
-    "tenfold": variants.tenfold,
+    "settings": settings.settings,
+    "formulas": settings.own_formulas,
+    "tenfold": growth.tenfold,
     "calls": calls.every_call,
+    "lessons": calls.lessons,
     "budgets": calls.budgets,
 }
 
-for name in [each for each in sys.argv[1:] if each != "--write"] or PARTS:
+
+def run(name):
     table = PARTS[name]()
     print(table, end="\n\n", flush=True)
     if WRITE:
         marked = rf"(?s)(<!-- {name} -->\n).*?(<!-- end -->)"
-        PAGE.write_text(
-            re.sub(marked, rf"\g<1>\n{table}\n\n\g<2>", PAGE.read_text("utf-8")), "utf-8"
-        )
+        page = re.sub(marked, rf"\g<1>\n{table}\n\n\g<2>", PAGE.read_text("utf-8"))
+        PAGE.write_text(page, "utf-8")
+
+
+names = [each for each in sys.argv[1:] if each != "--write"] or list(PARTS)
+if len(names) == 1:
+    run(names[0])
+else:  # each in a process of its own, so that the peers' threads and objects weigh on no other
+    for name in names:
+        options = ["--write"] if WRITE else []
+        subprocess.run([sys.executable, "-m", "benchmarks", name, *options], check=True)

@@ -15,16 +15,16 @@ from benchmarks.workloads import RATE, irregular, layered, perceptron
 
 WORKLOADS = {
     "2-4-1": (lambda: layered(2, 4, 1), 2),
-    "4-8-3": (lambda: layered(4, 8, 3), 2),
+    "4-8-3": (lambda: layered(4, 8, 3), 3),
     "64-32-10": (lambda: layered(64, 32, 10), 3),
-    "784-128-10": (lambda: layered(784, 128, 10), 2),
+    "784-128-10": (lambda: layered(784, 128, 10), 3),
     "784-128-10, batches of 32": (lambda: layered(784, 128, 10, batch=32), 1.3),
-    "Irregular, training": (irregular, 2),
-    "Irregular, predicting": (lambda: irregular(rule=None), 3),
+    "Irregular, training": (irregular, 3),
+    "Irregular, predicting": (lambda: irregular(rule=None), 5),
     "Perceptron, 64-10": (perceptron, 3),
     "13-50-7": (lambda: layered(13, 50, 7), None),
     "30-30-30-30-5": (lambda: layered(30, 30, 30, 30, 5), None),
-    "256-256-256-10, batches of 128": (lambda: layered(256, 256, 256, 10, batch=128), None),
+    "256-256-256-10, batches of 128": (lambda: layered(256, 256, 256, 10, batch=128), 1),
 }
 
 
@@ -53,7 +53,7 @@ def agrees(name, peer, work):
     return bool(theirs)
 
 
-def compiled_engine():
+def default_call():
     rows, ratios = [], {}
     for title, (make, target) in WORKLOADS.items():
         work = make()
@@ -89,9 +89,9 @@ for x, t in list(zip(*({XOR}))) * 2000:
 """
 
 
-def process(*arguments):
+def process(*arguments, rounds=7):
     command = [sys.executable, *arguments]
-    return timing.best(lambda: subprocess.run(command, check=True, capture_output=True), 7)
+    return timing.best(lambda: subprocess.run(command, check=True, capture_output=True), rounds)
 
 
 def message_engine():

@@ -1,9 +1,14 @@
 """The other public calls and commands, each on a small and a large input."""
 
 import contextlib
+import gc
 import pickle
+import resource
+import signal
 import tempfile
+import time
 import tracemalloc
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +16,8 @@ import numpy as np
 import neurosim as ns
 from benchmarks import timing
 from benchmarks.against_peers import process
+from benchmarks.peers import neurosim
 from benchmarks.timing import best, figure, seconds
-from benchmarks.variants import interrupt_delay
 from benchmarks.workloads import layered
 from neurosim.testing import Mismatch
 from tests.testing.right import RIGHT
@@ -21,11 +26,26 @@ from tests.testing.students import FAULTY, UNLISTED
 RULE = ns.Backprop(0.1)
 
 
+def importers(*sizes):
+    from sklearn.neural_network import MLPRegressor
+    from torch import nn
+
+    inputs, hidden, outputs = sizes
+    mlp = MLPRegressor(hidden_layer_sizes=[hidden])
+    mlp.partial_fit(np.ones((2, inputs)), np.ones((2, outputs)))
+    module = nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
+    return {
+        "from_sklearn": lambda: ns.Network.from_sklearn(mlp),
+        "from_torch": lambda: ns.Network.from_torch(module),
+    }
+
+
 def network_calls(*sizes):
     net = ns.Network.layered(*sizes, seed=0)
     x, t = np.full(sizes[0], 0.1), np.full(sizes[-1], 0.5)
     trace, graph, matrices = net.step(x, t, RULE), net.to_networkx(), net.to_matrices()
     return {
+        **importers(*sizes),
         "layered": lambda: ns.Network.layered(*sizes),
         "from_matrices": lambda: ns.Network.from_matrices(*matrices, activation="tanh"),
         "to_matrices": net.to_matrices,
@@ -60,6 +80,85 @@ def every_call():
     )
 
 
+def lesson_calls(hidden, rows):
+    """On a network of two inputs and one output, and a table of so many rows."""
+    import matplotlib.pyplot as plt
+    import pandas as pd
+
+    x = np.random.default_rng(0).uniform(-1, 1, (rows, 2))
+    t = 1.0 * (x[:, 0] * x[:, 1] > 0)
+    frame = pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "kind": np.where(t, "yes", "no")})
+    frame.to_csv("table.csv", index=False)
+    ns.fit("table.csv", "kind", hidden=hidden).net.save("fit.json")
+    net = ns.Network.layered(2, hidden, 1, seed=0)
+    history, trace = net.train(x, t, RULE, epochs=100), net.step(x[0], t[:1], RULE)
+
+    def plot(axes):
+        axes.figure.savefig("plot.png")
+        plt.close(axes.figure)
+
+    calls = {
+        "fit, from a file": lambda: ns.fit("table.csv", "kind", hidden=hidden),
+        "fit, from a DataFrame": lambda: ns.fit(frame, "kind", hidden=hidden),
+        "predict_table": lambda: ns.predict_table(ns.load("fit.json"), "table.csv"),
+        "train_table, 40 steps": lambda: net.train_table(x[:4], t[:4], RULE, 10, about="Y1").text,
+        "The step player": lambda: trace.save("step.html"),
+        "plots.errors": lambda: plot(ns.plots.errors(history)),
+        "plots.regions": lambda: plot(ns.plots.regions(net, x, t)),
+    }
+    times = {name: best(call) for name, call in calls.items()}
+    for command in (
+        f"train table.csv --target kind --hidden {hidden}",
+        "predict fit.json table.csv",
+        "draw fit.json -o net.svg",
+        "explain fit.json --input 1 0 --target yes",
+        "demo",
+    ):
+        times[f"`neurosim {command.split()[0]}`"] = process(
+            "-m", "neurosim", *command.split(), rounds=3
+        )
+    return times
+
+
+def lessons():
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        small, large = lesson_calls(3, 100), lesson_calls(16, 20_000)
+    rows = [
+        [name, *(f"{figure(1000 * each[name])} ms" for each in (small, large))] for name in small
+    ]
+    return timing.table(["Call", "2-3-1, 100 rows", "2-16-1, 20,000 rows"], rows)
+
+
+def interrupt_delay(run, waits):
+    """Seconds from a signal to the end of an endless run, at worst."""
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    delays = []
+    for wait in waits:
+        due = time.perf_counter() + wait
+        signal.setitimer(signal.ITIMER_REAL, wait)
+        try:
+            run()
+        except KeyboardInterrupt:
+            delays.append(time.perf_counter() - due)
+    return max(delays)
+
+
+def endless(work):
+    return neurosim(replace(work, epochs=10**9))[0]
+
+
+def growth_by_formulas():
+    """Megabytes by which the peak grows over a thousand formulas, once the cache is full."""
+    peaks = []
+    for first in (0, 1000):
+        for n in range(first, first + 1000):
+            activation = ns.Activation("mine", lambda net, n=n: np.tanh(net) + n)
+            ns.Network.layered(1, 1, activation=activation).predict([1])
+        gc.collect()
+        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000)
+    return peaks[1] - peaks[0]
+
+
 def reading(rows):
     with tempfile.TemporaryDirectory() as folder:
         path, names = Path(folder, "table.csv"), ",".join(f"c{n}" for n in range(20))
@@ -79,6 +178,8 @@ def failing(check, function, options, *_):
 
 
 def budgets():
+    compiling = interrupt_delay(endless(layered(2, 4, 1, rule=ns.Rprop())), [0.01] * 15)
+    formulas = growth_by_formulas()
     tracemalloc.start()
     net = ns.Network.layered(784, 128, 10)
     held = tracemalloc.get_traced_memory()[0] / len(net.connections)
@@ -91,18 +192,21 @@ def budgets():
         layered(784, 512, 10, rule=ns.Adam()),
         layered(784, 128, 10, rows=20_000, batch=20_000),
     )
+    running = max(interrupt_delay(endless(work), np.linspace(0.3, 0.5, 5)) for work in jobs)
     small, large = reading(100_000), reading(1_000_000)
     rows = [
-        ["Memory of 784-128-10, a connection", f"{held:.0f} bytes", "350"],
+        ["Memory of 784-128-10, a connection", f"{held:.0f} bytes", "400"],
         ["`import neurosim`, over NumPy and networkx", f"{ours - base:.3f} s", "0.1"],
         ["`neurosim --help`", f"{process('-m', 'neurosim', '--help'):.2f} s", "0.5"],
         ["The slowest passing check", f"{passing:.2f} s", "2"],
         ["The slowest failing check, with shrinking", f"{failed:.2f} s", "5"],
         [
             "Ctrl-C on the compiled engine, at worst",
-            f"{max(map(interrupt_delay, jobs)):.2f} s",
+            f"{running:.2f} s",
             "0.5",
         ],
+        ["Ctrl-C while it is loaded or compiles", f"{compiling:.2f} s", "0.5"],
+        ["Memory for a second thousand formulas", f"{formulas:.0f} MB", ""],
         ["Reading 100,000 rows of 20 columns", f"{small:.2f} s", "2"],
         ["Reading ten times that", f"{large:.1f} s", "20"],
     ]

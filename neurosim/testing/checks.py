@@ -28,7 +28,7 @@ def check_step(function: Callable[..., Any], **options: Any) -> None:
         activation: Of every neuron, or a list to choose from. By default
             "sigmoid", or "step" for a perceptron.
         output_activation: Of the outputs, if it differs; by default as in `Network.layered`.
-        loss: "squared" (half the sum of squares) or "cross_entropy".
+        loss: "squared" (half the sum of squares), another name, or a `Loss`.
         rule: "backprop", "delta", "perceptron", or a rule object, whose learning rate is varied.
         rows: What a matrix's rows are: "receivers" or "senders".
         biases: False takes the biases out of both the arguments and the result.
