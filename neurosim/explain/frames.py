@@ -10,6 +10,7 @@ from neurosim.drawing.text import number
 from neurosim.explain.solution import weights_backwards
 from neurosim.explain.terms import Line
 from neurosim.explain.working import Working
+from neurosim.explain.writer import ASIDE
 
 Frame = dict[str, Any]
 
@@ -38,7 +39,8 @@ class Frames:
         return number(value, self.digits, figures=3)
 
     def _frame(self, say: str, lines: list[Line], **events: Any) -> Frame:
-        return {"say": say, "lines": [line.subject.symbol("text") for line in lines], **events}
+        keys = [line.subject.symbol("text") for line in lines if line.subject.letter != ASIDE]
+        return {"say": say, "lines": keys, **events}
 
     def _badge(self, neuron: int, what: str, value: float) -> dict[str, str]:
         return {node_id(neuron): f"{what} {self._number(value)}"}
@@ -81,7 +83,7 @@ class Frames:
             say = f"{source} sends {self._number(value)} {'' if forward else 'back '}to {target}"
             say += f", which waits for {waiting[target]} more." if waiting[target] else "."
             link = self.plan.link((source, target) if forward else (target, source))
-            lines = self.working.net_input(i) if forward else self.working.deltas(i)[:1]
+            lines = self.working.net_input(i) if forward else self.working.arriving(i)
             events = {"edge": edge_id(link), "back": not forward, "value": self._number(value)}
             badges = self._badge(i, what, sums[target])
             frame = self._frame(say, lines, waiting=node_id(i), badges=badges, **events)

@@ -16,13 +16,6 @@ from neurosim.formulas.formula import Formula
 from neurosim.model.coding import Scale
 from neurosim.model.plan import Link
 
-TOO_LONG = "its formula is too long to print"
-
-
-def _line(subject: Quantity, writer: Writer, place: int, output: int = 0) -> Line:
-    term, reasons = writer.write(place, output)
-    return Line(subject, term, "" if term else TOO_LONG, reasons)
-
 
 class Working(Quantities):
     def _writer(self, formula: Formula, given: Mapping[str, Piece], **values: float) -> Writer:
@@ -96,17 +89,17 @@ class Working(Quantities):
         activation, net, y = self.plan.activations[i], self.net(i), self.signal(i)
         if activation.is_joint:
             writer, _ = self._joint_activation
-            line = _line(y, writer, writer.shape.results[0], self.plan.outputs.index(i))
+            lines = writer.lines(y, writer.shape.results[0], self.plan.outputs.index(i))
         elif activation.levels and activation.built_in:
-            line = Line(y, Call("f", net), _threshold(activation, y.value))
+            lines = [Line(y, Call("f", net), _threshold(activation, y.value))]
         else:
             writer = self._writer(activation.printed, {"net": net})
-            line = _line(y, writer, writer.shape.results[0])
+            lines = writer.lines(y, writer.shape.results[0])
         if scale := self._scale(i):
             center, spread = _scaling(scale)
             answer = Quantity("answer", y.index, y.value * scale.spread + scale.center)
-            return [line, Line(answer, y * spread + center)]
-        return [line]
+            lines.append(Line(answer, y * spread + center))
+        return lines
 
     @cached_property
     def _joint_activation(self) -> tuple[Writer, list[Line]]:
@@ -163,45 +156,50 @@ class Working(Quantities):
         value, (term, reasons) = writer.value(place), writer.write(place)
         if not formula.uses:
             return value, value, []
-        if term and formula.uses == {"y"} and not reasons:
+        if term and formula.uses == {"y"} and not reasons and len(formula.shape.steps) < 8:
             return term, value, []
         slope = Quantity("f′", self.tag(i), value)
         if term is None or formula.is_opaque:
             return slope, value, [Line(slope, remark="the slope at its net input")]
-        return slope, value, [Line(slope, term, reasons=reasons)]
+        return slope, value, writer.lines(slope, place)
+
+    def arriving(self, i: int) -> list[Line]:
+        """The sum of the weighted deltas that are sent back to a neuron."""
+        subject = Quantity("δ", f"in,{self.tag(i)}", self.step.delta_input[self.plan.names[i]])
+        terms = self.terms(
+            self.plan.outgoing(i),
+            lambda link: self.delta(link.receiver) * self.weight(link),
+            lambda link: self.delta(link.receiver).value * self.step.before.value(link),
+        )
+        return [Line(subject, total(terms))]
 
     def deltas(self, i: int) -> list[Line]:
         plan, delta = self.plan, self.delta(i)
         if plan.activations[i].is_joint:
             writer, _ = self._joint_deltas
-            return [_line(delta, writer, writer.shape.results[0], plan.outputs.index(i))]
+            return writer.lines(delta, writer.shape.results[0], plan.outputs.index(i))
         slope, slope_value, slope_lines = self._slope(i)
-        own, lines, needs_slope = Line(delta), [], False
+        own, lines, needs_slope = Line(delta), list[Line](), False
         if formula := self._output_deltas.get(i):
             given = {"t": self.target(i), "y": self.signal(i), "net": self.net(i), "slope": slope}
             writer = self._writer(formula, given, slope=slope_value)
-            own, needs_slope = (
-                _line(delta, writer, writer.shape.results[0]),
-                "slope" in formula.uses,
-            )
+            *lines, own = writer.lines(delta, writer.shape.results[0])
+            needs_slope = "slope" in formula.uses
         if plan.fan_out[i] and self.learning.backpropagates:
-            arriving = Quantity("δ", f"in,{self.tag(i)}", self.step.delta_input[plan.names[i]])
-            terms = self.terms(
-                plan.outgoing(i),
-                lambda link: self.delta(link.receiver) * self.weight(link),
-                lambda link: self.delta(link.receiver).value * self.step.before.value(link),
-            )
-            lines, needs_slope = [Line(arriving, total(terms))], True
+            (arriving,) = self.arriving(i)
+            lines, needs_slope = [arriving, *lines], True
             if not own.remark:
-                own = own._replace(formula=total([*filter(None, [own.formula]), arriving * slope]))
+                own = own._replace(
+                    formula=total([*filter(None, [own.formula]), arriving.subject * slope])
+                )
         elif not formula:
             return [Line(delta, remark="nothing is sent back to it")]
-        return [*lines, *slope_lines, own] if needs_slope else [*lines, own]
+        return [*slope_lines, *lines, own] if needs_slope else [*lines, own]
 
     # Update
 
-    def _correction(self, link: Link) -> Line:
-        """g, as the subject of a line."""
+    def _correction(self, link: Link) -> list[Line]:
+        """They end with the line for g."""
         i = link.receiver
         given: dict[str, Piece] = {
             "x": 1.0 if link.is_bias else self.signal(link.sender),
@@ -214,7 +212,7 @@ class Working(Quantities):
         writer = self._rule_writer(self.learning.correction, given)
         value = float(self.step.corrections[link.parameter])
         g = Quantity("g", "".join(self.symbols.weight(link)), value, figures=5)
-        return _line(g, writer, writer.shape.results[0])
+        return writer.lines(g, writer.shape.results[0])
 
     def _rule_writer(self, formula: Formula, given: Mapping[str, Piece], **values: float) -> Writer:
         writer = self._writer(formula, given, **values)
@@ -226,7 +224,7 @@ class Working(Quantities):
         change = self.change(link)
         if self.step.before.is_frozen(link):
             return [Line(change, remark="frozen")]
-        formula, g = self.learning.change, self._correction(link)
+        formula, (*lines, g) = self.learning.change, self._correction(link)
         change_place, *places = formula.shape.results
         given: dict[str, Piece] = {
             "w": self.weight(link),
@@ -239,25 +237,28 @@ class Working(Quantities):
             now = float(self.step.after.memory[name][link.parameter])
             is_last_change = place == change_place and name == "previous_change"
             memory = change if is_last_change else replace(g.subject, letter=name, value=now)
+            if name == "g":  # which is also the correction's letter
+                memory = replace(memory, note="kept")
             given[f"memory.{name}"] = replace(memory, value=old, note="old")
             if not is_last_change:
                 new.append((place, memory))
 
-        inline = g.formula if not new and not g.reasons else None
+        inline = g.formula if not (new or lines or g.reasons) else None
         writer = self._rule_writer(formula, given | {"g": inline or g.subject}, g=g.subject.value)
-        lines = [] if inline else [g]
+        if not inline:
+            lines.append(g)
         for place, memory in sorted(new, key=lambda each: each[0]):
-            lines.append(_line(memory, writer, place))
+            lines += writer.lines(memory, place)
             if place in writer.steps:
                 writer.named[place] = memory
         if change_place in writer.named:
             return [*lines, Line(change, writer.named[change_place])]
-        return [*lines, _line(change, writer, change_place)]
+        return [*lines, *writer.lines(change, change_place)]
 
     def gradient(self, link: Link) -> list[Line]:
         """dL/dw, for a step whose learning rate was 1."""
         letter, index = self.symbols.weight(link)
-        g = self._correction(link)
+        g = self._correction(link)[-1]
         value = -float(self.step.changes[link.parameter])
         return [Line(Quantity(f"dL/d{letter}", index, value), -(g.formula or g.subject))]
 

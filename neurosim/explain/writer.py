@@ -5,18 +5,33 @@ are left out, as they would be by hand.
 """
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
 from neurosim.arrays import Floats
-from neurosim.explain.terms import Bars, Call, Comparison, Quantity, Quotient, Sum, Term, as_term
+from neurosim.explain.terms import (
+    Bars,
+    Call,
+    Comparison,
+    Line,
+    Quantity,
+    Quotient,
+    Style,
+    Sum,
+    Term,
+    as_term,
+)
 from neurosim.formulas import operations as op
 from neurosim.formulas.formula import Formula, Step
 from neurosim.formulas.operations import Operation
 
 Piece: TypeAlias = Term | float  # a float is a number that is written in the formula itself
 LONGEST = 100  # symbols and operations, past which a formula is not printed
+WIDEST = 76  # characters that must stay on one row
+ASIDE = "u"  # the letter for a part that has been given a line of its own
+TOO_LONG = "its formula is too long to print"
 
 SIGNS = {op.LESS: ("<", "≥"), op.LESS_EQUAL: ("≤", ">"), op.EQUAL: ("=", "≠")}  # true, false
 MIRRORED = {"<": ">", "≥": "≤", "≤": "≥", ">": "<", "=": "=", "≠": "≠"}
@@ -82,6 +97,7 @@ class Writer:
         self.leaves: list[Piece] = [*formula.settings, *shape.constants]
         self.steps = dict(enumerate(shape.steps, len(self.values) - len(shape.steps)))
         self.named: dict[int, Quantity] = {}
+        self._sets_aside, self._asides = False, dict[int, Line]()
         self._reasons: list[tuple[Comparison, bool]] = []
 
     def show_settings_as(self, symbol: Callable[[str, float], Term]) -> None:
@@ -113,6 +129,8 @@ class Writer:
             if operation is op.WHERE:
                 condition, yes, no = operands
                 operands = condition, yes if self.value(condition, output) else no
+            elif operation is op.UNLESS_INFINITE:
+                operands = operands[1:]
             lengths[at] = 1 + sum(1 if n in self.named else lengths.get(n, 1) for n in operands)
         return lengths.get(place, 1)
 
@@ -129,10 +147,27 @@ class Writer:
             condition, yes, no = operands
             self._note_reason(condition, output)
             return self._piece(yes if self.value(condition, output) else no, output)
+        if operation is op.UNLESS_INFINITE:
+            return self._piece(operands[1], output)
+        write = WRITTEN.get(operation) or partial(Call, NAMES.get(operation, operation.name))
         pieces = [self._piece(each, output) for each in operands]
-        if operation in WRITTEN:
-            return WRITTEN[operation](*pieces)
-        return Call(NAMES.get(operation, operation.name), *pieces)
+        for n in sorted(range(len(pieces)), key=lambda n: -_width(pieces[n])):
+            if self._sets_aside and _width(write(*pieces), between_signs=True) > WIDEST:
+                pieces[n] = self._set_aside(pieces[n], operands[n], output)
+        return write(*pieces)
+
+    def _set_aside(self, piece: Piece, place: int, output: int) -> Quantity:
+        """A part that would not fit gets a symbol, and a line of its own."""
+        index = str(len(self._asides) + 1)
+        symbol = Quantity(ASIDE, index, self.value(place, output), figures=6)
+        return self._asides.setdefault(place, Line(symbol, as_term(piece))).subject
+
+    def lines(self, subject: Quantity, place: int, output: int = 0) -> list[Line]:
+        """The line for the value at a place, after those for any parts that would not fit in it."""
+        self._sets_aside, self._asides = True, {}
+        term, reasons = self.write(place, output)
+        self._sets_aside = False
+        return [*self._asides.values(), Line(subject, term, "" if term else TOO_LONG, reasons)]
 
     def _note_reason(self, condition: int, output: int) -> None:
         operation, operands = self.steps[condition]
@@ -147,6 +182,13 @@ class Writer:
             left, sign, right = right, MIRRORED[sign], left
         if not isinstance(left, float):
             self._reasons.append((Comparison(left, sign, as_term(right)), holds))
+
+
+def _width(piece: Piece, between_signs: bool = False) -> int:
+    """In characters, with its numbers. A sum can be broken at its signs."""
+    term, style = as_term(piece), Style("text", numbers=True)
+    parts = term.pieces(style) if between_signs and isinstance(term, Sum) else [term.write(style)]
+    return max(map(len, parts))
 
 
 def _evaluate(operation: Operation, *operands: Floats) -> Floats:

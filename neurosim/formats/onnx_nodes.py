@@ -85,6 +85,9 @@ def _erfc(x: Value) -> Value:
 # Operations that ONNX lacks, or that ONNX Runtime lacks in float64, in terms of the others.
 SPELT_OUT: dict[Operation, Callable[..., Value]] = {
     op.CHAIN: lambda a, b: np.where((a == 0) | (b == 0), 0, a * b),
+    op.UNLESS_INFINITE: lambda a, b: np.where(abs(a) == math.inf, a - a, b),
+    op.SINH: lambda x: (np.expm1(x) - np.expm1(-x)) / 2,
+    op.COSH: lambda x: (np.exp(x) + np.exp(-x)) / 2,
     op.COS: lambda x: 1 - 2 * np.sin(x / 2) ** 2,
     op.LOG1P: _log1p,
     op.EXPM1: _expm1,

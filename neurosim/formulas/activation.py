@@ -6,6 +6,8 @@ import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
+import numpy as np
+
 from neurosim import checks
 from neurosim.errors import InvalidValueError, TooLargeError
 from neurosim.formulas import tracing
@@ -76,6 +78,8 @@ class Activation:
         self.value = self.printed
         if stable is not None:
             self.value = tracing.of_net(stable, f"the stable form of {what}")
+            if not self.built_in and not _alike(self.value, self.printed):
+                raise InvalidValueError(f"the stable form of {what} is not the same function")
         self.declared_slope: Formula | None = None
         if slope is not None:
             self.declared_slope = tracing.named(slope, self._given, f"the slope of {what}")
@@ -108,9 +112,10 @@ class Activation:
     @cached_property
     def is_piecewise_linear(self) -> bool:
         """Whether its slope is constant between kinks, as a ReLU's is."""
-        if self.is_opaque or self.is_joint or "y" in self.derived_slope.uses:
+        if self.is_opaque or self.is_joint:
             return False
-        return not Formula.of(["net"], derive(self.derived_slope, "net")).uses
+        slope = Formula.of(["net"], derive(self.printed, "net"))
+        return not Formula.of(["net"], derive(slope, "net")).uses
 
     @property
     def _given(self) -> tuple[str, ...]:
@@ -166,6 +171,11 @@ class Activation:
 
     def __repr__(self) -> str:
         return f"Activation({self})"
+
+
+def _alike(one: Formula, other: Formula) -> bool:
+    nets = np.array([-1.7, -0.3, 0.6, 2.1])
+    return np.allclose(one(nets), other(nets), rtol=1e-6, atol=1e-9, equal_nan=True)
 
 
 def _formula(function: Function, what: str, may_be_opaque: bool) -> Formula:

@@ -81,7 +81,15 @@ built_in(
 )
 built_in(BuiltIn("tanh", np.tanh, slope=lambda y: (1 + y) * (1 - y), bounds=(-1, 1)))
 LINEAR = built_in(BuiltIn("linear", lambda net: net))
-built_in(BuiltIn("relu", lambda net: np.maximum(0, net), bounds=(0, math.inf), rectifier=True))
+built_in(
+    BuiltIn(
+        "relu",
+        lambda net: np.maximum(0, net),
+        slope=lambda net: net > 0,
+        bounds=(0, math.inf),
+        rectifier=True,
+    )
+)
 
 
 @family

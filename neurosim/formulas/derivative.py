@@ -15,6 +15,7 @@ from neurosim.formulas.expression import (
     Symbol,
     Value,
     as_number,
+    in_order,
 )
 from neurosim.formulas.formula import Formula
 from neurosim.formulas.operations import Operation
@@ -24,13 +25,16 @@ def _power(y: Value, base: Value, exponent: Value) -> tuple[Operand, Operand]:
     if isinstance(exponent, Constant):
         less = exponent.value - 1
         return times(exponent, 1 if less == 0 else base if less == 1 else base**less), 0
-    return times(exponent, base ** (exponent - 1)), times(y, np.log(base))
+    log = math.log(base.value) if isinstance(base, Constant) and base.value > 0 else np.log(base)
+    return times(exponent, base ** (exponent - 1)), times(y, log)
 
 
-def _choice(first_wins: Value, ties: Value, b: Expression) -> tuple[Value, Value]:
-    """At a tie a constant wins, so that a ReLU's slope at 0 is 0 however it is written."""
-    first = first_wins if isinstance(b, Constant | Setting) else ties
-    return np.where(first, 1, 0), np.where(first, 0, 1)
+def _choice(first_wins: Value, ties: Value) -> tuple[Value, Value]:
+    """A tie is shared evenly, as `abs` shares its two sides. So kinks that cancel each other, as
+    in max(x, 0) + ln(1 + e^-|x|), leave the right slope."""
+    return np.where(ties, 0.5, np.where(first_wins, 1, 0)), np.where(
+        ties, 0.5, np.where(first_wins, 0, 1)
+    )
 
 
 # For y = operation(a, b, ...): dy/da, dy/db, ... Those not listed are constant between jumps.
@@ -48,13 +52,16 @@ PARTIALS: dict[Operation, Callable[..., tuple[Value, ...]]] = {
     op.LOG1P: lambda y, a: (1 / (1 + a),),
     op.SQRT: lambda y, a: (0.5 / y,),
     op.TANH: lambda y, a: ((1 + y) * (1 - y),),
+    op.UNLESS_INFINITE: lambda y, value, a: (0, 1),
+    op.SINH: lambda y, a: (np.cosh(a),),
+    op.COSH: lambda y, a: (np.sinh(a),),
     op.SIN: lambda y, a: (np.cos(a),),
     op.COS: lambda y, a: (-np.sin(a),),
     op.ARCTAN: lambda y, a: (1 / (1 + a**2),),
     op.ERFC: lambda y, a: (-2 / math.sqrt(math.pi) * np.exp(-(a**2)),),
     op.ABSOLUTE: lambda y, a: (np.sign(a),),
-    op.MAXIMUM: lambda y, a, b: _choice(a > b, a >= b, b),
-    op.MINIMUM: lambda y, a, b: _choice(a < b, a <= b, b),
+    op.MAXIMUM: lambda y, a, b: _choice(a > b, a == b),
+    op.MINIMUM: lambda y, a, b: _choice(a < b, a == b),
     op.WHERE: lambda y, condition, a, b: (0, np.where(condition, 1, 0), np.where(condition, 0, 1)),
     op.SUM: lambda y, a: (1,),
     op.MAX: lambda y, a: ((a == y) / np.sum(a == y),),
@@ -97,7 +104,10 @@ def derivative(
         for operand, partial in zip(operands, partials, strict=True):
             if operand in varies:
                 deltas[operand] = plus(deltas.get(operand, 0), times(delta, partial))
-    return deltas.get(start, Constant(0))
+    found = deltas.get(start, Constant(0))
+    if any(part.operation is op.CHAIN for part in in_order([found])):
+        return Applied(op.UNLESS_INFINITE, values[shape.results[0]], found)
+    return found
 
 
 # Sums and products that tidy up after themselves, so that a derivative reads as if done by hand.

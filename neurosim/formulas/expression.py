@@ -6,7 +6,7 @@ import math
 import numbers
 import reprlib
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 
@@ -20,13 +20,27 @@ Operand: TypeAlias = "Expression | float"
 Value: TypeAlias = Any
 
 
+DECIDES = (
+    "it decides with if, and, or, max or min: use np.where(condition, a, b), & and |, np.maximum "
+    "and np.minimum"
+)
+NEEDS_A_NUMBER = "it needs a plain number, as the math module does: use np.exp for math.exp"
+
+
 class Untraceable(TypeError):
-    """A formula did something that a symbol cannot record."""
+    """A formula did something that a symbol cannot record. The message says what to do."""
 
 
 def _method(name: str, reflected: bool = False) -> Callable[[Expression, Operand], Expression]:
     def method(self: Expression, other: Operand) -> Expression:
         return call(name, other, self) if reflected else call(name, self, other)
+
+    return method
+
+
+def _refusal(reason: str) -> Callable[..., Any]:
+    def method(self: Expression, *_: object) -> NoReturn:
+        raise Untraceable(reason)
 
     return method
 
@@ -44,8 +58,14 @@ class Expression:
     __pow__, __rpow__ = _method("power"), _method("power", reflected=True)
     __mod__, __rmod__ = _method("remainder"), _method("remainder", reflected=True)
     __floordiv__ = _method("floor_divide")
-    __and__ = __rand__ = _method("logical_and")
-    __or__ = __ror__ = _method("logical_or")
+    __and__ = __rand__ = _method("bitwise_and")
+    __or__ = __ror__ = _method("bitwise_or")
+    __xor__ = __rxor__ = _refusal("it has ^, where a power is written **")
+    __iter__ = _refusal("it loops over a symbol: to add up the outputs, use np.sum")
+    __index__ = _refusal(
+        "it gives a symbol as an axis or a count: for np.max(a, b), use np.maximum"
+    )
+    __call__ = _refusal("it calls a symbol: a memory is read as memory.name, and starts at 0")
     __lt__, __le__ = _method("less"), _method("less_equal")
     __gt__, __ge__ = _method("greater"), _method("greater_equal")
     __eq__, __ne__ = _method("equal"), _method("not_equal")  # type: ignore[assignment]
@@ -86,13 +106,13 @@ class Expression:
         return call(function.__name__, *given, **options)
 
     def __array__(self, *_: object, **__: object) -> np.ndarray:
-        return np.array(self._known("it makes an array"))
+        return np.array(self._known("it makes an array: use its arguments as they are"))
 
     def __bool__(self) -> bool:
-        return bool(self._known("it decides with if, and, or, max or min"))
+        return bool(self._known(DECIDES))
 
     def __float__(self) -> float:
-        return float(self._known("it needs a plain number, as the math module does"))
+        return float(self._known(NEEDS_A_NUMBER))
 
     def __int__(self) -> int:
         return int(float(self))
@@ -185,11 +205,17 @@ def in_order(results: Iterable[Expression]) -> list[Expression]:
 def call(name: str, *given: Operand, **options: object) -> Expression:
     """What the NumPy function of this name does."""
     if name in ("sum", "max", "amax", "min", "amin", "mean"):
+        if len(given) > 1:
+            raise Untraceable(
+                f"it gives np.{name} two values: compare with np.maximum or np.minimum"
+            )
         options = {key: options[key] for key in options.keys() - {"axis", "keepdims"}}
     if name in COMPOSED:
         return as_expression(COMPOSED[name](*given, **options))
     if name not in OPERATIONS:
-        raise Untraceable(f"it calls {name}, which formulas do not have")
+        raise Untraceable(
+            f"it calls {name}, which formulas do not have: write it out in simpler ones"
+        )
     if options:
         raise Untraceable(f"it gives {name} the option {min(options)}")
     return Applied(OPERATIONS[name], *given)
@@ -202,6 +228,12 @@ def as_expression(value: Operand) -> Expression:
 def erfc(x: Value) -> Value:
     """1 - erf(x), which NumPy lacks. SciPy's `erf` and `erfc` work in formulas too."""
     return call("erfc", x) if isinstance(x, Expression) else op.ERFC.on_arrays(x)
+
+
+def _comparisons(*operands: Value) -> tuple[Value, ...]:
+    if not all(is_condition(each) or isinstance(each, bool | np.bool_) for each in operands):
+        raise Untraceable("& and | join comparisons, each in brackets, as in (x > 0) & (x < 1)")
+    return operands
 
 
 def _clip(x: Value, a_min: Value = None, a_max: Value = None) -> Expression:
@@ -224,8 +256,8 @@ COMPOSED: dict[str, Callable[..., Any]] = {
     "greater": lambda a, b: call("less", b, a),
     "greater_equal": lambda a, b: call("less_equal", b, a),
     "not_equal": lambda a, b: ~call("equal", a, b),
-    "bitwise_and": lambda a, b: call("logical_and", a, b),
-    "bitwise_or": lambda a, b: call("logical_or", a, b),
+    "bitwise_and": lambda a, b: call("logical_and", *_comparisons(a, b)),
+    "bitwise_or": lambda a, b: call("logical_or", *_comparisons(a, b)),
     "positive": lambda x: x,
     "fabs": abs,
     "square": lambda x: x**2,
@@ -240,8 +272,6 @@ COMPOSED: dict[str, Callable[..., Any]] = {
     "log10": lambda x: np.log(x) / math.log(10),
     "logaddexp": _logaddexp,
     "tan": lambda x: np.sin(x) / np.cos(x),
-    "sinh": lambda x: (np.expm1(x) - np.expm1(-x)) / 2,
-    "cosh": lambda x: (np.exp(x) + np.exp(-x)) / 2,
     "arcsinh": _arcsinh,
     "arctanh": lambda x: (np.log1p(x) - np.log1p(-x)) / 2,
     "expit": lambda x: 1 / (1 + np.exp(-x)),

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import copy
+import difflib
+import inspect
 import numbers
+from dataclasses import FrozenInstanceError
 from functools import cached_property, lru_cache
 
 from neurosim.errors import InvalidTypeError, InvalidValueError
@@ -53,9 +56,9 @@ class Learning:
 
     def __init__(self, rule: Rule) -> None:
         self.rule, self.name = rule, name_of(rule)
-        symbolic = _with_symbols(rule)
-        self.correction = tracing.named(symbolic.correction, CORRECTION, f"{self.name}.correction")
-        self.change, self.memories = _trace_change(symbolic, f"{self.name}.change")
+        self.correction, self.change = _trace(rule)
+        remembered = self.change.shape.arguments[len(CHANGE) :]
+        self.memories = tuple(name.removeprefix("memory.") for name in remembered)
         if self.correction.is_joint or self.change.is_joint:
             raise InvalidValueError(
                 f"{self.name} uses np.sum, np.mean or np.max, but a rule is written for one "
@@ -119,13 +122,7 @@ def learning_of(rule: Rule) -> Learning:
             f"a saved network holds only the name and settings of your rule: to go on training, "
             f"define its class and pass {rule!r}"
         )
-    if type(rule).correction is Rule.correction and type(rule).change is Rule.change:
-        raise InvalidTypeError(
-            f"{name_of(rule)} has no formula: give it a method correction(self, x, y, t, w, delta) "
-            "or change(self, g, w, n, memory), with those of the arguments that it needs"
-        )
-    if type(rule).change is Rule.change and not hasattr(rule, "learning_rate"):
-        raise InvalidTypeError(f"{name_of(rule)} needs a learning_rate, or a method change")
+    _check_methods(rule)
     return Learning(rule)
 
 
@@ -137,6 +134,28 @@ def gradient_of(loss: LossLike) -> Learning:
     return learning_of(Backprop(1.0, loss=loss))
 
 
+def _check_methods(rule: Rule) -> None:
+    """Slips that would leave a formula unused."""
+    kind, name = type(rule), name_of(rule)
+    for method in ("correction", "change"):
+        function = inspect.getattr_static(kind, method)
+        arguments = function.__code__.co_varnames if inspect.isfunction(function) else ()
+        if arguments and arguments[0] in (*CORRECTION, *CHANGE, "memory"):
+            raise InvalidTypeError(f"{name}.{method} needs self as its first argument")
+        others = [each for each in vars(kind) if each != method and callable(getattr(kind, each))]
+        if method not in vars(kind) and (
+            near := difflib.get_close_matches(method, others, 1, 0.82)
+        ):
+            raise InvalidTypeError(f"{name}.{near[0]} would never be called: name it {method}")
+    if kind.correction is Rule.correction and kind.change is Rule.change:
+        raise InvalidTypeError(
+            f"{name} has no formula: give it a method correction(self, x, y, t, w, delta) "
+            "or change(self, g, w, n, memory), with those of the arguments that it needs"
+        )
+    if kind.change is Rule.change and not hasattr(rule, "learning_rate"):
+        raise InvalidTypeError(f"{name} needs a learning_rate, or a method change")
+
+
 def _with_symbols(rule: Rule) -> Rule:
     """A copy of the rule in which each number knows its name."""
     symbolic = copy.copy(rule)
@@ -146,7 +165,25 @@ def _with_symbols(rule: Rule) -> Rule:
     return symbolic
 
 
-def _trace_change(rule: Rule, what: str) -> tuple[Formula, tuple[str, ...]]:
+def _trace(rule: Rule) -> tuple[Formula, Formula]:
+    """Its correction and its change."""
+    name, symbolic = name_of(rule), _with_symbols(rule)
+    before = dict(vars(symbolic))
+    try:
+        correction = tracing.named(symbolic.correction, CORRECTION, f"{name}.correction")
+        what = f"{name}.change"
+        return correction, tracing.twice(lambda: _trace_change(symbolic, what), what)
+    except tracing.CannotTraceError as error:
+        changed = any(value is not before.get(key) for key, value in vars(symbolic).items())
+        if changed or isinstance(error.__cause__, FrozenInstanceError):
+            raise InvalidValueError(
+                f"{name} keeps something on self, but each weight needs its own: give change the "
+                "argument memory, and write memory.name for self.name"
+            ) from None
+        raise
+
+
+def _trace_change(rule: Rule, what: str) -> Formula:
     memory = Memory()
     offered: dict[str, object] = {name: Symbol(name) for name in CHANGE}
     change = tracing.by_name(rule.change, offered | {"memory": memory}, what)
@@ -157,8 +194,7 @@ def _trace_change(rule: Rule, what: str) -> tuple[Formula, tuple[str, ...]]:
     if odd := [name for name in names if not name.isidentifier()]:
         raise InvalidValueError(f"{what} has the memory {odd[0]!r}, which is not a Python name")
     arguments = [*CHANGE, *(f"memory.{name}" for name in names)]
-    formula = Formula.of(arguments, change, *(new[name] for name in names))
-    return tracing.limited(formula, what), names
+    return Formula.of(arguments, change, *(new[name] for name in names))
 
 
 def _factor_of_x(correction: Expression) -> Expression | None:

@@ -12,8 +12,8 @@ from neurosim.errors import InvalidValueError
 from neurosim.formulas import tracing
 from neurosim.formulas.activation import Activation, Function
 from neurosim.formulas.activations import SIGMOID, SOFTMAX, ActivationLike, find
-from neurosim.formulas.derivative import derivative, times
-from neurosim.formulas.expression import Expression, Symbol
+from neurosim.formulas.derivative import derivative
+from neurosim.formulas.expression import Constant, Expression, Symbol
 from neurosim.formulas.formula import Formula
 
 ARGUMENTS = ("t", "y", "outputs")
@@ -72,7 +72,7 @@ class Loss:
         error = self._errors[self.formula_for(activation)]
         if activation.is_joint:
             return activation.slope.expression(error=error)
-        return times(error, Symbol("slope"))
+        return error * Symbol("slope")
 
     @cached_property
     def _errors(self) -> dict[Formula, Expression]:
@@ -104,8 +104,11 @@ def _formula(function: Function, what: str) -> Formula:
             f"{what} sums or averages over the outputs: write the loss of one output, since L is "
             "already their sum, and for a mean divide by the argument `outputs`"
         )
-    if "y" not in formula.uses:
-        raise InvalidValueError(f"{what} does not depend on y, so nothing could be learnt from it")
+    slope = derivative(formula, "y")
+    if isinstance(slope, Constant) and not slope.value:
+        raise InvalidValueError(
+            f"{what} does not depend on y, or only by jumps, so nothing could be learnt from it"
+        )
     return formula
 
 

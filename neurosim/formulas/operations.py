@@ -71,6 +71,14 @@ def _chain_arrays(a: Floats, b: Floats) -> Floats:
     return np.where((a == 0) | (b == 0), 0.0, a * b)
 
 
+def _unless_infinite(value: float, derivative: float) -> float:
+    return math.nan if math.isinf(value) else derivative
+
+
+def _unless_infinite_arrays(value: Floats, derivative: Floats) -> Floats:
+    return np.where(np.isinf(value), np.nan, derivative)
+
+
 def _sign(x: float) -> float:
     return 1.0 if x > 0 else -1.0 if x < 0 else x
 
@@ -106,12 +114,19 @@ NEGATIVE = _listed(Operation("negative", operator.neg, np.negative))
 # The product of the chain rule. Nothing passes a factor of 0, even if the other has overflowed.
 CHAIN = _listed(Operation("chain", _chain, _chain_arrays, 2))
 
+# A derivative, but NaN where the value that it belongs to is infinite. There, CHAIN could give 0.
+UNLESS_INFINITE = _listed(
+    Operation("unless_infinite", _unless_infinite, _unless_infinite_arrays, 2)
+)
+
 EXP = _listed(Operation("exp", math.exp, np.exp))
 EXPM1 = _listed(Operation("expm1", math.expm1, np.expm1))
 LOG = _listed(Operation("log", math.log, np.log))
 LOG1P = _listed(Operation("log1p", math.log1p, np.log1p))
 SQRT = _listed(Operation("sqrt", math.sqrt, np.sqrt))
 TANH = _listed(Operation("tanh", math.tanh, np.tanh))
+SINH = _listed(Operation("sinh", math.sinh, np.sinh))
+COSH = _listed(Operation("cosh", math.cosh, np.cosh))
 SIN = _listed(Operation("sin", math.sin, np.sin))
 COS = _listed(Operation("cos", math.cos, np.cos))
 ARCTAN = _listed(Operation("arctan", math.atan, np.arctan))

@@ -13,9 +13,8 @@ from neurosim.formulas.expression import Expression, Symbol, Untraceable, Value,
 from neurosim.formulas.formula import Formula
 
 MAX_STEPS = 500
-ADVICE = (
-    "Write it in NumPy: np.exp(x) for math.exp(x), np.where(condition, a, b) for an if, "
-    "np.maximum(a, b) for max(a, b), and & and | for and and or"
+NOT_ONE_FORMULA = (
+    "so it is not one formula: it may not draw random numbers, or keep anything between calls"
 )
 
 
@@ -49,21 +48,29 @@ def asked_for(function: Callable[..., Value], offered: tuple[str, ...], what: st
 
 def _parameters(function: Callable[..., Value]) -> Sequence[inspect.Parameter]:
     if inspect.ismethod(function):
-        return _parameters_of_method(function.__func__)
+        return _parameters_of_method(function.__func__)[1:]
     return list(inspect.signature(function).parameters.values())
 
 
 @lru_cache(maxsize=128)
 def _parameters_of_method(function: Callable[..., Value]) -> Sequence[inspect.Parameter]:
-    return list(inspect.signature(function).parameters.values())[1:]
+    return list(inspect.signature(function).parameters.values())
 
 
 def named(function: Callable[..., Value], arguments: Sequence[str], what: str) -> Formula:
     """The formula of a function that takes any of these arguments by name."""
     if isinstance(function, Formula):
         return function
-    result = by_name(function, {name: Symbol(name) for name in arguments}, what)
-    return limited(Formula.of(arguments, result), what)
+    symbols = {name: Symbol(name) for name in arguments}
+    return twice(lambda: Formula.of(arguments, by_name(function, symbols, what)), what)
+
+
+def twice(trace: Callable[[], Formula], what: str) -> Formula:
+    """Only a second run can show that a function does not always do the same."""
+    formula = limited(trace(), what)
+    if trace() != formula:
+        raise CannotTraceError(f"{what} gives another result each time, {NOT_ONE_FORMULA}")
+    return formula
 
 
 def of_net(function: Callable[[Value], Value], what: str) -> Formula:
@@ -80,10 +87,7 @@ def of_net(function: Callable[[Value], Value], what: str) -> Formula:
         pass  # some functions written in C do not say what they take
     formula = limited(Formula.of(["net"], _run(lambda: function(Symbol("net")), what)), what)
     if not formula.is_joint and _differs_on_a_number(function, formula):
-        raise CannotTraceError(
-            f"{what} gives another result on a number than on a symbol, so it is not one "
-            "formula: it may not draw random numbers, or keep anything between calls"
-        )
+        raise CannotTraceError(f"{what} gives another result on a number, {NOT_ONE_FORMULA}")
     return formula
 
 
@@ -102,9 +106,13 @@ def _run(call: Callable[[], object], what: str) -> Expression:
     try:
         with np.errstate(all="ignore"):
             result = call()
+    except Untraceable as error:
+        raise CannotTraceError(f"{what} cannot be run on symbols, because {error}") from error
     except Exception as error:
-        cause = error if isinstance(error, Untraceable) else f"{type(error).__name__}: {error}"
-        raise CannotTraceError(f"{what} cannot be run on symbols ({cause}). {ADVICE}") from error
+        raise CannotTraceError(
+            f"{what} cannot be run on symbols ({type(error).__name__}: {error}): write it with "
+            "arithmetic and NumPy's functions, such as np.exp and np.where"
+        ) from error
     try:
         return as_number(result)
     except Untraceable:

@@ -95,8 +95,8 @@ class Task:
         rule = rule(1.0) if rule in RULES.values() else rule
         if not (isinstance(rule, Rule) and is_built_in(rule)) or learning_of(rule).memories:
             raise InvalidTypeError(
-                "rule must be Backprop without momentum, DeltaRule or Perceptron, since one step "
-                f"cannot show an optimiser's memory; it is {rule!r}"
+                f"rule must be Backprop without momentum, DeltaRule or Perceptron, not {rule!r}: "
+                "the checks know only those, and one step cannot show an optimiser's memory"
             )
         if self.loss is not None and not isinstance(rule, Backprop):
             raise InvalidValueError(f"{type(rule).__name__} takes no loss")

@@ -99,6 +99,10 @@ class Run:
         if history.errors:
             error = history.errors[(history.best_epoch or history.epochs) - 1]
             self._check_not_blown_up(start, first_sample, last_sample, error)
+        elif outcome.grew_without_bound(start.snapshot.state, self.wiring.snapshot().state):
+            start.restore()
+            when = f"by epoch {history.epochs}, when the weights had grown a trillionfold"
+            raise outcome.diverged(self.wiring.plan, self.learning, when, "They are unchanged")
         if history.errors and self.learning.backpropagates:
             history.diagnose_with(partial(outcome.saturation, self.wiring.snapshot(), last_sample))
         return history
@@ -109,7 +113,9 @@ class Run:
         if outcome.blew_up((start.snapshot, first_sample), (self.wiring.snapshot(), sample), error):
             start.restore()
             when = f"by epoch {self.history.epochs}, in which E was {self.history.errors[-1]:.3g}"
-            raise outcome.diverged(self.learning.rule, when, "The weights are unchanged") from None
+            raise outcome.diverged(
+                self.wiring.plan, self.learning, when, "The weights are unchanged"
+            ) from None
 
     def _advance(self) -> None:
         """Train for one or more whole epochs, ending early at the first that meets the goal."""
@@ -132,7 +138,9 @@ class Run:
                 done = history.epochs
                 kept = f"from the end of epoch {done}" if done else "unchanged"
                 when = f"in epoch {done + 1}"
-                raise outcome.diverged(self.learning.rule, when, f"The weights are {kept}")
+                raise outcome.diverged(
+                    self.wiring.plan, self.learning, when, f"The weights are {kept}"
+                )
             count //= 2
             checkpoint.restore()
             state, errors = self._learn(start, self._order(count), count, stretch)

@@ -7,8 +7,11 @@ import numpy as np
 from neurosim.arrays import Floats
 from neurosim.engines.matrix import MatrixEngine
 from neurosim.errors import DivergenceError
-from neurosim.formulas.rule import Rule
-from neurosim.model.plan import Snapshot
+from neurosim.formulas.activation import Activation
+from neurosim.formulas.learning import Learning
+from neurosim.formulas.losses import Loss
+from neurosim.formulas.rules import is_built_in
+from neurosim.model.plan import Plan, Snapshot
 from neurosim.model.storage import State
 from neurosim.training.examples import Examples
 
@@ -17,11 +20,16 @@ HUGE = 1e4  # times the error of always answering 0
 FLAT = 0.01  # a slope below this passes on almost no delta
 
 
-def diverged(rule: Rule, when: str, kept: str) -> DivergenceError:
-    rate = getattr(rule, "learning_rate", None)
+def diverged(plan: Plan, learning: Learning, when: str, kept: str) -> DivergenceError:
+    rate = getattr(learning.rule, "learning_rate", None)
     with_rate = f", with a learning rate of {rate:g}" if isinstance(rate, int | float) else ""
+    formulas: list[Activation | Loss] = [*plan.distinct_activations, *filter(None, [learning.loss])]
+    own = [repr(each.name) for each in formulas if not each.built_in]
+    own += [] if is_built_in(learning.rule) else [learning.name]
+    check = f", or see that {' or '.join(own)} cannot overflow, divide by 0 or leave its domain"
     return DivergenceError(
-        f"training diverged {when}{with_rate}: lower learning_rate, or scale the inputs. {kept}."
+        f"training diverged {when}{with_rate}: lower learning_rate, or scale the inputs"
+        f"{check if own else ''}. {kept}."
     )
 
 
@@ -63,6 +71,11 @@ def blew_up(
     return hopeless or not after <= max(HUGE * scale, 100 * before)
 
 
+def grew_without_bound(start: State, end: State) -> bool:
+    """For a rule with no targets, and so no error to judge by."""
+    return largest(end.values) > HUGE**3 * (1 + largest(start.values))
+
+
 def saturation(network: Snapshot, examples: Examples) -> str | None:
     """If the network does no better than a constant, and a layer is saturated: that, and why."""
     plan, (inputs, targets) = network.plan, examples
@@ -76,7 +89,11 @@ def saturation(network: Snapshot, examples: Examples) -> str | None:
     for layer in plan.layers[1:]:
         if layer and (share := flat[:, layer].mean()) > 0.8:
             which = "hidden neurons" if plan.roles[layer[0]] == "hidden" else "outputs"
-            if (size := largest(inputs)) > 10:
+            if plan.activations[layer[0]].is_flat:
+                cause = (
+                    f"The slope of {plan.activations[layer[0]]} is 0 everywhere: use a smooth one"
+                )
+            elif (size := largest(inputs)) > 10:
                 cause = f"The inputs are as large as {size:,.4g}: scale them to about -1 to 1"
             else:
                 cause = "The weights are too large: call initialize(), and lower learning_rate"

@@ -81,7 +81,7 @@ def record(wiring: Wiring, pattern: Floats, targets: Floats, learning: Learning)
         corrections = deliverer.corrections(state.values, t, learning)
         after, changes = update(plan, state, corrections, learning)
     if not (outcome.is_finite(after) and math.isfinite(error)):
-        raise outcome.diverged(learning.rule, "in this step", "The weights are unchanged")
+        raise outcome.diverged(plan, learning, "in this step", "The weights are unchanged")
     neurons = {plan.names[i]: deliverer.neurons[i] for i in plan.declared}
     wanted = {plan.names[i]: each for i, each in zip(plan.outputs, t, strict=True)}
     return Step(

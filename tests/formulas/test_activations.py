@@ -3,7 +3,7 @@ from decimal import Decimal, localcontext
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import neurosim as ns
@@ -98,6 +98,7 @@ NETS = st.lists(st.floats(-25, 25), min_size=3, max_size=3).map(np.array)
 @pytest.mark.parametrize("activation", BUILT_IN.values(), ids=str)
 @given(net=NETS, error=NETS)
 def test_each_declared_form_equals_the_derived_one(activation, net, error):
+    assume(net.all())  # the kinks are at 0
     y = activation.function(net)
     assert_close(y, activation.printed(net), 1e-14)
     arguments = (net, y, error) if activation.is_joint else (net, y)

@@ -19,7 +19,13 @@ OF_ONE = [
     *("-{}", "abs({})", "{} ** 2", "{} ** 3", "(1 + {} ** 2) ** -1.5", "(2 + np.sin({})) ** 0.3"),
     *("np.exp(np.cos({}))", "np.expm1(np.tanh({}))", "np.log(1.5 + np.sin({}))", "np.arctan({})"),
     *("np.log1p({} ** 2)", "np.sqrt(1 + {} ** 2)", "erfc({})", "np.sign({})", "np.floor({})"),
-    *("np.clip({}, -0.4, 0.7)", "np.arcsinh({})", "2 ** np.cos({})"),
+    *(
+        "np.clip({}, -0.4, 0.7)",
+        "np.arcsinh({})",
+        "2 ** np.cos({})",
+        "np.sinh(np.sin({}))",
+        "np.cosh(np.sin({}))",
+    ),
 ]
 OF_TWO = [
     *("{} + {}", "{} - {}", "{} * {}", "{} / (2 + np.sin({}))", "np.maximum({}, {})"),

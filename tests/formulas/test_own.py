@@ -206,6 +206,11 @@ def test_a_rule_sees_the_names_that_it_reads_as_they_are_now(engine):
     assert net["x", "y"].weight == 1.25
 
 
+def keeping_on_self(self, g):
+    self.v = 0.9 * self.v + g
+    return self.v
+
+
 def rule_with(**methods):
     return type("Mine", (ns.Rule,), {"learning_rate": 0.1, **methods})()
 
@@ -224,6 +229,11 @@ def rule_with(**methods):
         (rule_with(change=lambda self, g: g / np.sum(g)), "written for one weight"),
         (rule_with(change=lambda self, g: g / np.linalg.norm(g)), "norm, which formulas do not"),
         (rule_with(change=lambda self, g: g, loss="hinge"), "loss must be one of"),
+        (rule_with(change=lambda self, g: g + random.random()), "not one formula"),
+        (rule_with(change=keeping_on_self, v=0), "write memory.name for self.name"),
+        (rule_with(change=lambda g: g), "needs self"),
+        (rule_with(change=lambda self, g: g, corection=lambda self, x: x), "name it correction"),
+        (rule_with(change=lambda self, g, memory: memory.get("v")), "read as memory.name"),
         (Oja(), "takes no targets: pass None"),
     ],
 )
@@ -249,6 +259,12 @@ def test_a_rule_that_cannot_be_followed_is_refused(rule, message):
         (lambda: ns.Activation("f", lambda net: sum(net**n for n in range(300))), "limit is 500"),
         (lambda: ns.Loss("f", lambda target, y: y), "asks for 'target'.*t, y"),
         (lambda: ns.Loss("f", lambda t, y: np.mean((t - y) ** 2)), "the loss of one output"),
+        (lambda: ns.Activation("f", lambda net: np.max(net, 0)), "np.maximum"),
+        (lambda: ns.Activation("f", lambda net: net / sum(net)), "use np.sum"),
+        (lambda: ns.Activation("f", lambda net: net ^ 2), r"written \*\*"),
+        (lambda: ns.Activation("f", lambda net: net > -1 & net), "each in brackets"),
+        (lambda: ns.Activation("f", np.sin, stable=np.tanh), "not the same function"),
+        (lambda: ns.Loss("f", lambda t, y: (y > 0.5) != t), "only by jumps"),
         (lambda: ns.Loss("f", lambda t: t), "does not depend on y"),
         (lambda: network().train(X, None, ns.Adam()), "Adam needs targets"),
         (lambda: network().train(X, None, Oja(), tolerance=1), "no error for tolerance"),
@@ -257,6 +273,43 @@ def test_a_rule_that_cannot_be_followed_is_refused(rule, message):
 def test_a_formula_that_cannot_be_used_says_how_to_write_it(make, message):
     with pytest.raises(ns.NeurosimError, match=message):
         make()
+
+
+def test_kinks_that_cancel_leave_the_right_slope():
+    softplus = ns.Activation("f", lambda x: np.maximum(x, 0) + np.log1p(np.exp(-abs(x))))
+    assert softplus.derivative(0.0) == 0.5
+
+
+def test_a_loss_that_overflows_does_not_pass_for_one_that_is_flat(engine):
+    log_cosh = ns.Loss("log cosh", lambda t, y: np.log(np.cosh(y - t)))
+    plain = ns.Loss("plain", lambda t, y: -(t * np.log(y) + (1 - t) * np.log(1 - y)))
+    sure = wired(("x", "y", 40), activation="sigmoid")
+    assert sure.gradients([1], [1], plain, engine)["y"] == 0
+    assert_close(wired(("x", "y", 0)).gradients([1], [700], log_cosh, engine)["y"], -1)
+    for net, target, loss in ((wired(("x", "y", 0)), 1000, log_cosh), (sure, 0, plain)):
+        with pytest.raises(ns.DivergenceError, match=f"see that '{loss}' cannot overflow"):
+            net.train([1], [target], ns.Backprop(0.1, loss=loss), engine=engine)
+
+
+def test_a_rule_with_no_targets_can_blow_up_too():
+    hebb = rule_with(correction=lambda self, x, y: x * y)
+    with pytest.raises(ns.DivergenceError, match="trillionfold"):
+        wired(("x", "y", 1)).train([1, -1], None, hebb, epochs=500)
+
+
+@needs("pdflatex")
+def test_a_long_formula_is_printed_in_parts_that_fit_the_page():
+    inner = lambda x: np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)  # noqa: E731
+    gelu = ns.Activation("tanh gelu", lambda x: 0.5 * x * (1 + np.tanh(inner(x))))
+    focal = ns.Loss(
+        "focal", lambda t, y: -t * (1 - y) ** 2 * np.log(y) - (1 - t) * y**2 * np.log(1 - y)
+    )
+    net = ns.Network.layered(1, 1, 1, activation=gelu, output_activation="sigmoid", seed=0)
+    solution = net.step([-0.7], [0.3], ns.Backprop(0.1, loss=focal)).explain()
+    assert_arithmetic_holds(solution.text, 4)
+    assert "u1 = " in solution.text and "too long" not in solution.text
+    solution.save("long.tex")
+    assert "focal" in typeset("long.tex")
 
 
 def test_a_given_derivative_is_the_one_that_is_used(engine):

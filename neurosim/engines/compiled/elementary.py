@@ -143,6 +143,11 @@ ON_VECTORS: dict[Operation, Callable[..., Any]] = {
     op.POWER: power,
     op.NEGATIVE: operator.neg,
     op.CHAIN: chain,
+    op.UNLESS_INFINITE: lambda value, derivative: where(
+        abs(value) == math.inf, math.nan, derivative
+    ),
+    op.SINH: lambda x: 0.5 * (expm1(x) - expm1(-x)),
+    op.COSH: lambda x: 0.5 * (exp(x) + exp(-x)),
     op.EXP: exp,
     op.EXPM1: expm1,
     op.LOG: log,
@@ -176,6 +181,6 @@ ACROSS: dict[Operation, tuple[float, Callable[[Vector, Vector], Vector]]] = {
 # Roughly how long an operation takes, in multiplications. Those not listed take one.
 EFFORT = {
     **dict.fromkeys([op.DIVIDE, op.SQRT], 8),
-    **dict.fromkeys([op.EXP, op.EXPM1, op.TANH, op.LOG, op.LOG1P], 30),
+    **dict.fromkeys([op.EXP, op.EXPM1, op.TANH, op.SINH, op.COSH, op.LOG, op.LOG1P], 30),
     **dict.fromkeys([op.SIN, op.COS, op.ARCTAN, op.ERFC, op.POWER], 400),
 }
