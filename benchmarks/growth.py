@@ -8,7 +8,7 @@ import neurosim as ns
 from benchmarks import timing
 from benchmarks.peers import neurosim
 from benchmarks.timing import figure, seconds
-from benchmarks.workloads import irregular, layered
+from benchmarks.workloads import elman, irregular, layered
 
 # Each job takes a factor of size, does what is not to be timed, and returns what is.
 
@@ -64,6 +64,9 @@ JOBS = {
     "Training 64-32-10, from 50,000 rows": lambda k: running(layered(64, 32, 10, rows=50_000 * k)),
     "Training an irregular graph, from 10,000 connections": lambda k: running(
         irregular(1000 * k, 10_000 * k)
+    ),
+    "Training Elman 8-32-4 on a sequence, from 10,000 steps": lambda k: running(
+        elman(8, 32, 4, steps=10_000 * k, sequences=1, rule=ns.Backprop(1e-7))
     ),
     "Predicting on 20-50-2, from 100,000 rows": lambda k: running(
         layered(20, 50, 2, rows=100_000 * k, rule=None)

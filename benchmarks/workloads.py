@@ -65,6 +65,23 @@ def irregular(neurons=1000, connections=10_000, depth=30, **settings):
     return on_random_data(net, rows=1000, **settings)
 
 
+def elman(inputs, hidden, outputs, steps, sequences=256, **settings):
+    net, random = ns.Network(seed=0), np.random.default_rng(7)
+    memory = ns.layers.elman(net, ns.layers.inputs(net, inputs), hidden)
+    net.connect_all(memory, [net.add_output(activation="linear") for _ in range(outputs)])
+    net.initialize("xavier")
+    x, t = (random.uniform(-1, 1, (sequences, steps, size)) for size in (inputs, outputs))
+    return Work(net, x, t, **{"rule": ns.Backprop(RATE / 8), **settings})
+
+
+def convolution(side, channels):
+    net = ns.Network(seed=0)
+    features = ns.layers.conv2d(net, ns.layers.inputs(net, side, side), 3, channels=channels)
+    net.connect_all(features, [net.add_output() for _ in range(10)])
+    net.initialize("xavier")
+    return on_random_data(net)
+
+
 def perceptron(inputs=64, outputs=10):
     """Classes that no lines separate, so that mistakes and updates never stop."""
     net = ns.Network.layered(inputs, outputs, activation="bipolar_step", seed=0)

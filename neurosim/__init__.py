@@ -28,7 +28,7 @@ from neurosim.trace import Trace
 from neurosim.training.history import History
 
 if TYPE_CHECKING:
-    from neurosim import plots
+    from neurosim import layers, plots
     from neurosim.drawing.diagram import Diagram
     from neurosim.explain.document import Document
     from neurosim.explain.table import TrainingTable
@@ -73,6 +73,7 @@ __all__ = [
     "WiringError",
     "activations",
     "fit",
+    "layers",
     "load",
     "plots",
     "predict_table",
@@ -99,7 +100,7 @@ def __dir__() -> list[str]:
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name in ("plots", "testing"):
+        if name in ("layers", "plots", "testing"):
             return importlib.import_module(f"neurosim.{name}")
         if name in _LATER:
             return getattr(importlib.import_module(f"neurosim.{_LATER[name]}"), name)

@@ -18,11 +18,11 @@ from neurosim.formulas.activation import Activation
 from neurosim.formulas.activations import ActivationLike
 from neurosim.formulas.losses import LossLike
 from neurosim.formulas.rule import Rule
-from neurosim.model import initializers, layers
+from neurosim.model import initializers, layers, ties, unrolling
 from neurosim.model.coding import Coding
 from neurosim.model.neuron import Connection, Neuron
-from neurosim.model.plan import Key, Snapshot
-from neurosim.model.wiring import NeuronLike, Wiring
+from neurosim.model.plan import Key, Part, Snapshot
+from neurosim.model.wiring import NeuronLike, Wiring, checked_marks
 from neurosim.system import FilePath
 from neurosim.trace import Trace
 from neurosim.training import passes, step
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 
 class Network:
-    """Neurons and connections in any acyclic wiring. `seed` makes all its randomness repeatable.
+    """Neurons and connections, wired as you like. `seed` makes all its randomness repeatable.
 
     >>> net = Network(seed=0)
     >>> x, y = net.add_input(), net.add_output(activation="linear", bias=1)
@@ -93,10 +93,14 @@ class Network:
         weight: float | None = None,
         *,
         frozen: bool = False,
+        delay: int = 0,
     ) -> Connection:
-        """Connect two neurons, given as objects or by name. The weight is small and random."""
+        """Connect two neurons, given as objects or by name. The weight is small and random.
+
+        With `delay=1` it carries what its source emitted a step ago. Every cycle needs one such.
+        """
         ends = [self._wiring.neuron(source)], [self._wiring.neuron(target)]
-        return self._wiring.connect_all(*ends, weight, checks.flag(frozen, "frozen"))[0]
+        return self._wiring.connect_all(*ends, weight, *checked_marks(frozen, delay))[0]
 
     def connect_all(
         self,
@@ -105,10 +109,11 @@ class Network:
         weight: float | None = None,
         *,
         frozen: bool = False,
+        delay: int = 0,
     ) -> list[Connection]:
         """Connect every source to every target. If one pair is refused, none is connected."""
         ends = self._wiring.several(sources), self._wiring.several(targets)
-        return self._wiring.connect_all(*ends, weight, checks.flag(frozen, "frozen"))
+        return self._wiring.connect_all(*ends, weight, *checked_marks(frozen, delay))
 
     def disconnect(self, source: NeuronLike, target: NeuronLike) -> None:
         """Remove the connection between two neurons."""
@@ -117,6 +122,26 @@ class Network:
     def remove(self, part: NeuronLike | Connection) -> None:
         """Remove a neuron with all its connections, or one connection."""
         self._wiring.remove(part if isinstance(part, Connection) else self._wiring.neuron(part))
+
+    def tie(self, *parts: Part) -> None:
+        """Make connections share one weight, or neurons one bias. All take the first one's value.
+
+        >>> net = Network.from_matrices([[[1, 2]]], activation="linear")
+        >>> net.tie(("X1", "Y1"), ("X2", "Y1"))
+        >>> net["X1", "Y1"].weight = 5
+        >>> net["X2", "Y1"].weight
+        5.0
+        """
+        ties.tie(self._wiring, [self._wiring.part(part) for part in parts])
+
+    def untie(self, *parts: Part) -> None:
+        """Give each connection a weight of its own again, or each neuron a bias."""
+        ties.untie(self._wiring, [self._wiring.part(part) for part in parts])
+
+    def unroll(self, steps: int) -> Self:
+        """A new, acyclic network with a tied copy of this one for each step: "h" at step 2 is
+        "h@2". Steps count from 1, and the inputs and outputs are in order of step."""
+        return self._of(unrolling.unroll(self._wiring, steps))
 
     def initialize(self, init: str = "auto") -> None:
         """Draw all unfrozen weights and biases anew.
@@ -217,9 +242,7 @@ class Network:
     def __getitem__(self, key: tuple[NeuronLike, NeuronLike]) -> Connection: ...
     def __getitem__(self, key: NeuronLike | tuple[NeuronLike, NeuronLike]) -> Neuron | Connection:
         """`net["Z1"]` is a neuron, and `net["X1", "Z1"]` a connection."""
-        if isinstance(key, tuple) and len(key) == 2:
-            return self._wiring.connection(*key)
-        return self._wiring.neuron(key)
+        return self._wiring.part(key)
 
     def __contains__(self, key: object) -> bool:
         return self._wiring.has(key)
@@ -275,8 +298,15 @@ class Network:
     # Run, message by message
 
     def forward(self, x: Any) -> NDArray[Any]:
-        """Send one pattern through. Sets each neuron's `net_input` and `output`."""
+        """Send one pattern through. Sets each neuron's `net_input` and `output`.
+
+        With delays this is one step of time, and the next call goes on from it.
+        """
         return passes.forward(self._wiring, x)
+
+    def reset(self) -> None:
+        """Start `forward` on a new sequence: every neuron's earlier output becomes 0."""
+        passes.reset(self._wiring)
 
     def backward(self, target: Any, loss: LossLike = "squared") -> None:
         """Send the last `forward`'s error back. Sets each neuron's `delta`; changes no weight."""
@@ -319,9 +349,11 @@ class Network:
         patience: int | None = 20,
         callback: Callable[[History], object] | None = None,
         progress: bool = True,
+        truncate: int | None = None,
+        clip: float | None = None,
     ) -> History:
         """Learn from inputs (rows, inputs) and targets (rows, outputs), or None for a rule that
-        takes none.
+        takes none. With delays, each pattern is a sequence: (sequences, steps, inputs).
 
         Args:
             epochs: The most passes over the rows.
@@ -335,6 +367,8 @@ class Network:
             callback: Called with the history after each epoch. It may rewire the network,
                 and returns True to stop.
             progress: Show a bar in a terminal or notebook once the run has lasted a second.
+            truncate: For sequences: update after so many steps, and send no delta further back.
+            clip: Scale a batch's corrections down where their length is greater than this.
 
         >>> from neurosim import Perceptron
         >>> net = Network.layered(2, 1, activation="step", seed=0)
@@ -351,6 +385,8 @@ class Network:
             patience=patience,
             callback=callback,
             progress=progress,
+            truncate=truncate,
+            clip=clip,
         )
         return Run(self._wiring, inputs, targets, rule, settings, validation).train()
 
@@ -381,13 +417,20 @@ class Network:
 
         A network made for a table answers in the table's units and labels, one column for
         each target. `decode=False` gives its output neurons' own signals instead.
+
+        With delays, a sequence (steps, inputs) gives (steps, outputs). Several give one array
+        or, if their lengths differ, a list.
         """
-        return passes.predict(self._wiring, inputs, engine, decode)
+        answers: NDArray[Any] = passes.predict(self._wiring, inputs, engine, decode)
+        return answers
 
     def gradients(
         self, x: Any, target: Any, loss: LossLike = "squared", engine: str = "auto"
     ) -> dict[Key, float]:
-        """dL/dw by (source, target) and dL/db by name, for one pattern, frozen or not."""
+        """dL/dw by (source, target) and dL/db by name, for one pattern, frozen or not.
+
+        Those that are tied each give the sum over all of them.
+        """
         return passes.gradients(self._wiring, x, target, loss, engine)
 
     # Show and keep
@@ -400,11 +443,12 @@ class Network:
             weights: False draws plain lines, with no sign or size, for a figure of the wiring.
             biases: "inside" the neurons, as the textbooks' "units" of 1, or None.
             notation: "sender_first" (Vij, Wjk) or "receiver_first" (Wij).
-            direction: "LR" for left to right, or "BT" for bottom to top.
+            direction: "LR" for left to right, or "BT" for bottom to top, as when unrolled.
             theme: "light", "dark" or "print".
             digits: Decimals in each number; 2 by default.
             highlight: A list of neurons and connections, as objects, names or pairs of names.
             elide: False shows every neuron of a large network.
+            grids: False draws a convolution neuron by neuron, and not as its grids.
             legend: False leaves the legend out.
         """
         from neurosim.drawing import diagram, views

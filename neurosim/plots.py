@@ -54,6 +54,10 @@ def regions(net: Network, inputs: Any = None, targets: Any = None, ax: Axes | No
     snapshot = net.snapshot()
     snapshot.plan.check_runnable()
     coder, answers = input_coder(snapshot.plan), output_coder(snapshot.plan)
+    if snapshot.plan.is_recurrent:
+        raise InvalidValueError(
+            "regions needs one answer for each point, and the network has delays"
+        )
     if coder.width != 2 or not coder.direct:
         raise InvalidValueError(f"regions needs two numeric inputs, and there are {coder.width}")
     signals = np.empty((0, 2)) if inputs is None else coder.encode(inputs)[0]

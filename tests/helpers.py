@@ -53,6 +53,13 @@ def chain(length):
     return wired(*((names[n], names[n + 1], 1) for n in range(length - 1)))
 
 
+def elman(inputs, hidden, outputs):
+    net = ns.Network(seed=0)
+    memory = ns.layers.elman(net, ns.layers.inputs(net, inputs), hidden)
+    net.connect_all(memory, [net.add_output(activation="linear") for _ in range(outputs)])
+    return net
+
+
 def worked(name):
     """The network and rule of a worked example, and the example itself."""
     case, net = WORKED[name], ns.Network()

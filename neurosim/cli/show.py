@@ -30,7 +30,7 @@ Examples:
 @click.option("--weights/--no-weights", default=True, help="Show sign and size on the lines.")
 @click.option("--biases", type=click.Choice(["inside", "units", "none"]), default="inside")
 @notation
-@click.option("--direction", type=click.Choice(["LR", "BT"]), default="LR")
+@click.option("--direction", type=click.Choice(["LR", "BT"]), help="LR, unless it is unrolled.")
 @click.option("--theme", type=click.Choice(list(THEMES)), default="light")
 @click.option("--digits", default=2, help="Decimals in each number.")
 @click.option("--highlight", multiple=True, help="A neuron, or SOURCE->TARGET. May be repeated.")

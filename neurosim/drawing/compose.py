@@ -6,19 +6,21 @@ from typing import Any
 import numpy as np
 
 from neurosim import checks
-from neurosim.arrays import Floats
-from neurosim.drawing import text
+from neurosim.arrays import Floats, Ints
+from neurosim.drawing import side_edges, text
 from neurosim.drawing.figure import Figure, Shape, Stroke
 from neurosim.drawing.layout import Layout, spaced
 from neurosim.drawing.options import Options
 from neurosim.drawing.parts import LABEL, NOTE, Parts, edge_id
-from neurosim.drawing.selection import UNIT, select
+from neurosim.drawing.selection import DOTS, UNIT, select
+from neurosim.drawing.side_edges import Wanted
 from neurosim.drawing.text import Line
 from neurosim.drawing.views import View
 from neurosim.model.plan import Link, Plan
 
 ARROWS = 48  # edges, past which arrowheads would only be clutter
 HEAD = 7  # an arrowhead's length
+TRIES = 6  # layouts, each larger, to find room for loops and return arcs
 SAMPLE = 18  # a line in the legend
 
 
@@ -30,7 +32,7 @@ def compose(views: list[View], options: Options) -> Figure:
     nodes, columns = parts.nodes(every), selection.columns
     if not nodes:
         return figure
-    across = options.direction == "LR"
+    across = parts.across
     captions = [
         Shape.around(f"caption{n}", [Line(text.plain(w), LABEL, parts.theme.soft) for w in words])
         for n, words in enumerate(map(parts.caption, columns))
@@ -47,6 +49,9 @@ def compose(views: list[View], options: Options) -> Figure:
             caption.x, caption.y = left - 16 - max(c.width for c in captions) / 2, first.y
     figure.shapes += [caption for caption in captions if caption.lines]
 
+    if selection.steps:
+        _add_steps(figure, parts, nodes)
+
     for node, n in zip(nodes, depth, strict=True):
         if node.id.startswith("dots"):
             dx, dy = (0, 8) if across == (columns[n].layers == 1) else (8, 0)
@@ -60,22 +65,30 @@ def compose(views: list[View], options: Options) -> Figure:
     return figure
 
 
+def _add_steps(figure: Figure, parts: Parts, nodes: list[Shape]) -> None:
+    """A heading for each step of an unrolled network."""
+    _, _, right, top = figure.bounds()
+    bands = np.array([band for column in parts.selection.columns for band in column.bands])
+    for band, step in enumerate(parts.selection.steps):
+        own = [nodes[n] for n in np.flatnonzero(bands == band)]
+        if step != DOTS and own:
+            words = text.plain(f"step {step}" if step else "start")
+            heading = Shape.around(f"step{step}", [Line(words, LABEL + 1, parts.theme.ink)])
+            heading.x, heading.y = np.mean([(node.x, node.y) for node in own], axis=0).tolist()
+            if parts.across:
+                heading.x = right + 12 + heading.width / 2
+            else:
+                heading.y = top + 8 + heading.height / 2
+            figure.shapes.append(heading)
+
+
 def _add_network(
-    figure: Figure, every: list[Parts], nodes: list[Shape], depth: Any, least_gap: float
+    figure: Figure, every: list[Parts], nodes: list[Shape], depth: Ints, least_gap: float
 ) -> None:
+    """The edges that run on to a later column decide the layout, and the others go round them."""
     parts = every[0]
-    links = parts.selection.links
-    across = parts.options.direction == "LR"
-
-    def halves(shapes: Sequence[Shape | None]) -> Floats:
-        sizes = np.array([(s.width, s.height) if s else (0, 0) for s in shapes]).reshape(-1, 2) / 2
-        return np.asarray(sizes if across else sizes[:, ::-1])
-
-    def to_page(points: Any) -> Any:
-        """From (u, v) to (x, y)."""
-        return (points * (1, -1) if across else points[..., ::-1]).round(2).tolist()
-
-    rows = [row for column in parts.selection.columns for row in column.rows]
+    links, columns, across = parts.selection.links, parts.selection.columns, parts.across
+    rows = [row for column in columns for row in column.rows]
     node_of = {row: n for n, row in enumerate(rows)}
     unit_of = {depth[n] + 1: n for n, row in enumerate(rows) if row == UNIT}
     targets = [node_of[link.receiver] for link in links]
@@ -85,19 +98,69 @@ def _add_network(
     ]
     ends = np.array([sources, targets], dtype=np.int64).T
     labels = [[each.label(link) for link in links] for each in every]
-    room = np.max([halves(each) for each in labels], axis=0)
-    labelled = np.flatnonzero(room[:, 0])
-    typical = halves([parts.typical_label() if len(labelled) else None])[0]
-    fan = int(np.bincount(ends[:, 0], minlength=1).max())
-    layout = Layout(
-        spaced(depth, halves(nodes), fan, typical, least_gap), ends, labelled, room[labelled]
-    )
-    layout.arrange()
+    room = np.max([_halves(each, across) for each in labels], axis=0)
+    is_onward = depth[ends[:, 0]] < depth[ends[:, 1]]
+    onward, aside = np.flatnonzero(is_onward), np.flatnonzero(~is_onward)
 
+    labelled = np.flatnonzero(room[onward, 0])
+    typical = _halves(
+        [parts.typical_label() if parts.selection.labels and len(links) else None], across
+    )[0]
+    fan = int(np.bincount(ends[onward, 0], minlength=1).max())
+    band = np.array([band for column in columns for band in column.bands])
+    halves = _halves(nodes, across)
+    least_pitch = 2 * (halves[:, 1].max() + room[aside, 1].max()) + 40 if len(aside) else 0
+    boxes = spaced(depth, band, halves, fan, typical, np.array([least_gap, least_pitch]))
+    layout = Layout(boxes, ends[onward], labelled, room[onward][labelled])
+    layout.arrange(may_slide=not band.any())
+
+    if parts.view.backward:
+        ends[aside] = ends[aside, ::-1]
+    wanted = [
+        Wanted(
+            edge_id(links[n]),
+            nodes[ends[n, 0]],
+            nodes[ends[n, 1]],
+            labels[0][n],
+            parts.style(links[n]),
+        )
+        for n in aside
+    ]
+    for _ in range(TRIES):
+        figure.shapes, figure.strokes = [], []
+        _add_onward(
+            figure, parts, layout, nodes, [links[n] for n in onward], [labels[0][n] for n in onward]
+        )
+        if side_edges.add_all(figure, wanted):
+            break
+        layout.grow(1.15)
+        layout.arrange(may_slide=False)
+
+
+def _halves(shapes: Sequence[Shape | None], across: bool) -> Floats:
+    sizes = np.array([(s.width, s.height) if s else (0, 0) for s in shapes]).reshape(-1, 2) / 2
+    return np.asarray(sizes if across else sizes[:, ::-1])
+
+
+def _add_onward(
+    figure: Figure,
+    parts: Parts,
+    layout: Layout,
+    nodes: list[Shape],
+    links: list[Link],
+    labels: list[Shape | None],
+) -> None:
+    """The neurons, and the edges and labels that the layout has placed."""
+
+    def to_page(points: Floats) -> Any:
+        """From (u, v) to (x, y)."""
+        return (points * (1, -1) if parts.across else points[..., ::-1]).round(2).tolist()
+
+    labelled, ends = layout.labelled, np.array([layout.source, layout.target]).T
     curves, boxes = layout.curves, layout.nodes
     on_edges = np.array([layout.label_u, curves.at(labelled).v(layout.label_u)]).T
     centres = to_page(np.concatenate([np.array(boxes[:2]).T, on_edges]))
-    for shape, centre in zip([*nodes, *(labels[0][n] for n in labelled)], centres, strict=True):
+    for shape, centre in zip([*nodes, *(labels[n] for n in labelled)], centres, strict=True):
         if shape:
             shape.x, shape.y = centre
             figure.shapes.append(shape)
@@ -133,6 +196,10 @@ def _add_legend(figure: Figure, parts: Parts) -> None:
         keys.append(("thicker is larger", None))
     if "dotted" in {s.dash for s in figure.shapes} | {s.dash for s in figure.strokes}:
         keys.insert(len(keys) - 1, ("frozen", (theme.ink, 1.2, "dotted")))
+    if parts.tints:
+        keys.append(("one colour, one tied weight", None))
+    if any(shape.kind == "square" for shape in figure.shapes):
+        keys.append(("a square is a delay of one step", None))
     if parts.numbers_inside:
         keys.append((f"in a neuron: its {view.neuron_meaning}", None))
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from neurosim import checks
-from neurosim.drawing import tikz
+from neurosim.drawing import grids, tikz
 from neurosim.drawing.compose import compose
 from neurosim.drawing.figure import Figure
 from neurosim.drawing.options import Options
@@ -93,7 +93,11 @@ class Diagram:
 def draw(views: list[View], path: FilePath | None, options: dict[str, Any]) -> Diagram:
     if path is not None:
         suffix_of(path, FORMATS)
-    diagram = Diagram(compose(views, Options.of(options)), views[0].network.plan)
+    chosen, plan = Options.of(options), views[0].network.plan
+    as_grids = chosen.grids and grids.suits(plan)
+    diagram = Diagram(
+        grids.Painter(views[0], chosen).paint() if as_grids else compose(views, chosen), plan
+    )
     if path is not None:
         diagram.save(path)
     return diagram

@@ -48,10 +48,12 @@ def _look(shape: Shape) -> dict[str, str]:
     size = {"width": f"{shape.width / 72:.4f}", "height": f"{shape.height / 72:.4f}"}
     if shape.kind == "text":
         return {"id": shape.id, "shape": "none", **size}
+    filled = [] if shape.fill == "none" else ["filled"]
+    rounded = ["rounded"] if shape.kind == "box" else []
     return {
         "id": shape.id,
-        "shape": shape.kind,
-        "style": f"filled,{shape.dash}" + (",rounded" if shape.kind == "box" else ""),
+        "shape": "box" if shape.kind == "square" else shape.kind,
+        "style": ",".join([*filled, shape.dash, *rounded]),
         "fillcolor": shape.fill,
         "color": shape.border,
         "penwidth": f"{shape.pen:g}",

@@ -10,7 +10,7 @@ Point = tuple[float, float]
 
 @dataclass
 class Shape:
-    """A "circle", a rounded "box", or bare "text", with lines of text at its centre."""
+    """A "circle", a rounded "box", a "square", or bare "text", with lines of text at its centre."""
 
     id: str
     kind: str

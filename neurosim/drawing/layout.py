@@ -17,25 +17,30 @@ GROWTH = 1.07
 EFFORT = 150_000  # edges times neurons, past which edges are simply drawn straight
 
 
-def spaced(column: Ints, half: Floats, fan: int, label: Floats, least_gap: float) -> Boxes:
-    """Centred columns, for nodes listed column by column with half sizes (du, dv).
+def spaced(column: Ints, band: Ints, half: Floats, fan: int, label: Floats, least: Floats) -> Boxes:
+    """Centred columns, for nodes listed column by column with half sizes (du, dv). Where there are
+    several bands, as for the steps of time, each is centred on its own.
 
     Only the half size of a typical label counts, so that other numbers give the same places.
+    `least` is the least distance between columns, and between the nodes of one.
     """
-    counts = np.bincount(column)
-    firsts = counts.cumsum() - counts
+    firsts = np.searchsorted(column, np.arange(column.max() + 1))
     du, dv = (np.maximum.reduceat(np.maximum(x, 24 if label.any() else 0), firsts) for x in half.T)
 
     # A label near its sender needs room to tell it from the others in that fan.
     pitch = np.maximum(2 * dv + SPACE, min(fan, 4) * (2 * label[1] + 5) + 26 if label.any() else 0)
-    row = np.arange(len(column)) - firsts[column]
-    v = (row - (counts[column] - 1) / 2) * pitch[column]
+    pitch = np.maximum(pitch, least[1] if not band.any() else 0)
+    _, first, group, counts = np.unique(
+        column * (band.max() + 1) + band, return_index=True, return_inverse=True, return_counts=True
+    )
+    v = (np.arange(len(column)) - first[group] - (counts[group] - 1) / 2) * pitch[column]
+    reach = np.maximum.reduceat(abs(v), firsts)
+    v += (band - band.max() / 2) * (2 * reach.max() + max(least[1], pitch.max() + SPACE))
 
     # A gap is wide enough that no edge across it is steep.
-    reach = (counts - 1) / 2 * pitch
     gaps = np.maximum(0.8 * (reach[:-1] + reach[1:]), 50 + 3 * label[0])
-    gaps = np.maximum(gaps, 115 if len(counts) <= 3 else 0) + du[:-1] + du[1:]
-    return Boxes(np.append(0, np.maximum(gaps, least_gap).cumsum())[column], v, *half.T)
+    gaps = np.maximum(gaps, 115 if len(firsts) <= 3 and not band.any() else 0) + du[:-1] + du[1:]
+    return Boxes(np.append(0, np.maximum(gaps, least[0]).cumsum())[column], v, *half.T)
 
 
 class Layout:
@@ -53,9 +58,17 @@ class Layout:
         a, b = self.nodes.at(self.source), self.nodes.at(self.target)
         return Curves(a.u + a.inset, a.v, b.u - b.inset, b.v, self.bend)
 
-    def arrange(self) -> None:
+    def grow(self, factor: float) -> None:
+        self.nodes = self.nodes._replace(u=self.nodes.u * factor, v=self.nodes.v * factor)
+        self.bend *= factor
+
+    def arrange(self, may_slide: bool = True) -> None:
         careful = len(self.bend) * len(self.column) <= EFFORT
-        if careful and (self.column[self.target] - self.column[self.source] > 1).any():
+        if (
+            careful
+            and may_slide
+            and (self.column[self.target] - self.column[self.source] > 1).any()
+        ):
             for _ in range(3):
                 for node in np.flatnonzero((self.column > 0) & (self.column < self.column.max())):
                     self._slide(int(node))
@@ -70,8 +83,7 @@ class Layout:
                 blocked = blocked or crowded > 0
             if not (blocked and tries_left):
                 return
-            self.nodes = self.nodes._replace(u=self.nodes.u * GROWTH, v=self.nodes.v * GROWTH)
-            self.bend *= GROWTH
+            self.grow(GROWTH)
 
     def _clearance(self, curves: Curves, edges: Ints) -> Floats:
         """From curves of shape (..., edges, 1) to every node but their own two."""

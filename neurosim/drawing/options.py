@@ -20,6 +20,9 @@ class Theme(NamedTuple):
     negative_dash: str = "solid"
 
 
+# Tied weights take these in turn, faded, behind their labels.
+TINTS = ("#009e73", "#cc79a7", "#e6b800", "#7b68ee", "#56b4e9", "#a0522d", "#888888", "#9acd32")
+
 THEMES = {
     "light": Theme(
         *("#ffffff", "#222222", "#4a4a4a", "#f0f0f0", "#ffe98a"),
@@ -48,21 +51,23 @@ class Options:
     weights: bool = True
     biases: str | None = "inside"
     notation: str | None = None
-    direction: str = "LR"
+    direction: str | None = None
     theme: str = "light"
     digits: int = 2
     highlight: Iterable[Part] | Part = ()
     elide: bool | None = None
+    grids: bool = True
     legend: bool = True
 
     def __post_init__(self) -> None:
         checks.choice(self.labels, "labels", ("auto", "values", "symbols", "both", None))
         checks.choice(self.biases, "biases", ("inside", "units", None))
-        checks.choice(self.direction, "direction", ("LR", "BT"))
+        checks.choice(self.direction, "direction", ("LR", "BT", None))
         checks.choice(self.theme, "theme", THEMES)
         checks.whole(self.digits, "digits", high=15)
         checks.flag(self.elide or False, "elide")
         checks.flag(self.weights, "weights")
+        checks.flag(self.grids, "grids")
         checks.flag(self.legend, "legend")
 
     @classmethod

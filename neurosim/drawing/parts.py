@@ -7,9 +7,9 @@ import numpy as np
 from neurosim import checks
 from neurosim.drawing import text
 from neurosim.drawing.figure import Shape
-from neurosim.drawing.options import THEMES, Options, blend
+from neurosim.drawing.options import THEMES, TINTS, Options, blend
 from neurosim.drawing.selection import DOTS, UNIT, Column, Selection
-from neurosim.drawing.symbols import Symbols
+from neurosim.drawing.symbols import Symbols, timeless
 from neurosim.drawing.text import Line, Run
 from neurosim.drawing.views import View
 from neurosim.model.coding import Scale
@@ -17,6 +17,7 @@ from neurosim.model.plan import Link
 
 NAME, LABEL, NOTE = 15, 11, 10  # font sizes
 PAD = 3, 0.5  # around a label's text
+MARKED = 300  # edges, past which marks would only be clutter
 LEAST_CIRCLE, MOST_CIRCLE = 38, 54  # diameters; a neuron that needs more becomes a box
 
 
@@ -36,12 +37,15 @@ class Parts:
     def __init__(self, view: View, selection: Selection, options: Options) -> None:
         self.view, self.selection, self.options = view, selection, options
         self.plan, self.theme = view.network.plan, THEMES[options.theme]
+        self.across = options.direction == "LR" if options.direction else not self.plan.is_unrolled
         self.symbols = Symbols(self.plan, options.notation)
         self.on_edges = np.array([view.on_edge(link) for link in selection.links])
         sizes = abs(self.on_edges)
         self.largest = float(sizes[np.isfinite(sizes)].max(initial=0)) or 1.0
         self.fading = not selection.highlighted.isdisjoint(selection.links)
         self.numbers_inside = False
+        self._ties: dict[int, int] = {}
+        self.tints = {self.tint(link) for link in selection.links} - {None}
 
     def _words(
         self, symbol: tuple[Run, ...], value: float, inside: bool = False
@@ -80,7 +84,7 @@ class Parts:
         plan, theme, view = self.plan, self.theme, self.view
         if i == DOTS:
             return Shape(f"dots{place}", "text", 24, 24)
-        name = text.plain("1") if i == UNIT else text.name(plan.names[i])
+        name = text.plain("1") if i == UNIT else self._name(i)
         notes = [] if i == UNIT else self._notes(i, column)
         lines = [Line(name, NAME if len(name) > 1 else NAME - 2, theme.ink)]
         lines += [Line(note, NOTE, theme.soft) for note in notes]
@@ -97,6 +101,19 @@ class Parts:
             shape.fill, shape.pen = theme.highlight, 2.2
         return shape
 
+    def _name(self, i: int) -> tuple[Run, ...]:
+        """In an unrolled network, the step is written once, under all its neurons."""
+        return text.name(timeless(self.plan, i))
+
+    def tint(self, link: Link) -> str | None:
+        """The colour that a tied weight shares with its fellows."""
+        if not self.plan.has_ties or self.plan.use_counts[link.parameter] < 2:
+            return None
+        if link.is_bias and self.view.network.is_frozen(link) and not self.view.network.value(link):
+            return None  # that is no bias at all
+        number = self._ties.setdefault(link.parameter, len(self._ties))
+        return blend(TINTS[number % len(TINTS)], self.theme.paper, 0.35)
+
     @property
     def _bias_inside(self) -> bool:
         return self.options.biases == "inside" and self.view.in_neurons is None
@@ -111,7 +128,8 @@ class Parts:
                     notes.append(self._words(symbol, view.in_neurons[i], inside=True))
             elif self._bias_inside and plan.roles[i] != "input":
                 symbol = view.edge_symbol(self.symbols, plan.biases[i])
-                notes.append(self._words(symbol, view.on_edge(plan.biases[i]), inside=True))
+                is_tied = self.tint(plan.biases[i]) is not None  # then its symbol says with which
+                notes.append(self._words(symbol, view.on_edge(plan.biases[i]), inside=not is_tied))
             self.numbers_inside |= bool(notes)
         if isinstance(scale := plan.codings[i], Scale) and scale.changes_values:
             center = text.number(abs(scale.center), self.options.digits)
@@ -145,15 +163,30 @@ class Parts:
         """A label has a rim, so that the line that runs into it cannot be read as a minus."""
         value, theme = self.view.on_edge(link), self.theme
         if not self.selection.labels or math.isnan(value):
-            return None
+            return self._mark(link)
         colour = theme.words[int(value < 0)] if value else theme.soft
         colour = colour if self.options.weights else theme.ink
         colour = blend(colour, theme.paper, max(0.65, self._strength(link)))
-        line = Line(self._words(self.view.edge_symbol(self.symbols, link), value), LABEL, colour)
-        shape = Shape.around(label_id(link), [line], "box", PAD)
-        shape.fill = theme.highlight if link in self.selection.highlighted else theme.paper
+        words = self._words(self.view.edge_symbol(self.symbols, link), value)
+        lines = [Line(words, LABEL, colour)]
+        if link.delayed:
+            lines.append(Line(text.plain("delay 1"), NOTE - 1, theme.ink))
+        shape = Shape.around(label_id(link), lines, "box", PAD)
+        shape.fill = self.tint(link) or theme.paper
+        if link in self.selection.highlighted:
+            shape.fill = theme.highlight
         shape.border, shape.pen = blend(self.style(link)[0], theme.paper, 0.6), 0.5
         return shape
+
+    def _mark(self, link: Link) -> Shape | None:
+        """With no label: a black square for a delay, and a dot of its colour for a tied weight."""
+        if len(self.selection.links) > MARKED:
+            return None
+        if link.delayed:
+            return Shape(label_id(link), "square", 6, 6, [], self.theme.ink, self.theme.ink)
+        if tint := self.tint(link):
+            return Shape(label_id(link), "circle", 7, 7, [], tint, self.theme.soft, 0.5)
+        return None
 
     def typical_label(self) -> Shape:
         words = self._words(text.indexed("W", "11"), -1.0)
@@ -163,7 +196,8 @@ class Parts:
         """What a column holds: how many neurons of each role, and their activation."""
         if column.layers > 1:
             return [f"{column.layers:,} more layers", checks.count(len(column.neurons), "neuron")]
-        roles = [self.plan.roles[i] for i in column.neurons]
+        last = self.plan.steps[column.neurons[-1]] if column.neurons else None
+        roles = [self.plan.roles[i] for i in column.neurons if self.plan.steps[i] == last]
         counts = [
             f"{n:,} hidden" if role == "hidden" else checks.count(n, role)
             for role in ("input", "hidden", "output")

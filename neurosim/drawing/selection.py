@@ -1,7 +1,7 @@
 """What a diagram has room for: its columns, their neurons, and the dots between them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
@@ -12,7 +12,7 @@ from neurosim.drawing.options import Options
 from neurosim.errors import NotFoundError, TooLargeError
 from neurosim.model.plan import Link, Plan
 
-MOST_NEURONS, MOST_LAYERS = 10, 12  # before a layer, or the depth, is elided
+MOST_NEURONS, MOST_LAYERS, MOST_STEPS = 10, 12, 7  # before a layer, the depth or time is elided
 LEGIBLE = 40  # connections that are labelled by default
 MAX_LABELS, MAX_EDGES, MAX_NODES = 2_000, 150_000, 10_000
 DOTS, UNIT = -1, -2  # rows that are not neurons: a gap, and a bias's constant 1
@@ -24,6 +24,7 @@ class Column:
     neurons: list[int]  # all that the column stands for, shown or not
     activations: list[str]  # the distinct ones
     layers: int = 1  # how many layers it stands for
+    bands: list[int] = field(default_factory=list)  # if it is unrolled, each row's place in time
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Selection:
     links: list[Link]  # the connections shown, and the biases shown as connections
     highlighted: set[Link]  # a neuron is highlighted with its bias
     labels: str | None
+    steps: list[int]  # if it is unrolled: the step in each band, or DOTS
 
 
 def elided(count: int, most: float, keep: Iterable[int] = ()) -> list[int]:
@@ -62,6 +64,22 @@ def neurons_at(links: Iterable[Link]) -> set[int]:
     return {link.receiver for link in links} | {link.sender for link in links if not link.is_bias}
 
 
+def _by_step(plan: Plan, layer: list[int]) -> dict[int | None, list[int]]:
+    parts: dict[int | None, list[int]] = {}
+    for i in layer:
+        parts.setdefault(plan.steps[i] if plan.is_unrolled else None, []).append(i)
+    return parts
+
+
+def _some(neurons: list[int], crowded: bool, keep: set[int], repeated: bool) -> list[int]:
+    """The rows for these neurons. Where they are repeated for each step, there is less room."""
+    kept = [place for place, i in enumerate(neurons) if i in keep]
+    if crowded and repeated and len(neurons) > 3 and not kept:
+        return [neurons[0], DOTS, neurons[-1]]
+    places = elided(len(neurons), 6 if crowded else np.inf, kept)
+    return [DOTS if place == DOTS else neurons[place] for place in places]
+
+
 def select(plan: Plan, options: Options) -> Selection:
     highlighted = links_of(plan, options.highlight)
     keep = neurons_at(highlighted)
@@ -69,7 +87,16 @@ def select(plan: Plan, options: Options) -> Selection:
     elide = not wants_labels if options.elide is None else options.elide
     layers = [layer for layer in plan.layers if layer]
 
-    crowded = elide and any(len(layer) > MOST_NEURONS for layer in layers)
+    steps = sorted({step for step in plan.steps if step is not None and plan.is_unrolled})
+    kept = [n for n, step in enumerate(steps) if any(plan.steps[i] == step for i in keep)]
+    shown_steps = [
+        DOTS if place == DOTS else steps[place]
+        for place in elided(len(steps), MOST_STEPS if elide else np.inf, kept)
+    ]
+    widest = max(
+        (len(part) for layer in layers for part in _by_step(plan, layer).values()), default=0
+    )
+    crowded = elide and widest > (4 if steps else MOST_NEURONS)
     columns: list[Column] = []
     kept = [depth for depth, layer in enumerate(layers) if not keep.isdisjoint(layer)]
     depths = elided(len(layers), MOST_LAYERS if elide else np.inf, kept)
@@ -77,15 +104,18 @@ def select(plan: Plan, options: Options) -> Selection:
         if depth == DOTS:
             missing = layers[depths[n - 1] + 1 : depths[n + 1]]
             columns.append(
-                Column([DOTS], [i for layer in missing for i in layer], [], len(missing))
+                Column([DOTS], [i for layer in missing for i in layer], [], len(missing), [0])
             )
             continue
         layer = layers[depth]
-        kept = [place for place, i in enumerate(layer) if i in keep]
-        places = elided(len(layer), 6 if crowded else np.inf, kept)
-        rows = [DOTS if place == DOTS else layer[place] for place in places]
+        rows, bands, parts = list[int](), list[int](), _by_step(plan, layer)
+        for band, step in enumerate(shown_steps or [None]):
+            part = (
+                [DOTS] if step == DOTS else _some(parts.get(step, []), crowded, keep, bool(steps))
+            )
+            rows, bands = rows + part, bands + [band] * len(part)
         names = {text.activation(plan.activations[i]) for i in layer if plan.roles[i] != "input"}
-        columns.append(Column(rows, layer, sorted(names)))
+        columns.append(Column(rows, layer, sorted(names), bands=bands))
 
     shown = np.zeros(plan.size, bool)
     shown[[i for column in columns for i in column.rows if i >= 0]] = True
@@ -93,7 +123,7 @@ def select(plan: Plan, options: Options) -> Selection:
     between = wired[shown[wired.senders] & shown[wired.receivers]]
     biases: list[Link] = []
     legible = len(between) <= LEGIBLE and shown.sum() == plan.size
-    default = "values" if options.weights else "symbols"
+    default = "symbols" if not options.weights else "both" if plan.has_ties else "values"
     labels = (default if legible else None) if options.labels == "auto" else options.labels
     if options.biases == "units":
         if columns and plan.roles[columns[0].neurons[0]] != "input":
@@ -101,6 +131,7 @@ def select(plan: Plan, options: Options) -> Selection:
         for before, column in pairwise(columns):
             if column.layers == 1:
                 before.rows.insert(0, UNIT)
+                before.bands.insert(0, 0)
                 biases += [plan.biases[i] for i in column.rows if i >= 0]
 
     edges = len(between) + len(biases)
@@ -114,4 +145,4 @@ def select(plan: Plan, options: Options) -> Selection:
                 f"a diagram with {count:,} {what} is past the limit of {limit:,}: "
                 "use elide=True, and highlight what must stay in view"
             )
-    return Selection(columns, [*between, *biases], highlighted, labels)
+    return Selection(columns, [*between, *biases], highlighted, labels, shown_steps)

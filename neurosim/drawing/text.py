@@ -64,6 +64,10 @@ def indexed(letter: str, index: str) -> tuple[Run, ...]:
     return Run(letter, italic=True), Run(index, subscript=True)
 
 
+def at_step(step: str) -> tuple[Run, ...]:
+    return (Run(f"({step})"),) if step else ()
+
+
 def name(text: str) -> tuple[Run, ...]:
     """A letter and a number become a letter with a subscript. Other names stay as typed."""
     match = INDEXED.fullmatch(text)

@@ -68,6 +68,9 @@ def _shape(shape: Shape) -> list[str]:
             rf"\path[{look}, rounded corners={shape.corner:.2f}bp] "
             f"{_point((x - dx, y - dy))} rectangle {_point((x + dx, y + dy))};"
         ],
+        "square": [
+            rf"\path[{look}] {_point((x - dx, y - dy))} rectangle {_point((x + dx, y + dy))};"
+        ],
         "text": [],
     }[shape.kind]
     top = y + sum(line.height for line in shape.lines) / 2

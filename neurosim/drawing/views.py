@@ -24,11 +24,11 @@ def _change(symbols: Symbols, link: Link) -> tuple[Run, ...]:
 
 
 def _output(symbols: Symbols, neuron: int) -> tuple[Run, ...]:
-    return text.indexed(*symbols.neuron(neuron))
+    return *text.indexed(*symbols.neuron(neuron)), *text.at_step(symbols.when(neuron))
 
 
 def _delta(symbols: Symbols, neuron: int) -> tuple[Run, ...]:
-    return text.indexed("δ", "".join(symbols.neuron(neuron)))
+    return *text.indexed("δ", "".join(symbols.neuron(neuron))), *text.at_step(symbols.when(neuron))
 
 
 def _signal(symbols: Symbols, link: Link) -> tuple[Run, ...]:

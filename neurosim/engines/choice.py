@@ -11,13 +11,19 @@ from neurosim.engines import compiled
 from neurosim.engines.engine import Engine
 from neurosim.engines.matrix import MatrixEngine
 from neurosim.engines.message_engine import MessageEngine
+from neurosim.engines.through_time import Light, ThroughTime
 from neurosim.errors import InvalidValueError
 from neurosim.model.plan import Plan
 from neurosim.model.structure import Structure
 
+
+def _light(kind: type[Light]) -> Callable[[Plan], Engine]:
+    return lambda plan: ThroughTime(plan, kind) if plan.is_recurrent else kind(plan)
+
+
 MAKERS: dict[str, Callable[[Plan], Engine]] = {
-    "messages": MessageEngine,
-    "matrix": MatrixEngine,
+    "messages": _light(MessageEngine),
+    "matrix": _light(MatrixEngine),
     "compiled": compiled.engine_for,
 }
 ENGINES = ("auto", *MAKERS)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neurosim.arrays import Floats, Ints
-from neurosim.engines.updates import update
+from neurosim.engines.updates import clipped, update
 from neurosim.formulas.learning import Learning
 from neurosim.model.plan import Plan
 from neurosim.model.storage import State
@@ -20,6 +20,14 @@ class Lesson(NamedTuple):
     learning: Learning
     batch: int
     mean: bool  # average a batch's corrections, rather than sum them
+    clip: float | None = None  # the greatest length of a batch's corrections
+    starts: Ints | None = None  # for sequences: the row at which each starts, and then the end
+    truncate: int | None = None  # the steps from one update to the next
+    last_only: bool = False  # each sequence has a target for its last step alone
+
+    @property
+    def patterns(self) -> int:
+        return len(self.inputs) if self.starts is None else len(self.starts) - 1
 
 
 class Engine(ABC):
@@ -30,14 +38,16 @@ class Engine(ABC):
         self.plan = plan
 
     @abstractmethod
-    def predict(self, state: State, inputs: Floats) -> Floats:
-        """Outputs (rows, outputs) for inputs (rows, inputs)."""
+    def predict(self, state: State, inputs: Floats, starts: Ints | None = None) -> Floats:
+        """Outputs (rows, outputs) for inputs (rows, inputs). With delays, the rows are steps, and
+        `starts` says where each sequence starts."""
 
     @abstractmethod
     def corrections(
         self, state: State, inputs: Floats, targets: Floats, learning: Learning
     ) -> tuple[Floats, float]:
-        """Each parameter's correction, and the error E, both summed over the rows."""
+        """Each parameter's correction, and the error E, both summed over the rows. With delays,
+        those are one sequence."""
 
     def stretch(self, lesson: Lesson) -> int:
         """How many patterns to learn in one call, between looks at the progress."""
@@ -46,23 +56,26 @@ class Engine(ABC):
     def learn(
         self, state: State, lesson: Lesson, order: Ints, epochs: int, goal: float
     ) -> tuple[State, Floats]:
-        """Present the rows `order[n]` in epoch n, or `order[0]` in all, until an epoch's E is
+        """Present the patterns `order[n]` in epoch n, or `order[0]` in all, until an epoch's E is
         below the goal. Returns the new state, and each epoch's E."""
-        inputs, targets, learning, batch, mean = lesson
         errors = []
         with np.errstate(all="ignore"):  # training reports an overflow itself
             for epoch in range(epochs):
-                if epoch < len(order):
-                    x, t = inputs.take(order[epoch], axis=0), targets.take(order[epoch], axis=0)
-                total = 0.0
-                for start in range(0, len(x), batch):
-                    rows = slice(start, start + batch)
-                    g, error = self.corrections(state, x[rows], t[rows], learning)
-                    if mean and batch > 1:
-                        g *= 1 / min(batch, len(x) - start)
-                    state, _ = update(self.plan, state, g, learning)
+                patterns, total = order[min(epoch, len(order) - 1)], 0.0
+                for start in range(0, len(patterns), lesson.batch):
+                    state, error = self.learn_batch(
+                        state, lesson, patterns[start : start + lesson.batch]
+                    )
                     total += error
                 errors.append(total)
                 if total < goal:
                     break
         return state, np.array(errors)
+
+    def learn_batch(self, state: State, lesson: Lesson, batch: Ints) -> tuple[State, float]:
+        inputs, targets = lesson.inputs.take(batch, axis=0), lesson.targets.take(batch, axis=0)
+        g, error = self.corrections(state, inputs, targets, lesson.learning)
+        if lesson.mean and len(batch) > 1:
+            g *= 1 / len(batch)
+        state, _ = update(self.plan, state, clipped(g, state, lesson.clip), lesson.learning)
+        return state, error

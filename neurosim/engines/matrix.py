@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neurosim.arrays import Floats, selector
+from neurosim.arrays import Floats, Ints, selector
 from neurosim.engines.engine import Engine
 from neurosim.formulas.learning import Learning
 from neurosim.model.plan import Plan, grouped
@@ -84,7 +84,8 @@ class MatrixEngine(Engine):
             for activation, group in block.groups:
                 signals[:, group] = activation.value.on_arrays(net[:, group])
         if self.plan.joint:
-            signals[:, self.outputs] = self.plan.joint.value.on_arrays(net[:, self.outputs])
+            for _, _, group in self.output_groups:
+                signals[:, group] = self.plan.joint.value.on_arrays(net[:, group])
         return Pass(net, signals)
 
     def slopes(self, done: Pass) -> Floats:
@@ -99,7 +100,7 @@ class MatrixEngine(Engine):
     def backward(self, values: Floats, done: Pass, targets: Floats, learning: Learning) -> Floats:
         """deltas = (later deltas W) * f'(net), for each generation from the last."""
         slopes, (arriving, deltas) = self.slopes(done), np.zeros((2, *done.net.shape))
-        formulas = learning.output_deltas(self.plan.output_activations)
+        formulas = learning.output_deltas(self.plan.output_kinds)
         for first, columns, group in self.output_groups:
             deltas[:, group] = formulas[first].on_arrays(
                 targets[:, columns], done.signals[:, group], done.net[:, group], slopes[:, group]
@@ -111,13 +112,18 @@ class MatrixEngine(Engine):
                     arriving[:, block.senders] += deltas[:, block.neurons] @ block.matrix(values)
         return np.asarray(deltas)
 
-    def predict(self, state: State, inputs: Floats) -> Floats:
+    def predict(self, state: State, inputs: Floats, starts: Ints | None = None) -> Floats:
         outputs = np.empty((len(inputs), len(self.plan.outputs)))
         with np.errstate(all="ignore"):
             for start in range(0, len(inputs), self.rows):
                 rows = slice(start, start + self.rows)
                 outputs[rows] = self.forward(state.values, inputs[rows]).signals[:, self.outputs]
         return outputs
+
+    def signals(self, state: State, inputs: Floats) -> Floats:
+        """Every neuron's output, for each row."""
+        with np.errstate(all="ignore"):
+            return self.forward(state.values, inputs).signals
 
     def corrections(
         self, state: State, inputs: Floats, targets: Floats, learning: Learning
@@ -138,6 +144,8 @@ class MatrixEngine(Engine):
             else:
                 total += g
             misses = t - done.signals[:, self.outputs]
+            if learning.has_gaps:
+                misses[np.isnan(t)] = 0
             error += float(np.vdot(misses, misses))
         return self.plan.by_parameter(total), error
 

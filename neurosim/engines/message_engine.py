@@ -1,16 +1,17 @@
 """The steps of `messages.py`, unwatched, for whole tables."""
 
+import math
 import threading
 
 import numpy as np
 
-from neurosim.arrays import Floats
+from neurosim.arrays import Floats, Ints
 from neurosim.engines.engine import Engine
 from neurosim.engines.messages import Messenger, finish
 from neurosim.formulas.learning import Learning
+from neurosim.model import unrolling
 from neurosim.model.plan import Plan
 from neurosim.model.storage import State
-from neurosim.model.wiring import Wiring
 
 
 class Double:
@@ -18,17 +19,9 @@ class Double:
     user's own must not be used: they show the user's last pass, and other threads may be reading.
     """
 
-    def __init__(self, plan: Plan) -> None:
-        wiring = Wiring(seed=0)
-        neurons = {
-            i: wiring.add(plan.roles[i], plan.names[i], plan.activations[i]) for i in plan.declared
-        }
-        wiring.connect_each(
-            (neurons[link.sender], neurons[link.receiver], 0.0, False)
-            for link in plan.connections[plan.creation]
-        )
-        wiring.storage.lay_out(wiring.structure.parameters(), wiring.snapshot().state)
-        self.storage, self.messenger = wiring.storage, Messenger(wiring.structure)
+    def __init__(self, plan: Plan, state: State) -> None:
+        wiring, neurons = unrolling.build(plan, state)
+        self.storage, self.messenger = wiring.storage, Messenger(plan, neurons)
 
     def answer(self, pattern: Floats) -> list[float]:
         finish(self.messenger.feed_forward(pattern.tolist(), watched=False))
@@ -42,16 +35,24 @@ class MessageEngine(Engine):
 
     def _double(self, state: State) -> Double:
         if not hasattr(self._this_thread, "double"):
-            self._this_thread.double = Double(self.plan)
+            self._this_thread.double = Double(self.plan, state)
         double: Double = self._this_thread.double
         double.storage.take_values(state.values)
         return double
 
-    def predict(self, state: State, inputs: Floats) -> Floats:
+    def predict(self, state: State, inputs: Floats, starts: Ints | None = None) -> Floats:
         double, outputs = self._double(state), np.empty((len(inputs), len(self.plan.outputs)))
         for row in range(len(inputs)):
             outputs[row] = double.answer(inputs[row])
         return outputs
+
+    def signals(self, state: State, inputs: Floats) -> Floats:
+        """Every neuron's output, for each row."""
+        double, signals = self._double(state), np.empty((len(inputs), self.plan.size))
+        for row in range(len(inputs)):
+            double.answer(inputs[row])
+            signals[row] = [neuron.output for neuron in double.messenger.neurons]
+        return signals
 
     def corrections(
         self, state: State, inputs: Floats, targets: Floats, learning: Learning
@@ -60,7 +61,8 @@ class MessageEngine(Engine):
         for row in range(len(inputs)):
             target = targets[row].tolist()
             for t, y in zip(target, double.answer(inputs[row]), strict=True):
-                error += (t - y) * (t - y)
+                if not math.isnan(t):
+                    error += (t - y) * (t - y)
             finish(double.messenger.backpropagate(target, learning, watched=False))
             g = double.messenger.corrections(state.values, target, learning)
             if row == 0:

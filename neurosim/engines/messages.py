@@ -2,7 +2,8 @@
 
 Inputs Xi feed hidden neurons Zj through weights Vij, and those feed outputs Yk through
 weights Wjk. No neuron knows about layers, though: it fires when its last message has
-arrived, so the same steps serve any wiring without a cycle.
+arrived, so the same steps serve any wiring without a cycle. To go back through time, a network
+with delays is first unrolled into such a wiring.
 
 This file only delivers. What a `Neuron` and a `Connection` do is in `model/neuron.py`.
 """
@@ -15,8 +16,7 @@ import numpy as np
 from neurosim.arrays import Floats
 from neurosim.formulas.learning import Learning
 from neurosim.model.neuron import Neuron, fire_together, take_targets_together
-from neurosim.model.plan import with_one
-from neurosim.model.structure import Structure
+from neurosim.model.plan import Plan, with_one
 
 
 class Message(NamedTuple):
@@ -34,11 +34,13 @@ class Message(NamedTuple):
 class Messenger:
     """Each pass is a generator. When watched, it pauses after every message."""
 
-    def __init__(self, structure: Structure) -> None:
-        self.plan, self.neurons = structure.plan, structure.neurons
+    def __init__(self, plan: Plan, neurons: list[Neuron]) -> None:
+        self.plan, self.neurons = plan, neurons
         self.inputs = [self.neurons[i] for i in self.plan.inputs]
         self.outputs = [self.neurons[i] for i in self.plan.outputs]
-        self.outgoing = {neuron: neuron.outgoing for neuron in self.neurons}
+        self.joint_groups = [[neurons[i] for i in group] for group in plan.joint_groups]
+        self.outgoing = {n: [c for c in n.outgoing if not c.delay] for n in self.neurons}
+        self.delayed = [c for n in self.neurons for c in n.outgoing if c.delay]
         self.incoming = {neuron: neuron.incoming for neuron in self.neurons}
         self.constants = [n for n in self.neurons if n.role != "input" and not self.incoming[n]]
         self.dead_ends = [n for n in self.neurons if not self.outgoing[n]]
@@ -54,6 +56,10 @@ class Messenger:
             neuron.take_input(x)
         for neuron in self.constants:  # with no inputs, a neuron has nothing to wait for
             neuron.fire()
+        for connection in self.delayed:  # what these carry was emitted a step ago
+            signal = connection.carry_earlier_signal()
+            if watched:
+                yield Message("signal", connection.source.name, connection.target.name, signal)
 
         # Step 2. A neuron that has fired broadcasts its signal. Each receiver sums its
         # weighted signals, z_in_j = V0j + sum of xi Vij, and fires in turn: zj = f(z_in_j).
@@ -62,8 +68,10 @@ class Messenger:
                 signal = connection.carry_signal()
                 if watched:
                     yield Message("signal", sender.name, connection.target.name, signal)
-        if self.plan.joint:
-            fire_together(self.outputs)
+        for group in self.joint_groups:
+            fire_together(group)
+        for connection in self.delayed:
+            connection.source.remember_output()
 
     def backpropagate(
         self, targets: Sequence[float], learning: Learning, watched: bool
@@ -73,9 +81,11 @@ class Messenger:
             neuron.await_deltas(known)
 
         # Step 3. Each output Yk receives its target: delta_k = (tk - yk) f'(y_in_k).
-        formulas = learning.output_deltas(self.plan.output_activations)
+        formulas = learning.output_deltas(self.plan.output_kinds)
         if self.plan.joint:
-            take_targets_together(self.outputs, targets, formulas[0])
+            target_of = dict(zip(self.outputs, targets, strict=True))
+            for group in self.joint_groups:
+                take_targets_together(group, [target_of[n] for n in group], formulas[0])
         else:
             for neuron, t, formula in zip(self.outputs, targets, formulas, strict=True):
                 neuron.take_target(t, formula)

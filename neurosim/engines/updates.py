@@ -38,3 +38,11 @@ def update(plan: Plan, state: State, g: Floats, learning: Learning) -> tuple[Sta
             memory[name] = np.where(state.frozen, 0.0, values)
     change = np.where(state.frozen, 0.0, change)
     return State(state.values + change, state.frozen, memory, steps, state.rule), change
+
+
+def clipped(g: Floats, state: State, limit: float | None) -> Floats:
+    """Scaled down, if its length over the parameters that can change is past the limit."""
+    if limit is None:
+        return g
+    length = float(np.hypot.reduce(g[~state.frozen], initial=0))
+    return g * (limit / length) if length > limit else g

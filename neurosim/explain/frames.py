@@ -66,7 +66,7 @@ class Frames:
                 say = f"{plan.names[i]} has all its signals, and fires"
                 yield self._fire(i, say, working.activation(i))
         for i in together:
-            lines = working.shared_by_activations() + working.activation(i)
+            lines = working.shared_by_activations(i) + working.activation(i)
             say = f"{plan.activations[i].name.capitalize()} gives {plan.names[i]} the share"
             yield self._fire(i, say, lines)
 
@@ -102,7 +102,7 @@ class Frames:
         if not self.step.learning.gives_a_delta_to("output"):
             return
         for i in plan.computing:
-            if plan.roles[i] == "output" and not (sends and plan.fan_out[i]):
+            if self.working.has_target(i) and not (sends and plan.fan_out[i]):
                 yield self._delta(i, f"has the target {self.step.target[plan.names[i]]:.6g}")
             elif sends and not plan.fan_out[i]:
                 yield self._delta(i, "feeds nothing")
@@ -119,11 +119,14 @@ class Frames:
             change, new = working.change(link).value, working.new_weight(link).value
             receiver = plan.names[link.receiver]
             if link.is_bias:
-                what, label = f"The bias of {receiver}", node_id(link.receiver)
-                events: Frame = {"firing": label}
+                what = f"The bias of {receiver}"
+                events: Frame = {"firing": node_id(link.receiver)}
             else:
                 what = f"The weight from {plan.names[link.sender]} to {receiver}"
-                label, events = label_id(link), {"edge": edge_id(link)}
-            events["weights"] = {label: number(new, 2)} if len(plan.connections) <= LEGIBLE else {}
+                events = {"edge": edge_id(link)}
+            uses = plan.uses(link.parameter) if plan.has_ties else [link]
+            labels = [node_id(use.receiver) if use.is_bias else label_id(use) for use in uses]
+            is_labelled = len(plan.connections) <= LEGIBLE
+            events["weights"] = dict.fromkeys(labels, number(new, 2)) if is_labelled else {}
             say = f"{what} changes by {self._number(change)}, to {self._number(new)}."
             yield self._frame(say, working.correction(link) + working.update(link), **events)

@@ -9,6 +9,7 @@ from string import Template
 from neurosim import checks
 from neurosim.drawing import diagram, views
 from neurosim.drawing.figure import Figure
+from neurosim.drawing.selection import LEGIBLE
 from neurosim.errors import TooLargeError
 from neurosim.explain.document import words
 from neurosim.explain.frames import Frames
@@ -32,8 +33,13 @@ def page(step: Step, digits: int = 4, notation: str | None = None) -> str:
         Working(step, notation, math.inf),
         Style("html", checks.whole(digits, "digits", high=15)),
     )
+    labels = "values" if len(plan.connections) <= LEGIBLE else None  # the script rewrites them
     light, dark = (
-        diagram.draw(views.of_network(step.before), None, {"elide": False, "theme": theme})
+        diagram.draw(
+            views.of_network(step.before),
+            None,
+            {"elide": False, "grids": False, "labels": labels, "theme": theme},
+        )
         for theme in ("light", "dark")
     )
     solution = [f"<p>{words(prose, 'html')}</p>" for prose in introduction(working, plan.declared)]

@@ -28,21 +28,31 @@ class Quantities:
     def tag(self, i: int) -> str:
         return "".join(self.symbols.neuron(i))
 
+    def when(self, i: int) -> str:
+        return self.symbols.when(i)
+
+    def has_target(self, i: int) -> bool:
+        return self.plan.names[i] in self.step.target
+
     def signal(self, i: int) -> Quantity:
-        return self.quantity(*self.symbols.neuron(i), self.step.output[self.plan.names[i]])
+        return self.quantity(
+            *self.symbols.neuron(i), self.step.output[self.plan.names[i]], self.when(i)
+        )
 
     def net(self, i: int) -> Quantity:
         letter, index = self.symbols.neuron(i)
         net = self.step.net_input[self.plan.names[i]]
         on_threshold = self.plan.activations[i].levels and abs(net) <= TIE.value
-        return self.quantity(letter, f"in,{index}", 0 if on_threshold else net)
+        return self.quantity(letter, f"in,{index}", 0 if on_threshold else net, self.when(i))
 
     def target(self, i: int) -> Quantity:
         target = self.step.target.get(self.plan.names[i], 0.0)
-        return self.quantity("t", self.symbols.neuron(i)[1], target)
+        return self.quantity("t", self.symbols.neuron(i)[1], target, self.when(i))
 
     def delta(self, i: int) -> Quantity:
-        return self.quantity("δ", self.tag(i), self.step.delta[self.plan.names[i]] or 0.0)
+        return self.quantity(
+            "δ", self.tag(i), self.step.delta[self.plan.names[i]] or 0.0, self.when(i)
+        )
 
     def weight(self, link: Link) -> Quantity:
         return self.quantity(*self.symbols.weight(link), self.step.before.value(link))

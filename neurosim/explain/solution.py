@@ -3,6 +3,7 @@
 import math
 import unicodedata
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from neurosim import checks
 from neurosim.drawing import text
 from neurosim.drawing.selection import DOTS, elided, links_of, neurons_at
-from neurosim.errors import TooLargeError
+from neurosim.errors import NotFoundError, TooLargeError
 from neurosim.explain.document import Document, Name, Prose, Section
 from neurosim.explain.terms import Line, Quantity
 from neurosim.explain.working import Working
@@ -31,17 +32,23 @@ def rule_name(rule: Rule) -> str:
 
 
 def weights_backwards(plan: Plan) -> Links:
-    """In the textbook's order: from the outputs back, and each neuron's bias first."""
+    """In the textbook's order: from the outputs back, and each neuron's bias first. Of those that
+    are tied, there is only the first."""
     links = plan.links[plan.links.receivers >= len(plan.inputs)]
     age = np.argsort(plan.declared)
-    return links[np.lexsort((age[links.receivers], -plan.depths[links.receivers]))]
+    links = links[np.lexsort((age[links.receivers], -plan.depths[links.receivers]))]
+    return (
+        links[np.sort(np.unique(links.parameters, return_index=True)[1])]
+        if plan.has_ties
+        else links
+    )
 
 
 def _settings(working: Working) -> Prose:
     """Those that the rule's formulas use, such as: Learning rate α = 0.5, momentum μ = 0.9."""
     learning, parts = working.learning, list[str | Name | Quantity]()
     formulas = [learning.correction, learning.change]
-    formulas += learning.output_deltas(working.plan.output_activations)
+    formulas += learning.output_deltas(working.plan.output_kinds)
     used = {name for formula in formulas for name in formula.shape.settings}
     for name, value in settings_of(learning.rule).items():
         if name in used:
@@ -63,14 +70,29 @@ def introduction(working: Working, neurons: Sequence[int]) -> list[Prose]:
     plan, settings = working.plan, _settings(working)
     first = "sender" if working.symbols.sender_first else "receiver"
     prose = [[*settings, f"A weight's first index is its {first}'s, and index 0 is the bias."]]
+    if plan.is_unrolled:
+        prose[0].append(" A number in brackets is a step of time.")
     meanings: Prose = []
-    for i in neurons:
-        signal = working.signal(i)
+    for name, i in {working.symbols.names[i]: i for i in neurons}.items():
+        signal = replace(working.signal(i), note="")
         own = not plan.activations[i].built_in
-        if plan.names[i].lower() != signal.symbol("text") or own:
-            meanings += ["; " if meanings else "Here ", signal, " is ", Name(plan.names[i])]
+        if name.lower() != signal.symbol("text") or own:
+            meanings += ["; " if meanings else "Here ", signal, " is ", Name(name)]
             meanings += [", with activation ", Name(plan.activations[i].name)] if own else []
     return [*prose, [*meanings, "."]] if meanings else prose
+
+
+def _links_about(step: Step, about: Any) -> set[Link]:
+    """With every use of a tied weight. After a step through time, a part of the network itself
+    stands for all its copies."""
+    plan = step.before.plan
+    try:
+        links = links_of(plan, about)
+    except NotFoundError:
+        links = links_of(step.own_plan, about)
+        return {use for link in links for use in plan.uses(link.parameter)}
+    tied = (plan.uses(link.parameter) for link in links if plan.has_ties and not link.is_bias)
+    return links.union(*tied)
 
 
 def solve(
@@ -83,7 +105,7 @@ def solve(
     neurons, links = set(range(plan.size)), None
     size = len(plan.connections) + plan.size
     if about is not None:
-        links = links_of(plan, about)
+        links = _links_about(step, about)
         neurons = neurons_at(links)
         size = sum(len(plan.incoming(i)) + int(plan.fan_out[i]) for i in neurons)
     if size > MAX_CONNECTIONS and not elide:
@@ -98,6 +120,11 @@ def solve(
     named = [i for i in plan.declared if i in neurons and (not elide or working.signal(i) in shown)]
     sections.insert(0, Section("", introduction(working, named)))
     return Document(f"One step of {rule_name(step.rule)}", sections, digits)
+
+
+def _a_joint_one(plan: Plan, layer: list[int]) -> int:
+    """Or any, if there is none."""
+    return max(layer, key=lambda i: plan.activations[i].is_joint)
 
 
 def outline(
@@ -119,17 +146,23 @@ def outline(
             sections.append(section)
 
     def of(layer: list[int]) -> str:
-        roles = {plan.roles[i] for i in layer}
+        roles, depth = {plan.roles[i] for i in layer}, plan.depths[layer[0]]
+        when = f" at step {plan.steps[layer[0]]}" if plan.is_unrolled else ""
         if roles == {"hidden"} and len(plan.layers) == 3:
-            return "the hidden layer"
-        last = roles == {"output"} and plan.depths[layer[0]] == len(plan.layers) - 1
-        return "the outputs" if last else f"layer {plan.depths[layer[0]]}"
+            return f"the hidden layer{when}"
+        last = roles == {"output"} and depth == len(plan.layers) - 1
+        return f"the outputs{when}" if last else f"layer {depth}{when}"
 
-    inputs, *layers = ([i for i in layer if i in neurons] for layer in plan.layers)
-    layers = [layer for layer in layers if layer]
+    inputs = [i for i in plan.declared if i in neurons and i in plan.inputs]
+    stages: dict[tuple[int, int], list[int]] = {}  # by step, and then by layer
+    for i in plan.declared:
+        if i in neurons and i in plan.computing:
+            step = (plan.steps[i] or 0) if plan.is_unrolled else 0
+            stages.setdefault((step, plan.depths[i]), []).append(i)
+    layers = [stages[key] for key in sorted(stages)]
     depths = elided(len(layers), most)
     skipped = Section(f"{len(layers) - 5:,} more layers", [["These are worked in the same way."]])
-    outputs = [i for i in plan.outputs if i in neurons]
+    outputs = [i for i in plan.outputs if i in neurons and working.has_target(i)]
 
     add("Inputs", inputs, lambda i: [working.given(i)])
     if working.learning.needs_targets:
@@ -139,11 +172,10 @@ def outline(
             sections.append(skipped)
             continue
         layer = layers[depth]
-        joint = any(plan.activations[i].is_joint for i in layer)
         names = {text.activation(a): a for a in (plan.activations[i] for i in layer) if a.built_in}
         kind = f" ({', '.join(names)})" if names else ""
         add(f"Net inputs of {of(layer)}", layer, working.net_input)
-        first = working.shared_by_activations() if joint else []
+        first = working.shared_by_activations(_a_joint_one(plan, layer))
         add(f"Activations of {of(layer)}{kind}", layer, working.activation, first)
     if links is None and working.learning.needs_targets:
         sections.append(Section("Error", lines=[*working.errors()]))
@@ -154,8 +186,7 @@ def outline(
             continue
         layer = [i for i in layers[depth] if working.learning.gives_a_delta_to(plan.roles[i])]
         if layer:
-            joint = any(plan.activations[i].is_joint for i in layer)
-            first = working.shared_by_deltas() if joint else []
+            first = working.shared_by_deltas(_a_joint_one(plan, layer))
             add(f"Deltas of {of(layer)}", layer, working.deltas, first)
     if working.learning.backpropagates:
         wanted = [i for i in inputs if i in asked]
@@ -163,7 +194,8 @@ def outline(
 
     weights: Sequence[Link] = weights_backwards(plan)
     if links is not None:
-        weights = [link for link in weights if link in links]
+        parameters = {link.parameter for link in links if link.receiver in plan.computing}
+        weights = [link for link in weights if link.parameter in parameters]
     add("Corrections", weights, working.correction)
     add("New weights", weights, working.update)
     return sections

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from neurosim import checks
 from neurosim.drawing.symbols import NOTATIONS
-from neurosim.errors import InvalidValueError, TooLargeError
+from neurosim.errors import InvalidValueError, TooLargeError, WiringError
 from neurosim.explain.document import Document, Grid, Section
 from neurosim.explain.solution import introduction, rule_name
 from neurosim.explain.terms import Quantity
@@ -67,7 +67,7 @@ def columns_for(network: Snapshot, about: NeuronLike | None) -> Columns:
     learners = plan.computing if about is None else outputs
     senders = {link.sender for i in learners for link in plan.incoming(i)}
     links = [link for i in learners for link in (*plan.incoming(i), plan.biases[i])]
-    links = [link for link in links if not network.is_frozen(link)]
+    links = list({link.parameter: link for link in links if not network.is_frozen(link)}.values())
     columns = Columns(sorted(senders - set(outputs)), outputs, links)
     if (count := len(columns.senders) + 3 * len(outputs) + 2 * len(links)) > MAX_COLUMNS:
         raise TooLargeError(
@@ -121,13 +121,21 @@ def train(
     checks.choice(look.notation, "notation", NOTATIONS)
     checks.whole(settings.epochs, "epochs", low=1)
     wiring.plan.check_runnable()
+    if wiring.plan.is_recurrent:
+        raise WiringError(
+            "a table has a row for each pattern, and with delays a pattern is a sequence: use "
+            "step(sequence, targets, rule).explain(), or make a table of unroll(steps)"
+        )
     columns = columns_for(wiring.snapshot(), look.about)
     before, tables = Checkpoint(wiring), list[TrainingTable]()
 
     def rehearse_and_tabulate() -> None:
         """The rehearsal finds how many epochs there will be."""
         run = Run(wiring, inputs, targets, rule, settings)
-        start, patterns = Checkpoint(wiring), list(zip(*run.examples, strict=True))
+        start, patterns = (
+            Checkpoint(wiring),
+            list(zip(run.examples.inputs, run.examples.targets, strict=True)),
+        )
         check_rows(1, len(patterns))
         settings.epochs = min(settings.epochs, MAX_ROWS // len(patterns) + 1)
         history = run.train()

@@ -15,9 +15,14 @@ from neurosim.formulas.activation import Activation
 from neurosim.formulas.formula import Formula
 from neurosim.model.coding import Scale
 from neurosim.model.plan import Link
+from neurosim.training.step import Step
 
 
 class Working(Quantities):
+    def __init__(self, step: Step, notation: str | None, most_terms: float) -> None:
+        super().__init__(step, notation, most_terms)
+        self._across: dict[tuple[Formula, int, str], tuple[Writer, list[Line]]] = {}
+
     def _writer(self, formula: Formula, given: Mapping[str, Piece], **values: float) -> Writer:
         """For one neuron or weight. `values` are those of any terms that are not quantities."""
         for name, piece in given.items():
@@ -25,36 +30,55 @@ class Working(Quantities):
                 values[name] = piece.value if isinstance(piece, Quantity) else piece
         return Writer(formula, values, lambda name, _: given[name])
 
-    def _across_outputs(self, formula: Formula, letter: str) -> tuple[Writer, list[Line]]:
-        """For all the outputs at once, with a line for each sum or maximum that they share."""
-        outputs, of = self.plan.outputs, {"t": self.target, "y": self.signal, "net": self.net}
+    def _across_outputs(
+        self, formula: Formula, outputs: list[int], letter: str
+    ) -> tuple[Writer, list[Line]]:
+        key = formula, outputs[0], letter
+        if key not in self._across:
+            self._across[key] = self._work_across(formula, outputs, letter)
+        return self._across[key]
+
+    def _work_across(
+        self, formula: Formula, outputs: list[int], letter: str
+    ) -> tuple[Writer, list[Line]]:
+        """For some outputs at once, with a line for each sum or maximum that they share."""
+        of, count = (
+            {"t": self.target, "y": self.signal, "net": self.net},
+            self.plan.output_kinds.at_a_step,
+        )
         used = formula.uses & of.keys()
         numbers = {name: np.array([of[name](i).value for i in outputs]) for name in used}
 
         def symbol(name: str, k: int) -> Piece:
-            return float(len(outputs)) if name == "outputs" else of[name](outputs[k])
+            return float(count) if name == "outputs" else of[name](outputs[k])
 
-        writer, lines = Writer(formula, {**numbers, "outputs": len(outputs)}, symbol), list[Line]()
+        writer, lines = Writer(formula, {**numbers, "outputs": count}, symbol), list[Line]()
         for place, (operation, (operand,)) in writer.reductions().items():
             if operation is op.SUM:
-                term = self._sum_over_outputs(writer, operand)
+                term = self._sum_over_outputs(writer, operand, len(outputs))
             else:
                 parts = [writer.write(operand, k)[0] for k in range(min(len(outputs), 9))]
                 term = Call("max", *filter(None, parts)) if all(parts) and len(parts) < 9 else None
             name = letter if operation is op.SUM else "M"
             earlier = sum(line.subject.letter == name for line in lines)
             index = f"{letter}{earlier + 1}" if earlier or (name, letter) == ("M", "C") else ""
-            subject = Quantity(name, index, writer.value(place), figures=6 if letter == "D" else 0)
+            subject = Quantity(
+                name,
+                index,
+                writer.value(place),
+                self.when(outputs[0]),
+                figures=6 if letter == "D" else 0,
+            )
             lines.append(Line(subject, term, "" if term else "over all the outputs"))
             writer.named[place] = subject
         return writer, lines
 
-    def _sum_over_outputs(self, writer: Writer, place: int) -> Term | None:
+    def _sum_over_outputs(self, writer: Writer, place: int, count: int) -> Term | None:
         if writer.write(place)[0] is None:
             return None
         return total(
             self.terms(
-                range(len(self.plan.outputs)),
+                range(count),
                 lambda k: writer.write(place, k)[0] or as_term(writer.value(place, k)),
                 lambda k: writer.value(place, k),
             )
@@ -88,8 +112,8 @@ class Working(Quantities):
     def activation(self, i: int) -> list[Line]:
         activation, net, y = self.plan.activations[i], self.net(i), self.signal(i)
         if activation.is_joint:
-            writer, _ = self._joint_activation
-            lines = writer.lines(y, writer.shape.results[0], self.plan.outputs.index(i))
+            writer, _ = self._joint_activation(self._group(i))
+            lines = writer.lines(y, writer.shape.results[0], self._group(i).index(i))
         elif activation.levels and activation.built_in:
             lines = [Line(y, Call("f", net), _threshold(activation, y.value))]
         else:
@@ -97,20 +121,25 @@ class Working(Quantities):
             lines = writer.lines(y, writer.shape.results[0])
         if scale := self._scale(i):
             center, spread = _scaling(scale)
-            answer = Quantity("answer", y.index, y.value * scale.spread + scale.center)
+            answer = Quantity("answer", y.index, y.value * scale.spread + scale.center, y.note)
             lines.append(Line(answer, y * spread + center))
         return lines
 
-    @cached_property
-    def _joint_activation(self) -> tuple[Writer, list[Line]]:
+    def _group(self, i: int) -> list[int]:
+        """The outputs that fire together with this one."""
+        return next(group for group in self.plan.joint_groups if i in group)
+
+    def _joint_activation(self, group: list[int]) -> tuple[Writer, list[Line]]:
         """Large net inputs would overflow a calculator too, so they get the stable form."""
         activation = self.plan.output_activations[0]
-        large = abs(max(self.net(i).value for i in self.plan.outputs)) > 20
-        return self._across_outputs(activation.value if large else activation.printed, "D")
+        large = abs(max(self.net(i).value for i in group)) > 20
+        return self._across_outputs(activation.value if large else activation.printed, group, "D")
 
-    def shared_by_activations(self) -> list[Line]:
+    def shared_by_activations(self, i: int) -> list[Line]:
         """What joint outputs work out together before they fire, such as softmax's sum."""
-        return self._joint_activation[1] if self.plan.joint else []
+        return (
+            self._joint_activation(self._group(i))[1] if self.plan.activations[i].is_joint else []
+        )
 
     # Backward
 
@@ -125,32 +154,38 @@ class Working(Quantities):
         def value(i: int) -> float:
             return (self.target(i).value - self.signal(i).value) ** 2
 
-        outputs, loss = self.plan.outputs, self.learning.loss
+        outputs, loss = list(filter(self.has_target, self.plan.outputs)), self.learning.loss
         error = self.quantity("E", "", sum(map(value, outputs)))
         lines = [Line(error, total(self.terms(outputs, squared, value)))]
         if loss and loss != "squared":
-            writer, _ = self._across_outputs(loss.formula_for(self.plan.output_activations[0]), "")
+            writer, _ = self._across_outputs(
+                loss.formula_for(self.plan.output_activations[0]), outputs, ""
+            )
             (place,) = writer.shape.results
             whole = Quantity("L", "", sum(writer.value(place, k) for k in range(len(outputs))))
-            lines.append(Line(whole, self._sum_over_outputs(writer, place)))
+            lines.append(Line(whole, self._sum_over_outputs(writer, place, len(outputs))))
         return lines
 
     @cached_property
     def _output_deltas(self) -> dict[int, Formula]:
-        formulas = self.learning.output_deltas(self.plan.output_activations)
-        return dict(zip(self.plan.outputs, formulas, strict=True))
+        formulas = self.learning.output_deltas(self.plan.output_kinds)
+        pairs = zip(self.plan.outputs, formulas, strict=True)
+        return {i: formula for i, formula in pairs if self.has_target(i)}
 
-    @cached_property
-    def _joint_deltas(self) -> tuple[Writer, list[Line]]:
-        return self._across_outputs(self._output_deltas[self.plan.outputs[0]], "C")
+    def _joint_deltas(self, i: int) -> tuple[Writer, list[Line]]:
+        return self._across_outputs(self._output_deltas[i], self._group(i), "C")
 
-    def shared_by_deltas(self) -> list[Line]:
+    def shared_by_deltas(self, i: int) -> list[Line]:
         """What the deltas of joint outputs have in common."""
-        return self._joint_deltas[1] if self.plan.joint else []
+        return (
+            self._joint_deltas(i)[1]
+            if self.plan.activations[i].is_joint and self.has_target(i)
+            else []
+        )
 
     def _slope(self, i: int) -> tuple[Piece, float, list[Line]]:
         """f'(net) as a factor, its value, and a line of its own unless it is a form in y."""
-        formula, net, y = self.plan.activations[i].slope, self.net(i), self.signal(i)
+        formula, net, y = self.plan.activations[i].own_slope, self.net(i), self.signal(i)
         writer = self._writer(formula, {"net": net, "y": y})
         (place,) = writer.shape.results
         value, (term, reasons) = writer.value(place), writer.write(place)
@@ -158,14 +193,16 @@ class Working(Quantities):
             return value, value, []
         if term and formula.uses == {"y"} and not reasons and len(formula.shape.steps) < 8:
             return term, value, []
-        slope = Quantity("f′", self.tag(i), value)
+        slope = Quantity("f′", self.tag(i), value, self.when(i))
         if term is None or formula.is_opaque:
             return slope, value, [Line(slope, remark="the slope at its net input")]
         return slope, value, writer.lines(slope, place)
 
     def arriving(self, i: int) -> list[Line]:
         """The sum of the weighted deltas that are sent back to a neuron."""
-        subject = Quantity("δ", f"in,{self.tag(i)}", self.step.delta_input[self.plan.names[i]])
+        subject = Quantity(
+            "δ", f"in,{self.tag(i)}", self.step.delta_input[self.plan.names[i]], self.when(i)
+        )
         terms = self.terms(
             self.plan.outgoing(i),
             lambda link: self.delta(link.receiver) * self.weight(link),
@@ -175,9 +212,9 @@ class Working(Quantities):
 
     def deltas(self, i: int) -> list[Line]:
         plan, delta = self.plan, self.delta(i)
-        if plan.activations[i].is_joint:
-            writer, _ = self._joint_deltas
-            return writer.lines(delta, writer.shape.results[0], plan.outputs.index(i))
+        if plan.activations[i].is_joint and self.has_target(i):
+            writer, _ = self._joint_deltas(i)
+            return writer.lines(delta, writer.shape.results[0], self._group(i).index(i))
         slope, slope_value, slope_lines = self._slope(i)
         own, lines, needs_slope = Line(delta), list[Line](), False
         if formula := self._output_deltas.get(i):
@@ -193,13 +230,32 @@ class Working(Quantities):
                     formula=total([*filter(None, [own.formula]), arriving.subject * slope])
                 )
         elif not formula:
-            return [Line(delta, remark="nothing is sent back to it")]
+            why = "it has no target" if plan.roles[i] == "output" else "nothing is sent back to it"
+            return [Line(delta, remark=why)]
         return [*slope_lines, *lines, own] if needs_slope else [*lines, own]
 
     # Update
 
     def _correction(self, link: Link) -> list[Line]:
-        """They end with the line for g."""
+        """They end with the line for g. For a tied weight, that is the sum over its uses."""
+        value = float(self.step.corrections[link.parameter])
+        g = Quantity("g", "".join(self.symbols.weight(link)), value, figures=5)
+        uses = list(self.plan.uses(link.parameter)) if self.plan.has_ties else [link]
+        if self.learning.outputs_only:
+            uses = [each for each in uses if self.has_target(each.receiver)] or uses
+        (place,) = self.learning.correction.shape.results
+        if len(uses) == 1:
+            return self._one_use(uses[0]).lines(g, place)
+        terms = self.terms(
+            uses,
+            lambda use: (
+                (writer := self._one_use(use)).write(place)[0] or as_term(writer.value(place))
+            ),
+            lambda use: self._one_use(use).value(place),
+        )
+        return [Line(g, total(terms), f"the sum over its {len(uses):,} uses")]
+
+    def _one_use(self, link: Link) -> Writer:
         i = link.receiver
         given: dict[str, Piece] = {
             "x": 1.0 if link.is_bias else self.signal(link.sender),
@@ -209,10 +265,7 @@ class Working(Quantities):
             "delta": self.delta(i),
             "is_bias": float(link.is_bias),
         }
-        writer = self._rule_writer(self.learning.correction, given)
-        value = float(self.step.corrections[link.parameter])
-        g = Quantity("g", "".join(self.symbols.weight(link)), value, figures=5)
-        return writer.lines(g, writer.shape.results[0])
+        return self._rule_writer(self.learning.correction, given)
 
     def _rule_writer(self, formula: Formula, given: Mapping[str, Piece], **values: float) -> Writer:
         writer = self._writer(formula, given, **values)
@@ -243,7 +296,7 @@ class Working(Quantities):
             if not is_last_change:
                 new.append((place, memory))
 
-        inline = g.formula if not (new or lines or g.reasons) else None
+        inline = g.formula if not (new or lines or g.reasons or g.remark) else None
         writer = self._rule_writer(formula, given | {"g": inline or g.subject}, g=g.subject.value)
         if not inline:
             lines.append(g)

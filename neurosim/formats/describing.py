@@ -3,7 +3,6 @@
 It is made of JSON's types. `docs/file-format.md` defines it, and `rebuilding.py` reads it.
 """
 
-import dataclasses
 import json
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -18,8 +17,8 @@ from neurosim.formulas.data import Record
 from neurosim.formulas.losses import Loss
 from neurosim.formulas.rule import Rule, name_of, settings_of
 from neurosim.formulas.rules import is_built_in
-from neurosim.model.graph import own_attributes
-from neurosim.model.neuron import Neuron
+from neurosim.model.graph import details, own_attributes
+from neurosim.model.neuron import Connection, Neuron
 from neurosim.model.plan import Plan, Snapshot
 from neurosim.model.wiring import Wiring
 
@@ -54,14 +53,26 @@ def describe(wiring: Wiring, keep: Callable[[Attributes], Attributes] = plain) -
         kept = keep(attributes) if attributes else None
         return {"attributes": kept} if kept else {}
 
+    def marks(part: Neuron | Connection) -> Record:
+        found = extras(own_attributes(part))
+        key = part.name if isinstance(part, Neuron) else (part.source.name, part.target.name)
+        if isinstance(part, Connection) and part.delay:
+            found["delay"] = part.delay
+        if key in ties:
+            found["tie"] = ties[key]
+        return found
+
     structure, (plan, state) = wiring.structure, wiring.snapshot()
+    ties = plan.tie_numbers
     names, wired = np.array(plan.names, dtype=object), plan.connections[plan.creation]
     columns = names[wired.senders], names[wired.receivers], state.values[wired.parameters]
     entries = list(zip(*(column.tolist() for column in columns), strict=True))
     for n in np.flatnonzero(state.frozen[wired.parameters]).tolist():
         entries[n] += ("frozen",)
     for n, connection in enumerate(structure.connections):
-        if (attributes := own_attributes(connection)) and (more := extras(attributes)):
+        if (ties or plan.is_recurrent or own_attributes(connection)) and (
+            more := marks(connection)
+        ):
             entries[n] += (more,)
     neurons = [structure.neurons[i] for i in plan.declared]
     own = {each.name: data.write_activation(each) for each in own_activations(wiring)}
@@ -70,7 +81,7 @@ def describe(wiring: Wiring, keep: Callable[[Attributes], Attributes] = plain) -
         "version": VERSION,
         **extras(wiring.graph.view.graph),
         **({"activations": own} if own else {}),
-        "neurons": [_neuron(each) | extras(own_attributes(each)) for each in neurons],
+        "neurons": [_neuron(each) | marks(each) for each in neurons],
         "connections": entries,
         **describe_training(wiring),
     }
@@ -82,9 +93,7 @@ def _neuron(neuron: Neuron) -> Record:
         record |= {"activation": str(neuron.activation), "bias": neuron.bias}
         if neuron.bias_frozen:
             record["bias_frozen"] = True
-    if neuron.coding:
-        record["coding"] = dataclasses.asdict(neuron.coding)
-    return record
+    return record | details(neuron)
 
 
 def own_activations(wiring: Wiring) -> list[Activation]:

@@ -46,6 +46,11 @@ def to_networkx(wiring: Wiring) -> "nx.DiGraph[str]":
         )
         for n, each in enumerate(structure.connections)
     )
+    for link in plan.connections[plan.connections.delayed]:
+        graph[plan.names[link.sender]][plan.names[link.receiver]]["delay"] = 1
+    for key, number in plan.tie_numbers.items():
+        if isinstance(key, tuple):
+            graph.edges[key]["tie"] = number
     return graph
 
 
@@ -63,15 +68,19 @@ def from_networkx(
     wiring.graph.view.graph.update(_others(graph.graph, (OURS, *DEFAULTS)))
 
     node_default = graph.graph.get("node_default", {})
-    nodes = [(node, {**node_default, **given}) for node, given in graph.nodes(data=True)]
+    nodes = [(node, node_default | given.copy()) for node, given in graph.nodes(data=True)]
+    records, tied_values = [], dict[object, float]()
     for node, given in sorted(nodes, key=lambda each: _place(_ours(each[1]).get("order"))):
         record = {"name": str(node), "role": given.get("role", _role_by_shape(graph, node))}
         if record["role"] != "input":
             record |= {"activation": str(default), "bias": wiring.small()}
-        rebuilding.add_neuron(wiring, _neuron(record, given, known), known)
+        records.append(_neuron(record, given, known))
+        if "tie" in given and "bias" in record and "bias" not in given:
+            records[-1]["bias"] = tied_values.setdefault(given["tie"], record["bias"])
+        rebuilding.add_neuron(wiring, records[-1], known)
 
     order = "order" if "connections" in training else OURS  # as format version 1 had it
-    places = _connect(wiring, graph, order)
+    places = _connect(wiring, graph, order, records)
     names, count = training.get("names", training.get("neurons")), len(places)
     as_it_went = names == [each.name for each in wiring.neurons] and places == list(range(count))
     if as_it_went and training.get("count", training.get("connections")) == count and seed is None:
@@ -82,16 +91,18 @@ def from_networkx(
 def _role_by_shape(graph: "nx.DiGraph[Any]", node: Hashable) -> str:
     if not graph.in_degree(node):
         return "input"
-    return "hidden" if graph.out_degree(node) else "output"
+    feeds_others = any(other != node for other in graph.successors(node))
+    return "hidden" if feeds_others else "output"
 
 
 def _neuron(record: Record, given: Given, known: rebuilding.Activations) -> Record:
     """The description of a node, whose attributes go before what `record` assumes."""
     ours, read = _ours(given), list(NEURON_KEYS)
     if record["role"] != "input":
-        record |= {key: given[key] for key in ("activation", "bias", "bias_frozen") if key in given}
-    if "coding" in ours:
-        record["coding"] = ours["coding"]
+        record |= {
+            key: given[key] for key in ("activation", "bias", "bias_frozen", "tie") if key in given
+        }
+    record |= {key: ours[key] for key in ("coding", "step", "cell") if key in ours}
     for name, definition in mapping(ours.get("activations", {}), "activations").items():
         if name in known.supplied:
             known.defined.setdefault(name, None)
@@ -110,7 +121,7 @@ def _neuron(record: Record, given: Given, known: rebuilding.Activations) -> Reco
     return record | {"attributes": _others(given, read)}
 
 
-def _connect(wiring: Wiring, graph: Any, order: str) -> list[float]:
+def _connect(wiring: Wiring, graph: Any, order: str, neurons: list[Record]) -> list[float]:
     """Make the connections in the order that they once had. Returns their places in it."""
     edge_default, reserved = graph.graph.get("edge_default", {}), {*CONNECTION_KEYS, OURS, order}
     fan_in = dict(graph.in_degree)
@@ -118,22 +129,22 @@ def _connect(wiring: Wiring, graph: Any, order: str) -> list[float]:
     for source, target, given in graph.edges(data=True):
         live = type(given) is EdgeAttributes
         place = by_age(given.owner) if live else _place(given.get(order))
-        edges.append((place, source, target, {**edge_default, **given}))
+        edges.append((place, source, target, edge_default | given.copy()))
     edges.sort(key=lambda edge: edge[0])
-    entries = []
+    entries, tied_values = [], dict[object, float]()
     for _, source, target, given in edges:
-        weight = given.get("weight")
-        entry = [
-            str(source),
-            str(target),
-            wiring.small(fan_in[target]) if weight is None else weight,
-        ]
+        if (weight := given.get("weight")) is None:
+            weight = wiring.small(fan_in[target])
+            weight = tied_values.setdefault(given["tie"], weight) if "tie" in given else weight
+        entry = [str(source), str(target), weight]
         if checks.flag(given.get("frozen", False), "frozen"):
             entry.append("frozen")
+        more = {key: given[key] for key in ("delay", "tie") if key in given}
         if not reserved.issuperset(given):
-            entry.append({"attributes": _others(given, reserved)})
-        entries.append(entry)
+            more["attributes"] = _others(given, reserved)
+        entries.append([*entry, more] if more else entry)
     rebuilding.add_connections(wiring, entries)
+    rebuilding.make_ties(wiring, neurons, entries)
     return [place for place, *_ in edges]
 
 

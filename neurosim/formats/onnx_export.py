@@ -111,6 +111,11 @@ def _give_outputs(graph: Nodes, outputs: str, coder: Coder) -> None:
 def export(network: Snapshot, path: FilePath, dtype: str) -> None:
     plan = network.plan
     plan.check_runnable()
+    if delayed := plan.connections[plan.connections.delayed]:
+        raise InvalidValueError(
+            f"ONNX export cannot hold the delay of {' -> '.join(plan.key(delayed[0]))}: "
+            "export unroll(steps) instead"
+        )
     if not plan.inputs:
         raise InvalidValueError("ONNX needs a network with at least one input")
     for activation in plan.distinct_activations:
@@ -124,10 +129,9 @@ def export(network: Snapshot, path: FilePath, dtype: str) -> None:
     numeric = _take_inputs(graph, signals, input_coder(plan))
     for block in blocks_of(plan):
         _add_block(graph, signals, network, block)
-    outputs = signals.of(plan.outputs)
-    if plan.joint:
-        outputs = graph.formula(plan.joint.value, outputs)
-    _give_outputs(graph, outputs, output_coder(plan))
+    for group in plan.joint_groups:
+        signals.keep(graph.formula(plan.activations[group[0]].value, signals.of(group)), group)
+    _give_outputs(graph, signals.of(plan.outputs), output_coder(plan))
 
     helper = graph.onnx.helper
     body = helper.make_graph(graph.nodes, "network", graph.inputs, graph.outputs, graph.constants)

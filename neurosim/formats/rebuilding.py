@@ -16,10 +16,11 @@ from neurosim.formulas.data import Record, listed, mapping, record
 from neurosim.formulas.learning import learning_of
 from neurosim.formulas.rule import Rule, SavedRule, fields_of
 from neurosim.formulas.rules import RULES, is_built_in
+from neurosim.model import ties
 from neurosim.model.coding import Category, Coding, Scale
 from neurosim.model.graph import CONNECTION_KEYS, NEURON_KEYS
 from neurosim.model.neuron import Neuron
-from neurosim.model.wiring import LETTERS, Wire, Wiring, check_size
+from neurosim.model.wiring import LETTERS, Wire, Wiring, check_size, checked_marks
 
 
 class Activations:
@@ -70,6 +71,7 @@ def rebuild(
     for neuron in neurons:
         add_neuron(wiring, neuron, known)
     add_connections(wiring, entries)
+    make_ties(wiring, neurons, entries)
     resume_training(wiring, whole, known, rule)
     return wiring
 
@@ -88,20 +90,27 @@ def add_neuron(wiring: Wiring, written: object, known: Activations) -> Neuron:
     given = record(written, "a neuron", ("name", "role"), mapping(written, "a neuron"))
     name = checks.name(given["name"], "a neuron's name")
     role = checks.choice(given["role"], f"the role of {name}", LETTERS)
-    required, optional = ["name", "role"], ["attributes"]
+    required, optional = ["name", "role"], ["attributes", "step", "cell"]
     if role != "input":
         required += ["activation", "bias"]
-        optional.append("bias_frozen")
+        optional += ["bias_frozen", "tie"]
     if role != "hidden":
         optional.append("coding")
     record(given, f"the neuron {name}", required, optional)
     coding = _coding(given["coding"], name) if "coding" in given else None
+    step = (
+        checks.whole(given["step"], f"the step of {name}", high=10**9) if "step" in given else None
+    )
     if role == "input":
-        neuron = wiring.add(role, name, coding=coding)
+        neuron = wiring.add(role, name, coding=coding, step=step)
     else:
         activation = known.find(given["activation"], name)
         bias = checks.number(given["bias"], f"the bias of {name}")
-        neuron = wiring.add(role, name, activation, bias, given.get("bias_frozen", False), coding)
+        neuron = wiring.add(
+            role, name, activation, bias, given.get("bias_frozen", False), coding, step
+        )
+    if "cell" in given:
+        neuron.cell = given["cell"]
     if "attributes" in given:
         _set_attributes(wiring.graph.nodes[name], given["attributes"], NEURON_KEYS, name)
     return neuron
@@ -132,25 +141,47 @@ def add_connections(wiring: Wiring, entries: Iterable[Any]) -> None:
 
     def wires() -> Iterator[Wire]:
         for entry in entries:
+            delayed = False
             match entry:
                 case [source, target, weight]:
                     frozen = False
                 case [source, target, weight, "frozen"]:
                     frozen = True
                 case [source, target, weight, *mark, dict(more)] if mark in ([], ["frozen"]):
-                    frozen = bool(mark)
+                    frozen, delayed = checked_marks(bool(mark), more.get("delay", 0))
                     extras[end(source).name, end(target).name] = more
                 case _:
                     raise FileFormatError(f"{reprlib.repr(entry)} is not [source, target, weight]")
             if not checks.is_finite_float(weight):
                 weight = checks.number(weight, f"the weight of {source} -> {target}")
-            yield end(source), end(target), weight, frozen
+            yield end(source), end(target), weight, frozen, delayed
 
     wiring.connect_each(wires())
     for (source, target), more in extras.items():
         what = f"{source} -> {target}"
-        attributes = record(more, what, (), ["attributes"]).get("attributes", {})
+        attributes = record(more, what, (), ["attributes", "delay", "tie"]).get("attributes", {})
         _set_attributes(wiring.graph.successors[source][target], attributes, CONNECTION_KEYS, what)
+
+
+def make_ties(wiring: Wiring, neurons: Iterable[Record], entries: Iterable[Any]) -> None:
+    """Of neurons and connections that have been added. Those with the same "tie" go together."""
+    marked = [(each["name"], each["tie"]) for each in neurons if "tie" in each]
+    marked += [
+        ((entry[0], entry[1]), entry[-1]["tie"])
+        for entry in entries
+        if len(entry) > 3 and isinstance(entry[-1], dict) and "tie" in entry[-1]
+    ]
+    groups: dict[int, list[ties.Owner]] = {}
+    for key, number in marked:
+        groups.setdefault(checks.whole(number, "a tie"), []).append(wiring.part(key))
+    for first, *others in groups.values():
+        kept = ties.parameter_of(first)
+        for other in others:
+            parameter = ties.parameter_of(other)
+            if (parameter.value, parameter.frozen) != (kept.value, kept.frozen):
+                raise FileFormatError(f"{first!r} and {other!r} are tied, but differ")
+        if others:
+            ties.tie(wiring, [first, *others])
 
 
 def resume_training(

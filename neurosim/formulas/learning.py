@@ -8,12 +8,21 @@ import inspect
 import numbers
 from dataclasses import FrozenInstanceError
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from neurosim.errors import InvalidTypeError, InvalidValueError
 from neurosim.formulas import operations as op
 from neurosim.formulas import tracing
 from neurosim.formulas.activation import Activation
-from neurosim.formulas.expression import Constant, Expression, Setting, Symbol, as_number, in_order
+from neurosim.formulas.expression import (
+    Applied,
+    Constant,
+    Expression,
+    Setting,
+    Symbol,
+    as_number,
+    in_order,
+)
 from neurosim.formulas.formula import Formula
 from neurosim.formulas.losses import Loss, LossLike, find_loss
 from neurosim.formulas.rule import Rule, SavedRule, name_of, settings_of
@@ -23,6 +32,16 @@ CORRECTION = ("x", "y", "t", "w", "delta", "is_bias")
 CHANGE = ("g", "w", "n", "is_bias")  # and then each memory
 OUTPUT_DELTA = ("t", "y", "net", "slope")
 USUAL_CORRECTION = Formula.of(CORRECTION, Symbol("delta") * Symbol("x"))
+
+
+class Outputs(NamedTuple):
+    activations: tuple[Activation, ...]
+    at_a_step: int  # how many there are, which a loss may ask
+
+
+def _if_targeted(value: Expression) -> Expression:
+    t = Symbol("t")
+    return Applied(op.WHERE, t == t, value, 0)  # only a NaN is not equal to itself
 
 
 class Memory:
@@ -74,7 +93,8 @@ class Learning:
             factor = _factor_of_x(self.correction.expression())
             if factor is not None:
                 self._local_delta, self.correction = factor, USUAL_CORRECTION
-        self._last_output_deltas: tuple[tuple[Activation, ...], list[Formula]] = (), []
+        self._last_output_deltas: tuple[Outputs | None, list[Formula]] = None, []
+        self.has_gaps = False
 
     @property
     def backpropagates(self) -> bool:
@@ -87,25 +107,36 @@ class Learning:
     def is_delta_times_x(self) -> bool:
         return self.correction == USUAL_CORRECTION
 
-    def output_deltas(self, activations: tuple[Activation, ...]) -> list[Formula]:
-        """For outputs with these activations, each one's own delta, from OUTPUT_DELTA."""
+    def output_deltas(self, outputs: Outputs) -> list[Formula]:
+        """Each output's own delta, from the arguments in OUTPUT_DELTA."""
         known, formulas = self._last_output_deltas
-        if known is not activations and known != activations:
-            count = len(activations)
+        if known is not outputs and known != outputs:
+            activations, count = outputs
             distinct = {
                 each: self._output_delta(each, count) for each in dict.fromkeys(activations)
             }
             formulas = [distinct[each] for each in activations]
-            self._last_output_deltas = activations, formulas
+            self._last_output_deltas = outputs, formulas
         return formulas
 
     def _output_delta(self, activation: Activation, outputs: int) -> Formula:
         delta = self.loss.delta(activation) if self.loss else self._local_delta
-        general = Formula.of([*OUTPUT_DELTA, "outputs"], delta)
+        general = Formula.of(
+            [*OUTPUT_DELTA, "outputs"], _if_targeted(delta) if self.has_gaps else delta
+        )
         return Formula.of(OUTPUT_DELTA, general.expression(outputs=Setting("outputs", outputs)))
 
+    @cached_property
+    def with_gaps(self) -> Learning:
+        """The same, for sequences: at a step whose targets are NaN, there is nothing to learn."""
+        other = copy.copy(self)
+        other.has_gaps = True
+        if "t" in self.correction.uses:
+            other.correction = Formula.of(CORRECTION, _if_targeted(self.correction.expression()))
+        return other
+
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_last_output_deltas": ((), [])}
+        return vars(self) | {"_last_output_deltas": (None, [])}
 
 
 def learning_of(rule: Rule) -> Learning:

@@ -6,7 +6,8 @@ graph can be run again after it was interrupted.
 
 import dataclasses
 import json
-from collections.abc import Callable, Iterator, MutableMapping
+from abc import abstractmethod
+from collections.abc import Iterator, MutableMapping
 from typing import Any, Generic, NoReturn, TypeVar
 
 import networkx as nx
@@ -14,12 +15,16 @@ import networkx as nx
 from neurosim.errors import WiringError
 from neurosim.formulas import data
 from neurosim.model.neuron import Connection, Neuron
+from neurosim.model.plan import Plan
 
 Owner = TypeVar("Owner", Neuron, Connection)
 
 OURS = "neurosim"  # the attribute that holds, as JSON, what has no plain attribute of its own
-NEURON_KEYS = ("role", "activation", "bias", "bias_frozen", OURS)
-CONNECTION_KEYS = ("weight", "frozen")
+
+# "delay" and "tie" are there only where they apply. Parts that are tied have the same number.
+NEURON_KEYS = ("role", "activation", "bias", "bias_frozen", "tie", OURS)
+CONNECTION_KEYS = ("weight", "frozen", "delay", "tie")
+FIXED = ("role", "delay", "tie", OURS)
 _MUTATORS = (
     *("add_node", "add_nodes_from", "remove_node", "remove_nodes_from", "clear", "update"),
     *("add_edge", "add_edges_from", "add_weighted_edges_from"),
@@ -34,42 +39,56 @@ def _refuse(*args: object, **kwargs: object) -> NoReturn:
     )
 
 
+class Places:
+    """What the attributes tell of the network as a whole."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.order = {plan.names[i]: place for place, i in enumerate(plan.declared)}
+        self.ties = plan.tie_numbers
+
+
 class Attributes(MutableMapping[str, Any], Generic[Owner]):
     """What networkx sees of a neuron or a connection: its own attributes, then the user's."""
 
     __slots__ = ("owner",)
-    built_in: tuple[str, ...]
+    reserved: tuple[str, ...]
 
     def __init__(self, owner: Owner) -> None:
         self.owner: Owner = owner
 
+    @abstractmethod
+    def _built_in(self, key: str) -> object:
+        """None, where it does not apply."""
+
     def __getitem__(self, key: str) -> Any:
-        if key in self.built_in:
-            return getattr(self.owner, key)
-        return own_attributes(self.owner)[key]
+        if key not in self.reserved:
+            return own_attributes(self.owner)[key]
+        if (value := self._built_in(key)) is None:
+            raise KeyError(key)
+        return value
 
     def __setitem__(self, key: str, value: Any) -> None:
-        if key in ("role", OURS) and key in self.built_in:
-            if value != self[key]:
-                _refuse()
-        elif key in self.built_in:
-            setattr(self.owner, key, value)
-        else:
+        if key not in self.reserved:
             self.owner._attributes = own_attributes(self.owner) | {key: value}
+        elif key not in FIXED:
+            setattr(self.owner, key, value)
+        elif value != self._built_in(key):
+            _refuse()
 
     def __delitem__(self, key: str) -> None:
-        if key in self.built_in:
+        if key in self.reserved:
             _refuse()
         del own_attributes(self.owner)[key]
 
     def __iter__(self) -> Iterator[str]:
-        return iter((*self.built_in, *own_attributes(self.owner)))
+        return iter(self.copy())
 
     def __len__(self) -> int:
-        return len(self.built_in) + len(own_attributes(self.owner))
+        return len(self.copy())
 
     def copy(self) -> dict[str, Any]:
-        return dict(self)
+        values = {key: self._built_in(key) for key in self.reserved}
+        return {key: v for key, v in values.items() if v is not None} | own_attributes(self.owner)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (self.copy(),)
@@ -78,32 +97,54 @@ class Attributes(MutableMapping[str, Any], Generic[Owner]):
         return repr(self.copy())
 
 
+def _places(neuron: Neuron) -> Places:
+    neuron._check_not_removed()
+    return neuron._home.derived(Places)
+
+
 class EdgeAttributes(Attributes[Connection]):
     __slots__ = ()
-    built_in = CONNECTION_KEYS
+    reserved = CONNECTION_KEYS
+
+    def _built_in(self, key: str) -> object:
+        connection = self.owner
+        if key == "delay":
+            return connection.delay or None
+        if key != "tie":
+            return getattr(connection, key)
+        if connection._weight not in connection._weight.storage.shared:
+            return None
+        return _places(connection.source).ties.get((connection.source.name, connection.target.name))
 
 
 class NodeAttributes(Attributes[Neuron]):
     """These say all about a neuron, so that any copy of the graph is still the same network."""
 
-    __slots__ = ("place_of",)
-    built_in = NEURON_KEYS
+    __slots__ = ()
+    reserved = NEURON_KEYS
 
-    def __init__(self, owner: Neuron, place_of: Callable[[Neuron], int]) -> None:
-        self.owner, self.place_of = owner, place_of
-
-    def __getitem__(self, key: str) -> Any:
+    def _built_in(self, key: str) -> object:
         neuron = self.owner
         if key == "activation":
             return str(neuron.activation)
+        if key == "tie":
+            return _places(neuron).ties.get(neuron.name)
         if key != OURS:
-            return super().__getitem__(key)
-        more: data.Record = {"order": self.place_of(neuron)}
-        if neuron.coding:
-            more["coding"] = dataclasses.asdict(neuron.coding)
+            return getattr(neuron, key)
+        more: data.Record = {"order": _places(neuron).order[neuron.name], **details(neuron)}
         if not neuron.activation.built_in:
             more["activations"] = {neuron.activation.name: data.write_activation(neuron.activation)}
         return json.dumps(more)
+
+
+def details(neuron: Neuron) -> data.Record:
+    """What only some neurons have, in JSON's types."""
+    found = {
+        "coding": dataclasses.asdict(neuron.coding) if neuron.coding else None,
+        "step": neuron.step,
+        "cell": list(neuron.cell) if neuron.cell else None,
+    }
+    return {key: value for key, value in found.items() if value is not None}
 
 
 def own_attributes(part: Neuron | Connection) -> dict[str, Any]:
@@ -114,9 +155,8 @@ def own_attributes(part: Neuron | Connection) -> dict[str, Any]:
 class Graph:
     """The only writer of a `DiGraph` whose own methods for changing it are switched off."""
 
-    def __init__(self, place_of: Callable[[Neuron], int]) -> None:
+    def __init__(self) -> None:
         self.view: nx.DiGraph[str] = nx.DiGraph()
-        self.place_of = place_of
         inside = vars(self.view)
         self.nodes: dict[str, NodeAttributes] = inside["_node"]
         self.successors: dict[str, dict[str, EdgeAttributes]] = inside["_succ"]
@@ -142,7 +182,7 @@ class Graph:
     def add_neuron(self, neuron: Neuron) -> None:
         neuron._receivers = self.successors[neuron._name] = {}
         neuron._senders = self.predecessors[neuron._name] = {}
-        self.nodes[neuron._name] = NodeAttributes(neuron, self.place_of)
+        self.nodes[neuron._name] = NodeAttributes(neuron)
 
     def add_connection(self, connection: Connection) -> None:
         source, target = connection._source._name, connection._target._name
@@ -160,9 +200,9 @@ class Graph:
         self.predecessors.get(target, {}).pop(source, None)
 
     def rename(self, neuron: Neuron, old: str, new: str) -> None:
-        tables: list[dict[str, Any]] = [self.nodes, self.successors, self.predecessors]
-        tables += [self.predecessors[name] for name in neuron._receivers]
-        tables += [self.successors[name] for name in neuron._senders]
+        tables: list[Any] = [self.nodes, self.successors, self.predecessors]
+        tables += [edge.owner._target._senders for edge in neuron._receivers.values()]
+        tables += [edge.owner._source._receivers for edge in neuron._senders.values()]
         for table in tables:
             if old in table:
                 table[new] = table[old]

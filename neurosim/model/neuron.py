@@ -5,14 +5,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from operator import attrgetter
-from typing import Any, Literal, Protocol, TypeAlias, final
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar, final
 
 import numpy as np
 
 from neurosim import checks
-from neurosim.errors import StateError, WiringError
+from neurosim.errors import InvalidValueError, StateError, WiringError
 from neurosim.formulas import activations
 from neurosim.formulas.activation import Activation
 from neurosim.formulas.activations import ActivationLike
@@ -20,7 +20,9 @@ from neurosim.formulas.formula import Formula
 from neurosim.model.coding import Coding
 from neurosim.model.storage import Parameter
 
+T = TypeVar("T")
 Role: TypeAlias = Literal["input", "hidden", "output"]
+Cell: TypeAlias = tuple[int, ...]  # a channel, then a place along one or two dimensions
 by_age = attrgetter("_serial")  # sorts neurons, or connections, in order of creation
 
 
@@ -30,6 +32,7 @@ class Home(Protocol):
     def holds(self, neuron: Neuron) -> bool: ...
     def rename(self, neuron: Neuron, name: str) -> None: ...
     def note_rewiring(self) -> None: ...
+    def derived(self, make: Callable[..., T]) -> T: ...
 
 
 class Edge(Protocol):
@@ -44,12 +47,13 @@ class Neuron:
     """Adds up the messages that reach it, and fires when the last one has arrived.
 
     After `forward` it holds its `net_input` and `output`, and after `backward` its `delta`. Each
-    is None until then. During a pass, `waiting` counts the messages still to come.
+    is None until then. During a pass, `waiting` counts the messages still to come. A delayed
+    connection carries its `earlier_output`, from the last `forward`.
     """
 
     __slots__ = (
-        *("net_input", "output", "own_delta", "delta_input", "delta", "waiting"),
-        *("_name", "_role", "_activation", "_coding", "_bias", "_attributes"),
+        *("net_input", "output", "earlier_output", "own_delta", "delta_input", "delta", "waiting"),
+        *("_name", "_role", "_activation", "_coding", "_bias", "_step", "_cell", "_attributes"),
         *("_home", "_serial", "_rank", "_senders", "_receivers", "_ready"),
     )
 
@@ -62,15 +66,18 @@ class Neuron:
         activation: Activation,
         bias: Parameter,
         coding: Coding | None,
+        step: int | None,
     ) -> None:
         self._home, self._serial, self._name, self._role = home, serial, name, role
         self._activation, self._bias, self._coding = activation, bias, coding
         self._rank: float = serial
+        self._step = step
+        self._cell: Cell | None = None
         self._attributes: dict[str, Any] | None = None  # the user's own, in the graph
         self._senders: Mapping[str, Edge] = {}  # these two become the graph's own adjacency
         self._receivers: Mapping[str, Edge] = {}
         self.net_input = self.output = self.delta_input = self.delta = _UNKNOWN
-        self.own_delta = 0.0
+        self.own_delta = self.earlier_output = 0.0
         self.waiting = 0
         self._ready: list[Neuron]  # where it queues during a pass, once it has something to send
 
@@ -98,6 +105,9 @@ class Neuron:
         if not f.is_joint:
             self.output = f.on_floats(self.net_input)
             self._ready.append(self)
+
+    def remember_output(self) -> None:
+        self.earlier_output = self.output
 
     # Backward
 
@@ -148,6 +158,26 @@ class Neuron:
     def coding(self) -> Coding | None:
         """How an input or output stands for a column of the user's table, if it does."""
         return self._coding
+
+    @property
+    def step(self) -> int | None:
+        """In an unrolled network, the step that it belongs to."""
+        return self._step
+
+    @property
+    def cell(self) -> Cell | None:
+        """Its place in a grid, for pictures: (channel, place) or (channel, row, column)."""
+        return self._cell
+
+    @cell.setter
+    def cell(self, cell: Sequence[int] | None) -> None:
+        self._check_not_removed()
+        what = f"the cell of {self._name}"
+        if cell is not None and not (isinstance(cell, tuple | list) and len(cell) in (2, 3)):
+            raise InvalidValueError(f"{what} must be (channel, place) or (channel, row, column)")
+        checked = None if cell is None else tuple(checks.whole(n, what, high=10**6) for n in cell)
+        self._home.note_rewiring()
+        self._cell = checked
 
     @property
     def incoming(self) -> tuple[Connection, ...]:
@@ -242,16 +272,25 @@ def take_targets_together(outputs: Sequence[Neuron], t: Sequence[float], formula
 class Connection:
     """Weights whatever it carries: a signal to its target, or a delta back to its source."""
 
-    __slots__ = ("_attributes", "_serial", "_source", "_target", "_weight")
+    __slots__ = ("_attributes", "_delayed", "_serial", "_source", "_target", "_weight")
 
-    def __init__(self, serial: int, source: Neuron, target: Neuron, weight: Parameter) -> None:
+    def __init__(
+        self, serial: int, source: Neuron, target: Neuron, weight: Parameter, delayed: bool
+    ) -> None:
         self._serial, self._source, self._target, self._weight = serial, source, target, weight
+        self._delayed = delayed
         self._attributes: dict[str, Any] | None = None
 
     def carry_signal(self) -> float:
         """Deliver weight * output to the target."""
         weight = self._weight  # read in place, since `value` would cost a call for each message
         signal = weight.storage.values[weight.slot] * self._source.output
+        self._target.receive_signal(signal)
+        return signal
+
+    def carry_earlier_signal(self) -> float:
+        """A delayed connection delivers what its source emitted a step ago."""
+        signal = self._weight.value * self._source.earlier_output
         self._target.receive_signal(signal)
         return signal
 
@@ -271,6 +310,11 @@ class Connection:
     def target(self) -> Neuron:
         """The neuron to which it carries that signal."""
         return self._target
+
+    @property
+    def delay(self) -> int:
+        """1 if it takes a step of time, and else 0."""
+        return int(self._delayed)
 
     @property
     def weight(self) -> float:
@@ -309,7 +353,7 @@ class Connection:
     def __repr__(self) -> str:
         if self._is_removed():
             return f"Connection({self._arrow}, removed)"
-        mark = ", frozen" if self.frozen else ""
+        mark = (", delay=1" if self._delayed else "") + (", frozen" if self.frozen else "")
         return f"Connection({self._arrow}, weight={self.weight:g}{mark})"
 
 

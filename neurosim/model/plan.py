@@ -18,8 +18,9 @@ from neurosim import checks
 from neurosim.arrays import Bools, Floats, Ints, Selector, ints, selector
 from neurosim.errors import NotFoundError, WiringError
 from neurosim.formulas.activation import Activation
+from neurosim.formulas.learning import Outputs
 from neurosim.model.coding import Coding
-from neurosim.model.neuron import Connection, Neuron, Role
+from neurosim.model.neuron import Cell, Connection, Neuron, Role
 from neurosim.model.storage import State
 
 Key: TypeAlias = str | tuple[str, str]  # a neuron and its bias, or a connection and its weight
@@ -36,6 +37,7 @@ class Link(NamedTuple):
     sender: int
     receiver: int
     parameter: int
+    delayed: bool
 
     @property
     def is_bias(self) -> bool:
@@ -43,10 +45,15 @@ class Link(NamedTuple):
 
 
 class Links(Sequence[Link]):
-    """Many links, as three arrays."""
+    """Many links, as arrays."""
 
-    def __init__(self, senders: Ints, receivers: Ints, parameters: Ints) -> None:
+    def __init__(self, senders: Ints, receivers: Ints, parameters: Ints, delayed: Bools) -> None:
         self.senders, self.receivers, self.parameters = senders, receivers, parameters
+        self.delayed = delayed
+
+    @property
+    def _columns(self) -> tuple[np.ndarray, ...]:
+        return self.senders, self.receivers, self.parameters, self.delayed
 
     @overload
     def __getitem__(self, which: int) -> Link: ...
@@ -54,13 +61,11 @@ class Links(Sequence[Link]):
     def __getitem__(self, which: slice | Ints | Bools) -> Links: ...
     def __getitem__(self, which: int | slice | Ints | Bools) -> Link | Links:
         if isinstance(which, slice | np.ndarray):
-            return Links(self.senders[which], self.receivers[which], self.parameters[which])
-        return Link(
-            int(self.senders[which]), int(self.receivers[which]), int(self.parameters[which])
-        )
+            return Links(*(column[which] for column in self._columns))
+        return Link(*(column.item(which) for column in self._columns))
 
     def __iter__(self) -> Iterator[Link]:
-        return map(Link, self.senders.tolist(), self.receivers.tolist(), self.parameters.tolist())
+        return map(Link, *(column.tolist() for column in self._columns))
 
     def __len__(self) -> int:
         return len(self.senders)
@@ -89,10 +94,13 @@ class Plan:
     roles: list[Role]
     activations: list[Activation]
     codings: list[Coding | None]
-    generations: list[int]  # 0 for an input, else one more than the latest sender's
+    generations: list[int]  # 0 for an input, else one more than the latest undelayed sender's
     declared: list[int]  # the neurons in order of creation
+    steps: list[int | None]  # in an unrolled network
+    cells: list[Cell | None]
     links: Links  # each neuron's bias, and then the connections by receiver and sender
     creation: Ints  # the places of the connections, in order of creation
+    parameter_count: int
 
     # Neurons
 
@@ -128,12 +136,34 @@ class Plan:
     @cached_property
     def output_groups(self) -> list[tuple[Activation, Selector]]:
         """Each activation of the outputs, with the places among the outputs that have it."""
+        if self.joint_groups:
+            place = {i: k for k, i in enumerate(self.outputs)}
+            return [
+                (self.activations[g[0]], selector([place[i] for i in g])) for g in self.joint_groups
+            ]
         return grouped(self.output_activations)
+
+    @cached_property
+    def outputs_by_step(self) -> list[list[int]]:
+        """Unless the network is unrolled, they are all in one list."""
+        groups: dict[int | None, list[int]] = {}
+        for i in self.outputs:
+            groups.setdefault(self.steps[i], []).append(i)
+        return list(groups.values())
+
+    @cached_property
+    def output_kinds(self) -> Outputs:
+        return Outputs(self.output_activations, len(self.outputs_by_step[0]))
+
+    @cached_property
+    def joint_groups(self) -> list[list[int]]:
+        """The outputs that fire together."""
+        return self.outputs_by_step if self.joint else []
 
     @cached_property
     def joint(self) -> Activation | None:
         """The outputs' activation, if they depend on each other through it, as under softmax."""
-        return next((each for each, _ in self.output_groups if each.is_joint), None)
+        return next((each for each in self.distinct_output_activations if each.is_joint), None)
 
     @cached_property
     def distinct_activations(self) -> dict[Activation, int]:
@@ -171,6 +201,15 @@ class Plan:
         return self.links[self.size :]
 
     @cached_property
+    def is_recurrent(self) -> bool:
+        """Whether any connection is delayed, so that a pattern is a sequence."""
+        return bool(self.links.delayed.any())
+
+    @cached_property
+    def is_unrolled(self) -> bool:
+        return bool(self.steps) and None not in self.steps
+
+    @cached_property
     def starts(self) -> Ints:
         """Where the connections into each neuron start, and lastly where they all end."""
         return np.searchsorted(self.connections.receivers, np.arange(self.size + 1))
@@ -200,8 +239,38 @@ class Plan:
     # Parameters
 
     @cached_property
-    def parameter_count(self) -> int:
-        return int(self.links.parameters.max(initial=-1)) + 1
+    def use_counts(self) -> Ints:
+        """How many links each parameter has. One with several is tied."""
+        return np.bincount(
+            self.links.parameters[len(self.inputs) :], minlength=self.parameter_count
+        )
+
+    @cached_property
+    def has_ties(self) -> bool:
+        return bool(self.use_counts.max(initial=0) > 1)
+
+    def uses(self, parameter: int) -> Links:
+        """The links that share a parameter, by receiver."""
+        places, starts = self._by_parameter
+        return self.links[places[starts[parameter] : starts[parameter + 1]]]
+
+    @cached_property
+    def _by_parameter(self) -> tuple[Ints, Ints]:
+        places = np.argsort(self.links.parameters[len(self.inputs) :], kind="stable")
+        return len(self.inputs) + places, np.append(0, self.use_counts.cumsum())
+
+    @cached_property
+    def tie_numbers(self) -> dict[Key, int]:
+        """For each weight or bias that is tied, a number from 1 that it shares with the others."""
+        if not self.has_ties:
+            return {}
+        numbers: dict[int, int] = {}
+        tied = {key: p for key, p in self.keys.items() if self.use_counts[p] > 1}
+        return {key: numbers.setdefault(p, len(numbers) + 1) for key, p in tied.items()}
+
+    @cached_property
+    def _is_a_parameter_to_each_link(self) -> bool:
+        return np.array_equal(self.links.parameters, np.arange(self.parameter_count))
 
     @cached_property
     def is_bias(self) -> Bools:
@@ -222,8 +291,12 @@ class Plan:
         return keys
 
     def by_parameter(self, by_link: Floats) -> Floats:
-        """For each parameter, the value of its link."""
-        return by_link
+        """For each parameter, the sum over its links. An input has no bias to count."""
+        if self._is_a_parameter_to_each_link:
+            return by_link
+        counted = slice(len(self.inputs), None)
+        sums = np.bincount(self.links.parameters[counted], by_link[counted], self.parameter_count)
+        return sums.astype(float, copy=False)
 
     def by_key(self, by_parameter: Floats) -> dict[Key, float]:
         values = by_parameter.tolist()
@@ -265,15 +338,35 @@ class Plan:
     @cached_property
     def depths(self) -> Ints:
         """Each neuron's layer, as a reader would see it. It is the generation, except that
-        outputs which feed nothing come last, and a neuron with no inputs sits by its receivers."""
-        depths = ints(self.generations)
-        final = [i for i in self.outputs if not self.fan_out[i]]
-        last = np.delete(depths, final).max(initial=0) + 1
-        depths[final] = last
+        outputs which feed nothing come last, and a neuron with no inputs sits by its receivers.
+        In an unrolled network it is the layer within the neuron's own step."""
+        wired = self.connections
+        if self.is_unrolled:
+            steps = ints([step or 0 for step in self.steps])
+            wired = wired[steps[wired.senders] == steps[wired.receivers]]
+            depths = self._generations_by(wired)
+        else:
+            wired, depths = wired[~wired.delayed], ints(self.generations)
+        feeds = np.bincount(wired.senders, minlength=self.size) > 0
+        final = [i for i in self.outputs if not feeds[i]]
+        depths[final] = np.delete(depths, final).max(initial=0) + 1
         for i in self.computing:
-            if not self.fan_in[i] and self.fan_out[i]:
-                depths[i] = depths[self.outgoing(i).receivers].min() - 1
+            if not self.fan_in[i] and feeds[i]:
+                outgoing = self.outgoing(i)
+                depths[i] = max(0, depths[outgoing.receivers[~outgoing.delayed]].min() - 1)
+        if self.is_unrolled:  # what a neuron starts from lies beside it
+            for i in np.flatnonzero(steps == 0).tolist():
+                depths[i] = depths[self.index.get(self.names[i].removesuffix("0") + "1", i)]
         return depths
+
+    def _generations_by(self, connections: Links) -> Ints:
+        """As if there were only these."""
+        generations = [0 if role == "input" else 1 for role in self.roles]
+        for link in connections:
+            generations[link.receiver] = max(
+                generations[link.receiver], generations[link.sender] + 1
+            )
+        return ints(generations)
 
     @cached_property
     def layers(self) -> list[list[int]]:
@@ -300,10 +393,11 @@ class Plan:
             return "the network has no outputs: add one with add_output()"
         if self.joint is None:
             return None
+        for first, *others in self.joint_groups:
+            if not others:
+                return f"{self.names[first]} is the only output, so use sigmoid, not {self.joint}"
         for i in self.outputs:
             name = self.names[i]
-            if len(self.outputs) < 2:
-                return f"{name} is the only output, so use sigmoid, not {self.joint}"
             if self.activations[i] != self.joint:
                 return f"{self.joint} covers all the outputs, but {name} lacks it"
             if self.fan_out[i]:

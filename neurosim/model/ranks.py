@@ -1,4 +1,4 @@
-"""Keeps the wiring acyclic, in close to linear time whatever the order of wiring.
+"""Keeps the wiring acyclic but for delays, in close to linear time whatever the order of wiring.
 
 Asking networkx for a path at every `connect` would be quadratic. So every neuron has a rank, and
 every connection runs from a lower rank to a higher one. A new connection that does so needs no
@@ -31,6 +31,8 @@ class _Search:
         waiting, forward = list(self.found), self.sign > 0
         for neuron in waiting:
             for edge in (neuron._receivers if forward else neuron._senders).values():
+                if edge.owner._delayed:  # it runs to the next step, so it closes no cycle
+                    continue
                 other = edge.owner._target if forward else edge.owner._source
                 if self.sign * other._rank > self.floor:
                     self.ceiling = min(self.ceiling, self.sign * other._rank)
@@ -56,13 +58,23 @@ def put_in_order(source: Neuron, target: Neuron, graph: Graph) -> None:
         while search.goal not in search.found and next(steps, False):
             search, steps, other, other_steps = other, other_steps, search, steps
         if search.goal in search.found:
-            cycle = [*nx.shortest_path(graph.view, target.name, source.name), target.name]
+            cycle = [*_path(graph, target, source), target.name]
             shown = cycle if len(cycle) <= 12 else [*cycle[:6], "...", *cycle[-5:]]
             raise WiringError(
                 f"cannot connect {source.name} -> {target.name}: "
-                f"it would close the cycle {' -> '.join(shown)}"
+                f"it would close the cycle {' -> '.join(shown)}, and every cycle needs a "
+                "connection with delay=1"
             )
         _assign(search.new_ranks() or _spread_out(graph))
+
+
+def _path(graph: Graph, start: Neuron, end: Neuron) -> list[str]:
+    def is_immediate(source: str, target: str) -> bool:
+        return not graph.successors[source][target].owner.delay
+
+    immediate = nx.subgraph_view(graph.view, filter_edge=is_immediate)
+    path: list[str] = nx.shortest_path(immediate, start.name, end.name)
+    return path
 
 
 def _spread_out(graph: Graph) -> dict[Neuron, float]:

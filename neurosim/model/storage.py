@@ -68,6 +68,7 @@ class Storage:
         self.values = array("d")
         self.frozen = bytearray()
         self.memory: dict[str, Floats] = {}  # these stop short of slots made since training
+        self.shared: set[Parameter] = set()  # those that have ever been tied
         self.freed = 0  # how many slots have been given up
         self.steps = 0
         self.rule: Rule | None = None

@@ -19,9 +19,9 @@ class Structure:
 
     def __init__(self, graph: Graph, storage: Storage) -> None:
         declared = sorted((node.owner for node in graph.nodes.values()), key=by_age)
-        generation = _generations(declared)
-        self.neurons = sorted(declared, key=generation.__getitem__)
         self.connections: list[Connection] = sorted(graph.connections(), key=by_age)
+        generation = _generations(declared, any(each._delayed for each in self.connections))
+        self.neurons = sorted(declared, key=generation.__getitem__)
         number = {neuron: i for i, neuron in enumerate(self.neurons)}
         size = len(self.neurons)
 
@@ -30,9 +30,18 @@ class Structure:
         order = np.argsort(receivers * size + senders)
         creation = np.empty_like(order)
         creation[order] = np.arange(len(order))
-        biases = storage.slots_of([neuron._bias for neuron in self.neurons])
-        weights = storage.slots_of([connection._weight for connection in self.connections])
-        self.slots = np.append(biases, weights[order])
+        delayed = np.array([connection._delayed for connection in self.connections], bool)
+
+        # Parameters are numbered as they are first met, so with no ties each has its link's place.
+        by_link = [neuron._bias for neuron in self.neurons]
+        by_link += [self.connections[n]._weight for n in order.tolist()]
+        self.parameters: list[Parameter] = by_link
+        numbers = np.arange(len(by_link))
+        if storage.shared:
+            self.parameters = list(dict.fromkeys(by_link))
+            place = {parameter: n for n, parameter in enumerate(self.parameters)}
+            numbers = ints([place[parameter] for parameter in by_link])
+        self.slots = storage.slots_of(self.parameters)
         self.plan = Plan(
             names=[neuron._name for neuron in self.neurons],
             roles=[neuron._role for neuron in self.neurons],
@@ -40,19 +49,18 @@ class Structure:
             codings=[neuron._coding for neuron in self.neurons],
             generations=[generation[neuron] for neuron in self.neurons],
             declared=[number[neuron] for neuron in declared],
+            steps=[neuron._step for neuron in self.neurons],
+            cells=[neuron._cell for neuron in self.neurons],
             links=Links(
                 senders=np.append(np.full(size, ONE), senders[order]),
                 receivers=np.append(np.arange(size), receivers[order]),
-                parameters=np.arange(len(self.slots)),
+                parameters=numbers,
+                delayed=np.append(np.zeros(size, bool), delayed[order]),
             ),
             creation=creation,
+            parameter_count=len(self.parameters),
         )
         self._derived: dict[object, Any] = {}
-
-    def parameters(self) -> list[Parameter]:
-        """In the order in which the plan numbers them."""
-        weights = [self.connections[n]._weight for n in np.argsort(self.plan.creation).tolist()]
-        return [neuron._bias for neuron in self.neurons] + weights
 
     def derived(self, make: Callable[[Plan], T]) -> T:
         """What others work out from the plan, such as an engine, is made once and kept here."""
@@ -69,10 +77,13 @@ class Structure:
         return found
 
 
-def _generations(neurons: list[Neuron]) -> dict[Neuron, int]:
+def _generations(neurons: list[Neuron], has_delays: bool) -> dict[Neuron, int]:
     """The ranks are already a topological order."""
     by_name: dict[str, int] = {}
     for neuron in sorted(neurons, key=lambda neuron: neuron._rank):
-        latest = max(map(by_name.__getitem__, neuron._senders), default=0)
+        senders = list(neuron._senders)
+        if has_delays:  # what comes from the step before is there from the start
+            senders = [name for name in senders if not neuron._senders[name].owner._delayed]
+        latest = max(map(by_name.__getitem__, senders), default=0)
         by_name[neuron._name] = 0 if neuron._role == "input" else latest + 1
     return {neuron: by_name[neuron._name] for neuron in neurons}

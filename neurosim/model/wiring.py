@@ -1,9 +1,9 @@
 """Every edit of a network. Each is checked first, and is then whole or not made."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -31,9 +31,11 @@ MAX_NEURONS = 1_000_000
 SMALL = 0.5
 LETTERS: dict[Role, str] = {"input": "X", "hidden": "Z", "output": "Y"}
 
+T = TypeVar("T")
 NeuronLike: TypeAlias = Neuron | str
-# A connection to be made: its source, its target, its weight, and whether that is frozen.
-Wire: TypeAlias = tuple[Neuron, Neuron, float, bool]
+# A connection to be made: its source, its target, its weight, whether that is frozen, and
+# whether it is delayed.
+Wire: TypeAlias = tuple[Neuron, Neuron, float, bool, bool]
 
 
 def check_size(neurons: int, connections: int) -> None:
@@ -47,6 +49,15 @@ def check_size(neurons: int, connections: int) -> None:
         )
 
 
+def checked_marks(frozen: object, delay: object) -> tuple[bool, bool]:
+    """Whether a new connection is frozen, and whether it is delayed."""
+    if not (type(delay) is int and delay in (0, 1)) and checks.whole(delay, "delay") > 1:
+        raise InvalidValueError(
+            f"delay must be 0 or 1, not {delay}: for more, add a linear neuron for each step"
+        )
+    return checks.flag(frozen, "frozen"), bool(delay)
+
+
 def reach(fan_in: int) -> float:
     """A weight that is left out is uniform within this of 0. Past 24 senders it narrows, so that
     their sum does not saturate the receiver."""
@@ -58,7 +69,7 @@ class Wiring:
 
     def __init__(self, seed: int | None = None) -> None:
         self.random = np.random.default_rng(None if seed is None else checks.whole(seed, "seed"))
-        self.graph = Graph(self._place_of)
+        self.graph = Graph()
         self.storage = Storage()
         self.connection_count = 0
         self.forward_stamp = -1  # the storage's stamp when a forward pass last ended
@@ -109,6 +120,8 @@ class Wiring:
         return neuron
 
     def several(self, which: Iterable[NeuronLike] | NeuronLike) -> list[Neuron]:
+        if isinstance(which, np.ndarray):
+            which = which.ravel().tolist()
         if isinstance(which, str) or not isinstance(which, Iterable):
             return [self.neuron(which)]
         return [self.neuron(each) for each in which]
@@ -119,6 +132,17 @@ class Wiring:
         if connection is None:
             raise NotFoundError(f"there is no connection {source.name} -> {target.name}")
         return connection
+
+    def part(
+        self, key: NeuronLike | Connection | tuple[NeuronLike, NeuronLike]
+    ) -> Neuron | Connection:
+        """A neuron or a connection of this network, however it is given."""
+        if isinstance(key, Connection):
+            key._check_not_removed()
+            key = key.source, key.target
+        if isinstance(key, tuple) and len(key) == 2:
+            return self.connection(*key)
+        return self.neuron(key)
 
     @property
     def structure(self) -> Structure:
@@ -131,6 +155,9 @@ class Wiring:
     def plan(self) -> Plan:
         return self.structure.plan
 
+    def derived(self, make: Callable[[Plan], T]) -> T:
+        return self.structure.derived(make)
+
     def snapshot(self) -> Snapshot:
         version, kept = self.storage.version, self._snapshot
         if kept is None or kept[0] != version:
@@ -138,9 +165,6 @@ class Wiring:
             kept = version, Snapshot(structure.plan, self.storage.read(structure.slots))
             self._snapshot = kept
         return kept[1]
-
-    def _place_of(self, neuron: Neuron) -> int:
-        return self.structure.derived(_places_in_order_of_creation)[neuron.name]
 
     # Adding. If it fails, what was added is taken out again.
 
@@ -152,6 +176,7 @@ class Wiring:
         bias: float | None = 0.0,
         frozen: bool = True,
         coding: Coding | None = None,
+        step: int | None = None,
     ) -> Neuron:
         check_size(len(self.graph.nodes) + 1, 0)
         if name is None:
@@ -167,7 +192,7 @@ class Wiring:
 
         self.note_rewiring()
         parameter = Parameter(self.storage, value, frozen)
-        neuron = Neuron(self, parameter.serial(), name, role, function, parameter, coding)
+        neuron = Neuron(self, parameter.serial(), name, role, function, parameter, coding, step)
 
         def add() -> None:
             if bias is None:
@@ -191,7 +216,12 @@ class Wiring:
         return (2 * self.random.random() - 1) * reach(fan_in)
 
     def connect_all(
-        self, sources: list[Neuron], targets: list[Neuron], weight: float | None, frozen: bool
+        self,
+        sources: list[Neuron],
+        targets: list[Neuron],
+        weight: float | None,
+        frozen: bool,
+        delayed: bool = False,
     ) -> list[Connection]:
         """Connect every pair with this weight or, for None, each with a small random one."""
         check_size(0, self.connection_count + len(sources) * len(targets))
@@ -199,7 +229,7 @@ class Wiring:
             weight = checks.number(weight, f"the weight of {sources[0].name} -> {targets[0].name}")
         fan_ins = [len(target._senders) + len(sources) for target in targets]
         wires = (
-            (source, target, self.small(fan_in) if weight is None else weight, frozen)
+            (source, target, self.small(fan_in) if weight is None else weight, frozen, delayed)
             for source in sources
             for target, fan_in in zip(targets, fan_ins, strict=True)
         )
@@ -216,13 +246,13 @@ class Wiring:
         random = self.random.bit_generator.state if draws else None
 
         def connect() -> None:
-            for source, target, weight, frozen in wires:
+            for source, target, weight, frozen, delayed in wires:
                 if target._role == "input" or target._name in source._receivers:
                     raise _cannot_connect(source, target)
-                if source._rank >= target._rank:
+                if source._rank >= target._rank and not delayed:
                     ranks.put_in_order(source, target, graph)
                 parameter = Parameter(storage, weight, frozen)
-                connection = Connection(parameter.serial(), source, target, parameter)
+                connection = Connection(parameter.serial(), source, target, parameter, delayed)
                 made.append(connection)
                 graph.add_connection(connection)
             self.connection_count = count + len(made)
@@ -239,7 +269,7 @@ class Wiring:
             part._check_not_removed()
             neuron, connections = None, [self.connection(part.source, part.target)]
         else:
-            neuron, connections = part, [*part.incoming, *part.outgoing]
+            neuron, connections = part, [*dict.fromkeys(part.incoming + part.outgoing)]
         left = self.connection_count - len(connections)
         to_the_end(lambda: self._take_out(connections, left, neuron))
         if len(self.storage.values) > 1000 + 2 * (left + len(self.graph.nodes)):
@@ -266,6 +296,7 @@ class Wiring:
     def _free_unused_slots(self) -> None:
         parameters = [neuron._bias for neuron in self.neurons]
         parameters += [connection._weight for connection in self.graph.connections()]
+        parameters = list(dict.fromkeys(parameters))
         self.storage.lay_out(parameters, self.storage.read(self.storage.slots_of(parameters)))
 
     def rename(self, neuron: Neuron, name: str) -> None:
@@ -310,7 +341,7 @@ class Wiring:
         if structure is self._structure:
             self.set_state(state)
             return
-        plan = structure.plan
+        plan, parameters = structure.plan, structure.parameters
 
         def rebuild() -> None:
             self.note_rewiring()
@@ -321,11 +352,14 @@ class Wiring:
                 neuron = structure.neurons[i]
                 neuron._name, neuron._rank = plan.names[i], i
                 neuron._activation, neuron._coding = plan.activations[i], plan.codings[i]
+                neuron._bias, neuron._cell = parameters[plan.biases.parameters[i]], plan.cells[i]
                 self._put_in(neuron)
-            for connection in structure.connections:
+            weights = plan.connections.parameters[plan.creation].tolist()
+            for connection, number in zip(structure.connections, weights, strict=True):
+                connection._weight = parameters[number]
                 self.graph.add_connection(connection)
             self.connection_count = len(structure.connections)
-            self.storage.lay_out(structure.parameters(), state)
+            self.storage.lay_out(parameters, state)
 
         to_the_end(rebuild)
 
@@ -334,8 +368,6 @@ def _cannot_connect(source: Neuron, target: Neuron) -> WiringError:
     arrow = f"{source.name} -> {target.name}"
     if target.role == "input":
         return WiringError(f"cannot connect {arrow}: an input receives nothing")
-    return WiringError(f"{arrow} is already connected: set its weight instead")
-
-
-def _places_in_order_of_creation(plan: Plan) -> dict[str, int]:
-    return {plan.names[i]: place for place, i in enumerate(plan.declared)}
+    return WiringError(
+        f"{arrow} is already connected, and a pair has one connection: set its weight instead"
+    )

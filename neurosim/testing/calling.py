@@ -1,5 +1,6 @@
 """Hands a case to the user's function, in matrices or as a network, and reads the answer."""
 
+import math
 import reprlib
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from neurosim.arrays import Floats
-from neurosim.model.plan import Snapshot
+from neurosim.model.plan import Key, Snapshot
 from neurosim.network import Network
 from neurosim.testing.cases import Case, Task
 
@@ -32,7 +33,7 @@ def arguments(task: Task, case: Case) -> dict[str, Any]:
 
 def call(function: Callable[..., Any], task: Task, case: Case) -> tuple[Floats, type]:
     """The function's results, as `Case.expected` has them, and the type it returned."""
-    given, plan = arguments(task, case), case.step.before.plan
+    given = arguments(task, case)
     try:
         with np.errstate(all="ignore"):
             answer = function(*given.values())
@@ -40,14 +41,15 @@ def call(function: Callable[..., Any], task: Task, case: Case) -> tuple[Floats, 
         raise Unusable(f"crashed with {type(error).__name__}: {error}") from error
     returned = type(answer)
     if task.kind == "forward":
-        return _array(answer, (len(plan.outputs),), "outputs"), returned
+        shape = *case.x.shape[:-1], len(case.net.outputs)
+        return _array(answer, shape, "outputs").ravel(), returned
     if answer is None and task.kind == "step":  # it worked in place
         if task.graph:
             answer = given["net"]
         else:
             answer = (given["weights"], given["biases"]) if task.biases else given["weights"]
     read = _from_keys if task.graph else _from_matrices
-    return read(answer, task, case.step.before), returned
+    return read(answer, task, case.net.snapshot()), returned
 
 
 def _from_keys(answer: Any, task: Task, network: Snapshot) -> Floats:
@@ -55,9 +57,16 @@ def _from_keys(answer: Any, task: Task, network: Snapshot) -> Floats:
         changed = answer.snapshot()
         answer = changed.plan.by_key(changed.state.values)
     values = np.zeros(network.plan.parameter_count)
+    first: dict[int, tuple[Key, float]] = {}
     for key, parameter in network.plan.keys.items():
         if isinstance(answer, Mapping) and key in answer:
-            values[parameter] = _array(answer[key], (), repr(key))
+            values[parameter] = value = float(_array(answer[key], (), repr(key)))
+            other, its_value = first.setdefault(parameter, (key, value))
+            if not math.isclose(value, its_value, rel_tol=1e-5, abs_tol=1e-9):
+                raise Unusable(
+                    f"returned {its_value:.6g} for {other!r} and {value:.6g} for {key!r}, but they "
+                    "are tied: one weight, whose gradient is the sum over its uses"
+                )
         elif not network.state.frozen[parameter]:
             raise Unusable(f"returned {reprlib.repr(answer)}, which has no value for {key!r}")
     return values

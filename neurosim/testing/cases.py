@@ -37,7 +37,10 @@ class Case:
     @cached_property
     def step(self) -> step.Step:
         """What the message engine would do. The network keeps its weights."""
-        return step.record(self.net._wiring, self.x, self.target, learning_of(self.rule))
+        targets = self.target
+        if len(targets) < len(self.x) and targets.ndim == 2:  # it is for a sequence's last step
+            targets = np.vstack([np.full((len(self.x) - 1, targets.shape[1]), np.nan), targets])
+        return step.record(self.net._wiring, self.x, targets, learning_of(self.rule))
 
     def expected(self, kind: Kind) -> Floats:
         """Each output or, by parameter, each gradient or new weight. NaN where nothing is asked."""
@@ -47,7 +50,8 @@ class Case:
         if kind == "gradients":  # the rule's learning rate is 1
             return np.where(before.frozen, np.nan, 0.0 - self.step.changes)
         values = self.step.after.values.copy()
-        values[plan.biases.parameters[plan.inputs]] = np.nan
+        own = self.step.own_plan
+        values[own.biases.parameters[own.inputs]] = np.nan
         return values
 
 
@@ -65,6 +69,8 @@ class Task:
     layers: int | tuple[int, int] | None = None
     sizes: Sequence[int] | None = None
     graph: bool = False
+    ties: bool = False
+    delays: bool = False
     examples: int = 100
     seed: int = 0
 
@@ -79,6 +85,8 @@ class Task:
         self.activation = self.activation or default
         if (self.sizes is not None) + (self.layers is not None) + self.graph > 1:
             raise InvalidValueError("give only one of sizes, layers and graph=True")
+        if (self.ties or self.delays) and not self.graph:
+            raise InvalidValueError("matrices can show neither ties nor delays: add graph=True")
         layers: Any = (1, 1 if shallow else 3) if self.layers is None else self.layers
         low, high = layers if isinstance(layers, tuple) else (layers, layers)
         self.depths = range(
@@ -123,6 +131,7 @@ class Task:
         common["biases"] = self.biases
         if self.graph:
             common["frozen"], deep = False, learning_of(self.rule).backpropagates
+            common |= {"ties": self.ties, "delays": self.delays}
             small = strategies.networks(max_inputs=2, max_hidden=2 * deep, max_outputs=2, **common)
             spaces = [small, strategies.networks(max_hidden=5 * deep, **common)]
         else:
@@ -156,20 +165,38 @@ class Task:
             sizes = self.sizes or [shape[layer % 4] for layer in range(depth + 1)]
             net = Network.layered(*sizes, **self._activations(n))
             if self.graph:
-                for target in net.outputs + net.hidden:
-                    if ("X1", target.name) not in net:
-                        net.connect("X1", target)
+                for neuron in net.outputs + net.hidden:
+                    if ("X1", neuron) not in net:
+                        net.connect("X1", neuron)
+            if self.delays:
+                _add_delays(net)
+            if self.ties:
+                net.tie(net.connections[0], net.connections[-1])
             plan, state = net.snapshot()
             # Whole numbers often land on a step's threshold. Other weights shrink with the fan in.
             ties = bool(net.outputs[0].activation.levels) and n % 2 == 0
             grain, reach = (1, 1) if ties else (256, 256)
             values = random.integers(-reach, reach + 1, len(state.values) + sizes[0]) / grain
-            fan_in = plan.fan_in[plan.links.receivers]
+            fan_in = np.zeros(plan.parameter_count)
+            fan_in[plan.links.parameters] = plan.fan_in[plan.links.receivers]
             scale = 1 if ties else 2.0 ** -np.floor(np.log2(np.maximum(fan_in, 4) / 4) / 2)
             frozen = state.frozen if self.biases else plan.is_bias
             weights = np.where(frozen, 0.0, values[sizes[0] :] * scale)
             net._wiring.set_state(state._replace(values=weights, frozen=frozen))
-            yield Case(net, values[: sizes[0]], _target(net, random), self._rule(RATES[n % 2]))
+            x, target = values[: sizes[0]], _target(net, random)
+            if self.delays:
+                x = np.array([x, -x[::-1], x / 2])
+                target = np.array([target, _target(net, random), _target(net, random)])
+            yield Case(net, x, target, self._rule(RATES[n % 2]))
+
+
+def _add_delays(net: Network) -> None:
+    """Each neuron of the first layer hears itself or, if it may feed nothing, an earlier input."""
+    for neuron in [each for each in net.neurons if each.role != "input"][:2]:
+        source = net.inputs[0] if neuron.activation.is_joint else neuron
+        if (source, neuron) in net:
+            net.disconnect(source, neuron)
+        net.connect(source, neuron, delay=1)
 
 
 def _target(net: Network, random: np.random.Generator) -> Floats:

@@ -37,6 +37,9 @@ def check_step(function: Callable[..., Any], **options: Any) -> None:
         graph: True passes a `Network` in place of weights and biases, with skip connections,
             dead ends and outputs that feed others. The function changes it, or returns a dict
             keyed as `Network.gradients` is.
+        ties: With `graph`, some weights are shared. Each of them has the sum as its gradient.
+        delays: With `graph`, some connections are delayed. `x` is then a sequence, and `target`
+            has a row for each step, or one row for the last.
         examples: How many cases to search.
         seed: Another seed searches other cases.
 

@@ -52,13 +52,15 @@ class Mismatch(NeurosimError, AssertionError):
         else:
             order = [Result(link.parameter, link) for link in weights_backwards(plan)]
         results = [result for result in order if result.place in wrong]
-        self.wrong = [plan.key(result.link) for result in results]
+        self.wrong = [reproduction.key_of(trial, result) for result in results]
         self.quantity: str | None = None
         self.expected: float | None = None
         self.actual: float | None = None
 
         sizes = "-".join(str(len(layer)) for layer in plan.layers)
-        where = f"a network of {plan.size} neurons" if task.graph else f"a {sizes} network"
+        where = (
+            f"a network of {len(case.net.neurons)} neurons" if task.graph else f"a {sizes} network"
+        )
         working, first = Working(case.step, "sender_first", MOST), results[0] if results else None
         self.code = reproduction.code(name, task, trial, first, 1 + (self.mistake == "not_reset"))
         if first is None:

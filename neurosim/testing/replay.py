@@ -31,8 +31,9 @@ class Replay:
         self.case, self.hooks, self.roles, self.rate = case, hooks, roles, case.rule.learning_rate
         self.neurons = self.plan.computing
         self.net, self.delta, self.raw = ([0.0] * self.plan.size for _ in range(3))
-        self.y = [*case.x.tolist(), *(0.0 for _ in self.neurons)]
-        self.t = dict(zip(self.plan.outputs, case.target.tolist(), strict=True))
+        given = [case.step.output[self.plan.names[i]] for i in self.plan.inputs]
+        self.y = given + [0.0] * len(self.neurons)
+        self.t = {self.plan.index[name]: t for name, t in case.step.target.items()}
 
     def at(self, point: str, place: int | Link, value: T) -> T:
         owner = place.receiver if isinstance(place, Link) else place
@@ -59,9 +60,9 @@ class Replay:
             )
             self.net[i] = self.at("bias", i, self.weight(self.plan.biases[i])) + sum(signals)
             self.y[i] = self.at("output", i, self.f(i, self.net[i]))
-        if self.plan.joint:
-            shares = self.plan.joint.function([self.net[i] for i in self.t])
-            for i, share in zip(self.t, shares.tolist(), strict=True):
+        for group in self.plan.joint_groups:
+            shares = self.plan.activations[group[0]].function([self.net[i] for i in group])
+            for i, share in zip(group, shares.tolist(), strict=True):
                 self.y[i] = share
 
     def _backward(self) -> None:
@@ -76,10 +77,11 @@ class Replay:
                 self.delta[i] += sum(self.at("shares", i, shares)) * slope
 
     def _own_delta(self, i: int, slope: float) -> float:
-        outputs = self.plan.outputs
-        formulas = self.case.step.learning.output_deltas(self.plan.output_activations)
+        outputs = next(group for group in self.plan.outputs_by_step if i in group)
+        formulas = self.case.step.learning.output_deltas(self.plan.output_kinds)
         y, net = np.array(self.y)[outputs], np.array(self.net)[outputs]
-        return float(formulas[outputs.index(i)](self.case.target, y, net, slope)[outputs.index(i)])
+        deltas = formulas[self.plan.outputs.index(i)]([self.t[k] for k in outputs], y, net, slope)
+        return float(deltas[outputs.index(i)])
 
     def _share(self, link: Link) -> float:
         sent = self.at("sent", link, self.delta[link.receiver])
@@ -90,7 +92,8 @@ class Replay:
         if link.is_bias:
             return self.at("bias_change", link.receiver, self.rate * delta)
         decay = getattr(self.case.rule, "weight_decay", 0.0)
-        g = self.at("correction", link, delta * self.y[link.sender]) - decay * self.weight(link)
+        share = self.weight(link) / int(self.plan.use_counts[link.parameter])
+        g = self.at("correction", link, delta * self.y[link.sender]) - decay * share
         return self.at("weight_change", link, self.rate * g)
 
     # For the mistakes to use

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from neurosim.model.plan import Link
+from neurosim.model.plan import Key, Link
 from neurosim.network import Network
 from neurosim.testing.calling import arguments
 from neurosim.testing.cases import Task
@@ -19,15 +19,28 @@ class Result(NamedTuple):
     link: Link  # for an output, its bias
 
 
+def key_of(trial: Trial, result: Result) -> Key:
+    """In the user's own network, which the link's is not if that was unrolled."""
+    step = trial.case.step
+    if step.own_plan is step.before.plan:
+        return step.own_plan.key(result.link)
+    return step.own_plan.key(step.own_plan.uses(result.link.parameter)[0])
+
+
 def place_of(task: Task, trial: Trial, result: Result) -> str:
     """A result as the user's own code would index it, such as weights[1][0][1]."""
     plan, link = trial.case.step.before.plan, result.link
     if task.kind == "forward":
-        return f"outputs[{result.place}]"
+        shape = *trial.case.x.shape[:-1], len(trial.case.net.outputs)
+        return "outputs" + "".join(f"[{n}]" for n in np.unravel_index(result.place, shape))
     if task.graph:
         attribute = "bias" if link.is_bias else "weight"
         keyed = issubclass(trial.returned, Mapping)
-        return f"result[{plan.key(link)!r}]" if keyed else f"net[{plan.key(link)!r}].{attribute}"
+        return (
+            f"result[{key_of(trial, result)!r}]"
+            if keyed
+            else f"net[{key_of(trial, result)!r}].{attribute}"
+        )
     depth = plan.depths[link.receiver]
     indices = [plan.layers[depth].index(link.receiver)]
     if not link.is_bias:
@@ -80,5 +93,13 @@ def _building(net: Network) -> list[str]:
         frozen = ", bias_frozen=True" * n.bias_frozen
         function = repr(str(activation)) if activation.built_in else activation.name
         lines.append(f"net.add_{n.role}({n.name!r}, {function}, {n.bias}{frozen})")
-    wires = [(c.source.name, c.target.name, c.weight) for c in net.connections]
-    return [*lines, f"for wire in {wires}: net.connect(*wire)"]
+    for delay, option in ((0, ""), (1, ", delay=1")):
+        wires = [
+            (c.source.name, c.target.name, c.weight) for c in net.connections if c.delay == delay
+        ]
+        if wires:
+            lines.append(f"for wire in {wires}: net.connect(*wire{option})")
+    groups: dict[int, list[Key]] = {}
+    for key, number in net.snapshot().plan.tie_numbers.items():
+        groups.setdefault(number, []).append(key)
+    return lines + [f"net.tie({', '.join(map(repr, keys))})" for keys in groups.values()]

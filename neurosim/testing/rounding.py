@@ -56,15 +56,19 @@ def allowance(case: Case, kind: Kind) -> Floats | None:
         return off_y[outputs]
 
     off_delta = np.zeros(plan.size)
-    formulas = step.learning.output_deltas(plan.output_activations)
-    own_slope = [plan.activations[i].own_slope(net[i], y[i]) for i in outputs]
-    values = [case.target, y[outputs], net[outputs], np.array(own_slope)]
-    offs = [U * abs(case.target), off_y[outputs], off_net[outputs], off_slope[outputs]]
-    for k, i in enumerate(outputs):
-        if plan.activations[i].levels:
-            off_delta[i] = 3 * U  # t and y are exact
-        else:
-            off_delta[i] = _moves_by(formulas[k], values, offs, k) + U * abs(delta[i])
+    formulas = dict(zip(outputs, step.learning.output_deltas(plan.output_kinds), strict=True))
+    for group in plan.outputs_by_step:
+        if plan.names[group[0]] not in step.target:
+            continue
+        target = np.array([step.target[plan.names[i]] for i in group])
+        own_slope = np.array([plan.activations[i].own_slope(net[i], y[i]) for i in group])
+        values = [target, y[group], net[group], own_slope]
+        offs = [U * abs(target), off_y[group], off_net[group], off_slope[group]]
+        for k, i in enumerate(group):
+            if plan.activations[i].levels:
+                off_delta[i] = 3 * U  # t and y are exact
+            else:
+                off_delta[i] = _moves_by(formulas[i], values, offs, k) + U * abs(delta[i])
     if off_delta.max() > JUMP * max(1, abs(delta).max()):
         return None
     for i in reversed(plan.computing):

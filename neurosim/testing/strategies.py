@@ -16,7 +16,7 @@ from hypothesis.errors import InvalidArgument
 from neurosim.arrays import Floats
 from neurosim.formulas.activation import Activation
 from neurosim.formulas.activations import ActivationLike, find
-from neurosim.model.neuron import Neuron
+from neurosim.model.neuron import Connection, Neuron
 from neurosim.network import Network
 from neurosim.patterns.coder import input_coder, output_coder
 
@@ -60,6 +60,8 @@ def networks(
     output_activations: Activations | None = None,
     frozen: bool = True,
     biases: bool = True,
+    ties: bool = False,
+    delays: bool = False,
     values: Values = ROUND,
 ) -> Network:
     """Any acyclic wiring: skip connections, dead ends, neurons with no inputs, outputs that
@@ -67,6 +69,9 @@ def networks(
 
     Each neuron draws its own activation. If "softmax" is among `output_activations`, some
     networks have it on all their outputs. Without `biases`, each is 0 and frozen.
+
+    With `ties`, some weights and some biases are shared. With `delays`, every network has at
+    least one delayed connection, so that its patterns are sequences.
     """
     inner = several(activations)
     final = inner if output_activations is None else several(output_activations)
@@ -103,7 +108,31 @@ def networks(
                 net.connect(source, neuron, weight, frozen=fixed)
         if not neuron.activation.is_joint:
             senders.append(neuron)
+    if delays:
+        _add_delays(draw, net, senders, values)
+    if ties:
+        _add_ties(draw, net, biases)
     return net
+
+
+def _add_delays(draw: st.DrawFn, net: Network, senders: list[Neuron], values: Values) -> None:
+    receivers = net.hidden + net.outputs
+    wire = st.tuples(st.sampled_from(senders[::-1]), st.sampled_from(receivers), values)
+    for source, target, weight in draw(st.lists(wire, min_size=1, max_size=6)):
+        if (source, target) in net:
+            net.disconnect(source, target)
+        net.connect(source, target, weight, delay=1)
+
+
+def _add_ties(draw: st.DrawFn, net: Network, biases: bool) -> None:
+    kinds: list[Sequence[Connection | Neuron]] = [net.connections]
+    if biases:
+        kinds.append(net.hidden + net.outputs)
+    for parts in kinds:
+        if len(parts) > 1:
+            pairs = st.lists(st.sampled_from(parts), min_size=2, max_size=2, unique_by=id)
+            for pair in draw(st.lists(pairs, min_size=int(parts is kinds[0]), max_size=4)):
+                net.tie(*pair)
 
 
 @st.composite
@@ -144,13 +173,26 @@ def layered_networks(
 
 @st.composite
 def patterns(draw: st.DrawFn, net: Network, *, values: Values = ROUND) -> tuple[Any, Any]:
-    """One (x, target) for the network. Each target is within its output's reach."""
+    """One (x, target) for the network. Each target is within its output's reach.
+
+    With delays, x is a sequence of up to four steps. The target has a row for each, or one for the
+    last.
+    """
+    if not net.snapshot().plan.is_recurrent:
+        return _one_step(draw, net, values)
+    steps = [_one_step(draw, net, values) for _ in range(draw(st.integers(1, 4)))]
+    targets = np.array([target for _, target in steps])
+    return np.array([x for x, _ in steps]), targets[-1:] if draw(_RARELY) else targets
+
+
+def _one_step(draw: st.DrawFn, net: Network, values: Values) -> tuple[Any, Any]:
     x, outputs = _array(draw, values, len(net.inputs)), net.outputs
-    if outputs[0].activation.is_joint:
-        target = np.eye(len(outputs))[draw(st.integers(0, len(outputs) - 1))]
+    plan = net.snapshot().plan
+    if plan.joint:
+        winners = [draw(st.sampled_from(group)) for group in plan.joint_groups]
+        target = np.isin(plan.outputs, winners).astype(float)
     else:
         target = np.array([draw(_targets(neuron, values)) for neuron in outputs], float)
-    plan = net.snapshot().plan
     return input_coder(plan).decode(x[None])[0], output_coder(plan).decode(target[None])[0]
 
 
@@ -165,8 +207,10 @@ def _targets(neuron: Neuron, values: Values) -> Values:
 def datasets(
     draw: st.DrawFn, net: Network, *, min_rows: int = 1, max_rows: int = 6, values: Values = ROUND
 ) -> tuple[Any, Any]:
-    """(inputs, targets) for the network, with a row for each pattern."""
+    """(inputs, targets) for the network, with a row for each pattern or, with delays, two lists."""
     rows = draw(st.lists(patterns(net, values=values), min_size=min_rows, max_size=max_rows))
+    if net.snapshot().plan.is_recurrent:
+        return [x for x, _ in rows], [target for _, target in rows]
     return np.array([x for x, _ in rows]), np.array([target for _, target in rows])
 
 

@@ -5,19 +5,33 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from neurosim import checks
-from neurosim.arrays import Floats
-from neurosim.errors import InvalidTypeError, InvalidValueError
+from neurosim.arrays import Floats, Ints
+from neurosim.errors import InvalidTypeError, InvalidValueError, TooLargeError
 from neurosim.formulas.learning import Learning
 from neurosim.model.coding import Coding
 from neurosim.model.plan import Plan
 from neurosim.model.wiring import Wiring
+from neurosim.patterns import sequences
 from neurosim.patterns.coder import Coder, input_coder, output_coder
 from neurosim.training import suitability
+
+MAX_STEPS, MAX_SIGNALS = 100_000, 20_000_000
 
 
 class Examples(NamedTuple):
     inputs: Floats
-    targets: Floats  # zeros, for a rule that takes none
+    targets: Floats  # zeros, for a rule that takes none; NaN at a step that has none
+    starts: Ints | None = None  # for sequences: the row at which each starts, and then the end
+    last_only: bool = False  # each sequence has a target for its last step alone
+
+
+def check_length(plan: Plan, steps: int) -> None:
+    """Going back through time needs every step's signals."""
+    if steps > MAX_STEPS or steps * plan.size > MAX_SIGNALS:
+        raise TooLargeError(
+            f"going back through {steps:,} steps of {plan.size:,} neurons is past the limit of "
+            f"{MAX_STEPS:,} steps and {MAX_SIGNALS:,} signals: train with truncate="
+        )
 
 
 class Reader:
@@ -28,6 +42,9 @@ class Reader:
         self.wiring, self.learning, self.plan = wiring, learning, wiring.plan
         suitability.check_rule(wiring.snapshot(), learning)
         self.new: dict[str, Coding] = {}
+        if self.plan.is_recurrent and sequences.are_several(inputs) and len(inputs):
+            inputs = next(iter(inputs))
+            targets = next(iter(targets), None) if isinstance(targets, list | tuple) else None
         self.inputs = self._coder(wiring.structure.derived(input_coder), inputs)
         self.targets = self._coder(wiring.structure.derived(output_coder), targets)
 
@@ -40,7 +57,20 @@ class Reader:
         if self.new:
             self.wiring.recode(self.new)
 
+    def _sequences(self, inputs: Any, targets: Any) -> Examples:
+        x = sequences.read_inputs(self.inputs, inputs)
+        every_step = np.zeros((len(x.rows), len(self.plan.outputs)))
+        if not self._takes_targets(targets):
+            return Examples(x.rows, every_step, x.starts)
+        t, steps = sequences.read_targets(self.targets, targets, x)
+        suitability.check_targets(self.plan, t, self.learning)
+        every_step[:] = np.nan
+        every_step[steps] = t
+        return Examples(x.rows, every_step, x.starts, last_only=len(t) == len(x.lengths))
+
     def table(self, inputs: Any, targets: Any) -> Examples:
+        if self.plan.is_recurrent:
+            return self._sequences(inputs, targets)
         x, _ = self.inputs.encode(inputs, table=True)
         if not self._takes_targets(targets):
             return _without_targets(self.plan, x)
@@ -54,7 +84,13 @@ class Reader:
         return Examples(x, t)
 
     def pattern(self, x: Any, target: Any) -> Examples:
-        """Exactly one, as a table of one row."""
+        """Exactly one, as a table of one row or, with delays, a row for each step."""
+        if self.plan.is_recurrent:
+            if sequences.are_several(x):
+                raise InvalidValueError("expected one sequence: predict and train take several")
+            examples = self._sequences(x, target)
+            check_length(self.plan, len(examples.inputs))
+            return examples
         inputs = self.inputs.pattern(x)[None]
         if not self._takes_targets(target):
             return _without_targets(self.plan, inputs)

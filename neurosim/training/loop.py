@@ -24,7 +24,7 @@ from neurosim.model.checkpoint import Checkpoint
 from neurosim.model.storage import State
 from neurosim.model.wiring import Wiring
 from neurosim.training import outcome
-from neurosim.training.examples import Examples, Reader
+from neurosim.training.examples import Examples, Reader, check_length
 from neurosim.training.history import History
 from neurosim.training.progress import Progress
 from neurosim.training.settings import Settings
@@ -62,11 +62,26 @@ class Run:
         reader = Reader(self.wiring, self.learning, self.inputs, self.targets)
         self.examples = reader.table(self.inputs, self.targets)
         self.held_out = None if self.validation is None else reader.held_out(self.validation)
-        rows = len(self.examples.inputs)
+        inputs, targets, starts, last_only = self.examples
+        rows, truncate = len(inputs), self.settings.truncate
+        if starts is not None:
+            rows, longest = len(starts) - 1, int(np.diff(starts).max())
+            check_length(self.wiring.plan, min(longest, truncate or longest))
+        elif truncate:
+            raise InvalidValueError("truncate is for sequences, and no connection has a delay")
         size = self.settings.batch_size or self.learning.rule.default_batch
         batch = rows if size == "all" else min(int(size), rows)
-        mean = self.settings.reduction == "mean"
-        self.lesson = Lesson(*self.examples, self.learning, batch, mean)
+        self.lesson = Lesson(
+            inputs=inputs,
+            targets=targets,
+            learning=self.learning if starts is None else self.learning.with_gaps,
+            batch=batch,
+            mean=self.settings.reduction == "mean",
+            clip=self.settings.clip,
+            starts=starts,
+            truncate=truncate,
+            last_only=last_only,
+        )
         self.history.engine = choice.choose(self.settings.engine, self.wiring.plan, batch)
         reader.remember()
         self.structure = self.wiring.structure
@@ -125,7 +140,7 @@ class Run:
     def _learn_a_stretch(self, checkpoint: Checkpoint) -> None:
         history = self.history
         stretch = self.engine.stretch(self.lesson)
-        count = min(self.settings.epochs - history.epochs, stretch // len(self.lesson.inputs) or 1)
+        count = min(self.settings.epochs - history.epochs, stretch // self.lesson.patterns or 1)
         if self.held_out or self.settings.callback:
             count = 1
         elif self.goal and self.settings.shuffle:
@@ -157,13 +172,13 @@ class Run:
 
     def _order(self, epochs: int) -> Ints:
         """The order of the rows in each of so many epochs or, unless they are shuffled, in all."""
-        order = np.arange(len(self.lesson.inputs), dtype=np.int64)[None]
+        order = np.arange(self.lesson.patterns, dtype=np.int64)[None]
         if self.settings.shuffle:
             return self.wiring.random.permuted(order.repeat(epochs, axis=0), axis=1)
         return order
 
     def _learn(self, state: State, order: Ints, epochs: int, stretch: int) -> tuple[State, Floats]:
-        rows, batch, history = len(self.lesson.inputs), self.lesson.batch, self.history
+        rows, batch, history = self.lesson.patterns, self.lesson.batch, self.history
         part = batch * (stretch // batch or 1)
         if epochs > 1 or part >= rows:
             state, errors = self.engine.learn(state, self.lesson, order, epochs, self.goal)
@@ -180,9 +195,11 @@ class Run:
 
     def _validate(self, held_out: Examples) -> None:
         history, patience = self.history, self.settings.patience
-        outputs = self.engine.predict(self.wiring.snapshot().state, held_out.inputs)
+        outputs = self.engine.predict(
+            self.wiring.snapshot().state, held_out.inputs, held_out.starts
+        )
         with np.errstate(all="ignore"):
-            misses = held_out.targets - outputs
+            misses = np.where(np.isnan(held_out.targets), 0.0, held_out.targets - outputs)
             error = float(np.einsum("ij,ij->", misses, misses))
         history.validation_errors.append(error)
         if patience is None:

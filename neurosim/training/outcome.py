@@ -13,9 +13,11 @@ from neurosim.formulas.losses import Loss
 from neurosim.formulas.rules import is_built_in
 from neurosim.model.plan import Plan, Snapshot
 from neurosim.model.storage import State
+from neurosim.model.unrolling import unrolled
 from neurosim.training.examples import Examples
 
 SAMPLE = 128  # rows on which a network is judged
+STEPS = 32  # of each, if they are sequences
 HUGE = 1e4  # times the error of always answering 0
 FLAT = 0.01  # a slope below this passes on almost no delta
 
@@ -44,14 +46,33 @@ def is_finite(state: State) -> bool:
 
 def sample(examples: Examples) -> Examples:
     """A copy of some rows. The step is odd, so as not to meet only one of alternating classes."""
+    if examples.starts is not None:  # the same number of steps from the end of some sequences
+        ends = examples.starts[1 :: len(examples.starts) // SAMPLE | 1]
+        rows = ends[:, None] - np.arange(min(np.diff(examples.starts).min(), STEPS), 0, -1)
+        return Examples(examples.inputs[rows], examples.targets[rows])
     step = len(examples.inputs) // SAMPLE | 1
     return Examples(examples.inputs[::step].copy(), examples.targets[::step].copy())
 
 
-def _mean_error(network: Snapshot, examples: Examples) -> float:
-    outputs = MatrixEngine(network.plan).predict(network.state, examples.inputs)
+def _without_time(network: Snapshot, sampled: Examples) -> tuple[Snapshot, Examples]:
+    if not network.plan.is_recurrent:
+        return network, sampled
+    count, steps, _ = sampled.inputs.shape
+    plan = unrolled(network.plan, steps, with_start=False)
+    flat = Examples(sampled.inputs.reshape(count, -1), sampled.targets.reshape(count, -1))
+    return Snapshot(plan, network.state), flat
+
+
+def _mean_square(values: Floats, targets: Floats) -> float:
+    """Of those for which there is a target."""
     with np.errstate(all="ignore"):
-        return float(np.mean((examples.targets - outputs) ** 2))
+        return float(np.mean(values[~np.isnan(targets)] ** 2))
+
+
+def _mean_error(network: Snapshot, examples: Examples) -> float:
+    network, examples = _without_time(network, examples)
+    outputs = MatrixEngine(network.plan).predict(network.state, examples.inputs)
+    return _mean_square(examples.targets - outputs, examples.targets)
 
 
 def blew_up(
@@ -65,7 +86,7 @@ def blew_up(
     leapt = largest(last.state.values) > 100 * (1 + largest(first.state.values))
     if not leapt and last_error <= HUGE * examples.targets.size:
         return False  # there is no reason to look
-    scale = 1 + float(np.mean(examples.targets**2))
+    scale = 1 + _mean_square(examples.targets, examples.targets)
     before, after = _mean_error(*start), _mean_error(*end)
     hopeless = after > HUGE**4 * scale and after > 2 * before
     return hopeless or not after <= max(HUGE * scale, 100 * before)
@@ -78,13 +99,15 @@ def grew_without_bound(start: State, end: State) -> bool:
 
 def saturation(network: Snapshot, examples: Examples) -> str | None:
     """If the network does no better than a constant, and a layer is saturated: that, and why."""
-    plan, (inputs, targets) = network.plan, examples
+    network, (inputs, targets, *_) = _without_time(network, examples)
+    plan = network.plan
     engine = MatrixEngine(plan)
     with np.errstate(all="ignore"):
         done = engine.forward(network.state.values, inputs)
         flat = abs(engine.slopes(done)) < FLAT
-        error = np.mean((targets - done.signals[:, plan.output_places]) ** 2)
-    if not error > max(0.8 * targets.var(axis=0).mean(), 1e-4):
+        error = _mean_square(targets - done.signals[:, plan.output_places], targets)
+        means = np.nansum(targets, axis=0) / (~np.isnan(targets)).sum(axis=0)
+    if not error > max(0.8 * _mean_square(targets - means, targets), 1e-4):
         return None
     for layer in plan.layers[1:]:
         if layer and (share := flat[:, layer].mean()) > 0.8:

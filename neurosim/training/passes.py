@@ -9,18 +9,31 @@ from numpy.typing import NDArray
 from neurosim.arrays import Floats
 from neurosim.engines import choice
 from neurosim.engines.messages import Message, Messenger, finish
-from neurosim.errors import StateError
+from neurosim.errors import StateError, WiringError
 from neurosim.formulas.learning import Learning, gradient_of
 from neurosim.formulas.losses import LossLike
 from neurosim.model.plan import Key
+from neurosim.model.structure import Structure
 from neurosim.model.wiring import Wiring
+from neurosim.patterns import sequences
 from neurosim.patterns.coder import input_coder, output_coder
 from neurosim.training import suitability
+from neurosim.training.examples import Reader
 
 
 def messenger(wiring: Wiring) -> Messenger:
     """It delivers among the network's own neurons, which then show the pass."""
-    return wiring.structure.kept(Messenger)
+    return wiring.structure.kept(_messenger)
+
+
+def _messenger(structure: Structure) -> Messenger:
+    return Messenger(structure.plan, structure.neurons)
+
+
+def reset(wiring: Wiring) -> None:
+    wiring.storage.stamp += 1
+    for neuron in wiring.neurons:
+        neuron.earlier_output = 0.0
 
 
 def forward(wiring: Wiring, x: Any) -> NDArray[Any]:
@@ -39,6 +52,11 @@ def walk_forward(wiring: Wiring, x: Any, watched: bool) -> Iterator[Message]:
 
 def walk_backward(wiring: Wiring, target: Any, loss: LossLike) -> Iterator[Message]:
     learning = gradient_of(loss)
+    if wiring.plan.is_recurrent:
+        raise WiringError(
+            "the network has delays, so its deltas go back through a whole sequence: give one to "
+            "gradients or step, or call backward on unroll(steps)"
+        )
     targets = _target(wiring, target, learning)[0].tolist()
     if wiring.forward_stamp != wiring.storage.stamp:
         raise StateError("backward needs a whole forward pass since the last change: call forward")
@@ -65,9 +83,15 @@ def _target(wiring: Wiring, target: Any, learning: Learning) -> Floats:
     return targets
 
 
-def predict(wiring: Wiring, inputs: Any, engine: str, decode: bool) -> NDArray[Any]:
+def predict(wiring: Wiring, inputs: Any, engine: str, decode: bool) -> Any:
     structure, (plan, state) = wiring.structure, wiring.snapshot()
     plan.check_runnable()
+    if plan.is_recurrent:
+        given = sequences.read_inputs(structure.derived(input_coder), inputs)
+        runner = choice.engine_of(structure, choice.choose(engine, plan, len(given.lengths)))
+        outputs = runner.predict(state, given.rows, given.starts)
+        answers = structure.derived(output_coder).decode(outputs) if decode else outputs
+        return sequences.as_given(answers, given)
     signals, single = structure.derived(input_coder).encode(inputs)
     runner = choice.engine_of(structure, choice.choose(engine, plan, len(signals)))
     outputs = runner.predict(state, signals)
@@ -77,8 +101,9 @@ def predict(wiring: Wiring, inputs: Any, engine: str, decode: bool) -> NDArray[A
 
 def gradients(wiring: Wiring, x: Any, target: Any, loss: LossLike, engine: str) -> dict[Key, float]:
     structure, (plan, state), learning = wiring.structure, wiring.snapshot(), gradient_of(loss)
-    targets = _target(wiring, target, learning)
-    inputs = structure.derived(input_coder).pattern(x)[None]
+    inputs, targets, starts, _ = Reader(wiring, learning, None, None).pattern(x, target)
+    if starts is not None:
+        learning = learning.with_gaps
     runner = choice.engine_of(structure, choice.light(engine, plan, rows_at_once=1))
     with np.errstate(all="ignore"):
         corrections, _ = runner.corrections(state, inputs, targets, learning)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from neurosim import checks
-from neurosim.errors import InvalidTypeError
+from neurosim.errors import InvalidTypeError, InvalidValueError
 from neurosim.training.history import History
 
 
@@ -19,6 +19,8 @@ class Settings:
     patience: int | None = None
     callback: Callable[[History], object] | None = None
     progress: bool = False
+    truncate: int | None = None
+    clip: float | None = None
 
     def __post_init__(self) -> None:
         self.epochs = checks.whole(self.epochs, "epochs")
@@ -32,5 +34,9 @@ class Settings:
             checks.whole(self.patience, "patience", low=1)
         if self.callback is not None and not callable(self.callback):
             raise InvalidTypeError("callback must be a function that takes the history")
+        if self.truncate is not None:
+            self.truncate = checks.whole(self.truncate, "truncate", low=1, high=2**40)
+        if self.clip is not None and not checks.number(self.clip, "clip", low=0):
+            raise InvalidValueError("clip must be above 0, or None")
         if self.tolerance is not None:
             self.tolerance = checks.number(self.tolerance, "tolerance", low=0)

@@ -68,7 +68,8 @@ def check_targets(plan: Plan, targets: Floats, learning: Learning) -> None:
             name = plan.names[np.array(plan.outputs)[columns][column]]
             raise _out_of_reach(row, name, values[row, column], activation, levels)
     if plan.joint and learning.loss and plan.joint in learning.loss.cancels:
-        _check_shares(targets, plan.joint, learning.loss)
+        for _, columns in plan.output_groups:
+            _check_shares(targets[:, columns], plan.joint, learning.loss)
 
 
 def _out_of_reach(

@@ -4,8 +4,9 @@
   `compiler` runs a kernel on those. So a kernel reads as the loop that it becomes.
 - `formulas` and `elementary` do the same for activations, losses and rules.
 - `layout` arranges a network in panels of neurons, and `panels` has the steps for each panel.
-- `by_pattern`, `by_batch` and `predict` are the kernels, and `team` shares one among threads.
-- `engine` calls them.
+- `by_pattern`, `by_batch`, `by_sequence` and `predict` are the kernels, and `team` shares one
+  among threads.
+- `engine` and `sequence_engine` call them.
 """
 
 import importlib
@@ -19,7 +20,7 @@ from neurosim.model.plan import Plan
 
 def _load() -> str | None:
     try:
-        importlib.import_module("neurosim.engines.compiled.engine")
+        importlib.import_module("neurosim.engines.compiled.sequence_engine")
         importlib.import_module("neurosim.engines.compiled.compiler").check_that_it_can_run()
     except (ImportError, OSError) as error:
         return str(error)
@@ -42,5 +43,6 @@ def engine_for(plan: Plan) -> Engine:
             "or use engine='auto'"
         )
     from neurosim.engines.compiled.engine import CompiledEngine
+    from neurosim.engines.compiled.sequence_engine import SequenceEngine
 
-    return CompiledEngine(plan)
+    return SequenceEngine(plan) if plan.is_recurrent else CompiledEngine(plan)

@@ -12,42 +12,34 @@ from neurosim.engines.compiled.code import (
     Variable,
     as_long_as,
     choose,
-    either,
     loop,
     smaller,
     when,
     whole,
 )
-from neurosim.engines.compiled.formulas import Partial
+from neurosim.engines.compiled.corrections import Corrector, Rows, Sums
 from neurosim.engines.compiled.job import Counts, Job, meets_goal, order_of
-from neurosim.engines.compiled.layout import UNROLLED, A, Tables
-from neurosim.engines.compiled.panels import Calls, Formed, Learner, Network, Packed
+from neurosim.engines.compiled.layout import A, Tables
+from neurosim.engines.compiled.panels import Calls, Formed, Network, Packed
 from neurosim.engines.compiled.rules import Choices, Settings
 from neurosim.engines.compiled.team import STOP, Team
-from neurosim.engines.compiled.vectors import Array, Vector, as_float, constant
+from neurosim.engines.compiled.vectors import Array, Vector, any_lane, as_float, constant
 
 GROUP = 16  # rows
 
 
 class Scratch(NamedTuple, Generic[A]):
     rows: A
-    sums: A  # the batch's corrections so far, packed
+    scale: A  # one number: what the finished sums are multiplied by
     errors: A  # by group of a chunk
-
-
-def _at_once(panel: Formed) -> int:
-    """How many rows, or senders, a tile takes. Wide vectors come with twice as many registers."""
-    if panel.is_sparse:
-        return 1
-    return min(UNROLLED, 2 * panel.lanes // len(panel.offsets))
 
 
 def _net_inputs(panel: Formed, first: Int, count: int) -> None:
     rows = [panel.network.row(first + n) for n in range(count)]
-    biases = [panel.load(panel.bias(offset)) for offset in panel.offsets]
+    biases = panel.biases()
     sums = [[Variable(bias) for bias in biases] for _ in rows]
     for sender in loop(0, panel.panel.fan_in):
-        weights = [panel.load(panel.weight(sender, offset)) for offset in panel.offsets]
+        weights = panel.weights(sender)
         for row, nets in zip(rows, sums, strict=True):
             x = panel.signal(row.y, sender)
             for net, w in zip(nets, weights, strict=True):
@@ -62,7 +54,7 @@ def forward(network: Network, first: Int, stop: Int) -> None:
     for n in loop(0, network.sizes.panels):
         panel = network.panel(n)
         for formed in network.forms(panel):
-            at_once = _at_once(formed)
+            at_once = formed.tile_size
             left_over = stop - (stop - first) % at_once
             for row in loop(first, left_over, at_once):
                 _net_inputs(formed, row, at_once)
@@ -75,8 +67,8 @@ def forward(network: Network, first: Int, stop: Int) -> None:
             )
 
 
-def _backward(choices: Choices, network: Network, first: Int, stop: Int) -> Vector:
-    """Find every delta of these rows. Returns their error."""
+def backward(choices: Choices, network: Network, first: Int, stop: Int) -> Vector:
+    """Find every delta of these rows. Returns their error, to be added up over the lanes."""
     error = Variable(constant(0.0, network.lanes))
     for n in loop(0, network.sizes.panels):
         panel = network.panel(network.sizes.panels - 1 - n)
@@ -93,40 +85,7 @@ def _backward(choices: Choices, network: Network, first: Int, stop: Int) -> Vect
                     for r in loop(first, stop):
                         row = network.row(r)
                         formed.send_back(row, tile, formed.of_neurons(row.delta))
-    return error.value.total()
-
-
-class Chunk(NamedTuple):
-    rows: Int  # how many it has
-    resumes: Condition  # an earlier chunk has begun the batch
-
-
-def _correct(
-    panel: Formed, correction: Partial, chunk: Chunk, sums: Array, first: Int | None
-) -> None:
-    """Add up the corrections over a chunk's rows, for a tile of senders or, with None, for the
-    biases. Unless the chunk resumes a batch, the sums start from 0."""
-    lanes, weights = panel.lanes, panel.network.weights
-    if first is None:
-        senders: list[Int | None] = [None]
-        places = [[panel.bias(offset) for offset in panel.offsets]]
-    else:
-        senders = [first + n for n in range(_at_once(panel))]
-        places = [[panel.weight(first + n, v) for v in panel.offsets] for n in range(len(senders))]
-    correction = correction.given(is_bias=constant(first is None)).spread(lanes)
-    totals = [[Variable(constant(0.0, lanes)) for _ in each] for each in places]
-    for r in loop(0, chunk.rows):
-        row = panel.network.row(r)
-        receivers = panel.receivers(correction, row, panel.of_neurons(row.delta))
-        for sender, its_places, its_totals in zip(senders, places, totals, strict=True):
-            x = constant(1) if sender is None else panel.signal(row.y, sender)
-            for receiver, place, total in zip(receivers, its_places, its_totals, strict=True):
-                (g,) = receiver.given(x=x, w=weights.load(place, lanes)).results(lanes)
-                total.value += g
-    for resumes in either(chunk.resumes):
-        for its_places, its_totals in zip(places, totals, strict=True):
-            for place, total in zip(its_places, its_totals, strict=True):
-                sums.store(place, total.value + sums.load(place, lanes) if resumes else total.value)
+    return error.value
 
 
 def learn(
@@ -136,6 +95,7 @@ def learn(
     packed: Packed[Array],
     settings: Settings[Array],
     job: Job[Array],
+    sums: Sums[Array],
     scratch: Scratch[Array],
     chunk_rows: Int,
     cuts: Array,
@@ -147,12 +107,14 @@ def learn(
 ) -> None:
     """`cuts` has the panels at which each of the `shares` of the correcting starts and stops.
     Without `updates`, the corrections are only added up."""
-    lanes, team = choices.lanes, Team(counters, me, threads)
-    network = Network(lanes, tables, calls, packed.weights, scratch.rows)
+    team = Team(counters, me, threads)
+    network = Network(choices.lanes, tables, calls, packed.weights, scratch.rows)
     counts: Counts[Int] = job.counts.record(Counts)
-    learner = Learner(lanes, packed, counts.packed, choices.memories)
-    correction = Partial.start(choices.correction, settings.correction).given()
-    formula = Partial.start(choices.change, settings.change).given()
+    corrector = Corrector(choices, network, packed, settings, sums, counts.packed)
+
+    # A panel is updated as soon as it is corrected, unless that needs the sums of the others.
+    needs_all = (sums.tie_starts[0] > 0) | any_lane(sums.clip.load(0) > 0.0)
+    updating_round = choose(needs_all, whole(1), whole(0))
 
     def propagate(order: Array, group: Int, rows: Int) -> None:
         first, stop = group * GROUP, smaller((group + 1) * GROUP, rows)
@@ -160,18 +122,13 @@ def learn(
             network.take_inputs(network.row(r), job.inputs, order[r])
             network.take_targets(network.row(r), job.targets, order[r])
         forward(network, first, stop)
-        scratch.errors.store(group, _backward(choices, network, first, stop))
+        scratch.errors.store(group, backward(choices, network, first, stop).total())
 
-    def update(rule: Partial, scale: Vector, n: Int) -> None:
-        panel = network.panel(n)
-        first_weight = panel.weights + panel.width
-        end = first_weight + panel.fan_in * panel.width
-        for is_bias, start, stop in ((1, panel.weights, first_weight), (0, first_weight, end)):
-            for_these = rule.given(is_bias=constant(is_bias)).spread(lanes)
-            for masked in either(packed.masked[n] != 0) if choices.keeps_zeros else [True]:
-                for place in loop(start, stop, lanes):
-                    g = scratch.sums.load(place, lanes) * scale
-                    learner.learn(for_these, place, masked, g=g)
+    def add_errors(groups: Int, ends_epoch: Condition) -> None:
+        for group in loop(0, groups):
+            job.errors.add(epoch.value, scratch.errors.load(group))
+        with when(ends_epoch), when(meets_goal(job, epoch.value)):
+            counters[STOP] = epoch.value + 1
 
     epoch, last, steps = Variable(whole(0)), Variable(counts.epochs), Variable(counts.steps)
     with as_long_as(lambda: epoch.value < last.value):
@@ -179,30 +136,27 @@ def learn(
         for start in loop(0, counts.rows, counts.batch):
             stop = smaller(start + counts.batch, counts.rows)
             steps.value += 1
-            rule = formula.given(n=as_float(steps.value))
+            rule = corrector.rule_for(steps.value)
             scale = 1.0 / as_float(choose(counts.mean != 0, stop - start, whole(1)))
             for first in loop(start, stop, chunk_rows):
-                chunk = Chunk(rows=smaller(chunk_rows, stop - first), resumes=first > start)
-                ends_batch = first + chunk.rows == stop
-                groups = (chunk.rows + (GROUP - 1)) // GROUP
+                rows = Rows(whole(0), smaller(chunk_rows, stop - first), resumes=first > start)
+                ends_batch, groups = first + rows.stop == stop, (rows.stop + (GROUP - 1)) // GROUP
                 for group in team.stage(groups):
-                    propagate(order + first, group, chunk.rows)
+                    propagate(order + first, group, rows.stop)
 
-                for share in team.stage(shares):
-                    for n in loop(cuts[share], cuts[share + 1]):
-                        panel = network.panel(n)
-                        for formed in network.forms(panel):
-                            _correct(formed, correction, chunk, scratch.sums, None)
-                            for sender in loop(0, panel.fan_in, _at_once(formed)):
-                                _correct(formed, correction, chunk, scratch.sums, sender)
-                        with when(ends_batch & (updates != 0)):
-                            update(rule, scale, n)
-                    with when(share == 0):
-                        for group in loop(0, groups):
-                            job.errors.add(epoch.value, scratch.errors.load(group))
-                        ends_epoch = ends_batch & (stop == counts.rows)
-                        with when(ends_epoch), when(meets_goal(job, epoch.value)):
-                            counters[STOP] = epoch.value + 1
+                for round in loop(0, choose(ends_batch, updating_round + 1, whole(1))):
+                    with when(round == 1):
+                        for _ in team.stage(whole(1)):
+                            scratch.scale.store(0, corrector.finish(scale))
+                    for share in team.stage(shares):
+                        for n in loop(cuts[share], cuts[share + 1]):
+                            with when(round == 0):
+                                corrector.add_up(n, rows)
+                            with when(ends_batch & (round == updating_round) & (updates != 0)):
+                                finished = choose(needs_all, scratch.scale.load(0), scale)
+                                corrector.update(n, rule, finished)
+                        with when((share == 0) & (round == 0)):
+                            add_errors(groups, ends_batch & (stop == counts.rows))
         with when(team.peek(STOP) > 0):
             last.value = team.peek(STOP)
         epoch.value += 1

@@ -19,11 +19,11 @@ from neurosim.engines.compiled.code import (
 )
 from neurosim.engines.compiled.formulas import Partial
 from neurosim.engines.compiled.job import Counts, Job, meets_goal, order_of
-from neurosim.engines.compiled.layout import UNROLLED, N, Tables
+from neurosim.engines.compiled.layout import N, Tables
 from neurosim.engines.compiled.panels import Calls, Formed, Learner, Network, Packed, Row
 from neurosim.engines.compiled.rules import Choices, Settings
 from neurosim.engines.compiled.team import STOP, Team
-from neurosim.engines.compiled.vectors import Array, Vector, added, any_lane, as_float, constant
+from neurosim.engines.compiled.vectors import Array, Vector, any_lane, as_float, constant
 
 
 class Stage(NamedTuple, Generic[N]):
@@ -80,35 +80,27 @@ class Sweep:
         return any_lane(first)  # before the first pattern, the deltas are all 0
 
     def _sum(self, panel: Formed, deltas: list[Vector] | None, masked: bool) -> Vector:
-        learner, offsets = self.update.learner, panel.offsets
-        if deltas:
-            rules = panel.receivers(self.update.for_biases, self.before, deltas)
-            places = map(panel.bias, offsets)
-            biases = [learner.learn(*each, masked) for each in zip(rules, places, strict=True)]
-            rules = panel.receivers(self.update.for_weights, self.before, deltas)
-        else:
-            biases = [panel.load(panel.bias(offset)) for offset in offsets]
+        if deltas is None:
 
-        # Several sums side by side, so that no addition waits for the one before.
-        at_once = _at_once(panel)
-        sums = [[Variable(bias) for bias in biases]]
-        for _ in range(at_once - 1):
-            sums.append([Variable(constant(-0.0, panel.lanes)) for _ in offsets])
-        for first in loop(0, panel.panel.fan_in, at_once):
-            for n in range(at_once):
-                x, old_x = self._signals(panel, first + n)
-                for v, offset in enumerate(offsets):
-                    place = panel.weight(first + n, offset)
-                    w = (
-                        learner.learn(rules[v], place, masked, x=old_x)
-                        if deltas
-                        else panel.load(place)
-                    )
-                    sums[n][v].value += w * x
-        nets = [added([each[v].value for each in sums]) for v in range(len(offsets))]
-        for offset, net in zip(offsets, nets, strict=True):
-            self.row.net.store(panel.panel.at + offset, net)
-        return nets[0]
+            def weights(sender: Int) -> tuple[Vector, list[Vector]]:
+                return self._signals(panel, sender)[0], panel.weights(sender)
+
+            return panel.sum_up(self.row, panel.biases(), weights)
+
+        learner = self.update.learner
+        for_biases = panel.receivers(self.update.for_biases, self.before, deltas)
+        for_weights = panel.receivers(self.update.for_weights, self.before, deltas)
+
+        def changed_weights(sender: Int) -> tuple[Vector, list[Vector]]:
+            x, old_x = self._signals(panel, sender)
+            return x, [
+                learner.learn(rule, panel.weight(sender, offset), masked, x=old_x)
+                for rule, offset in zip(for_weights, panel.offsets, strict=True)
+            ]
+
+        pairs = zip(for_biases, panel.offsets, strict=True)
+        biases = [learner.learn(rule, panel.bias(offset), masked) for rule, offset in pairs]
+        return panel.sum_up(self.row, biases, changed_weights)
 
     def _signals(self, panel: Formed, sender: Int) -> tuple[Vector, Vector]:
         """For this pattern and the last. Gathering is slow, so what was gathered is kept."""
@@ -119,13 +111,6 @@ class Sweep:
         old_x = self.seen.load(place, panel.lanes)
         self.seen.store(place, x)
         return x, old_x
-
-
-def _at_once(panel: Formed) -> int:
-    """How many senders to take in one turn of the loop."""
-    if panel.is_sparse or len(panel.offsets) == 4:
-        return 1
-    return min(UNROLLED, panel.lanes // len(panel.offsets))
 
 
 def _backward(choices: Choices, network: Network, row: Row) -> Vector:

@@ -10,6 +10,7 @@ from neurosim.engines.compiled import by_batch, by_pattern, calls, compiler, rul
 from neurosim.engines.compiled.by_batch import GROUP
 from neurosim.engines.compiled.calls import CallTable
 from neurosim.engines.compiled.compiler import Kernel, compiled
+from neurosim.engines.compiled.corrections import Sums
 from neurosim.engines.compiled.job import Counts, Job
 from neurosim.engines.compiled.layout import PLANES, Layout
 from neurosim.engines.compiled.packing import LONGEST_CALL, Packer, aligned, scratch
@@ -55,7 +56,7 @@ class CompiledEngine(Engine):
     def by_rows(self) -> ByRows:
         return ByRows(self.plan, self.lanes)
 
-    def predict(self, state: State, inputs: Floats) -> Floats:
+    def predict(self, state: State, inputs: Floats, starts: Ints | None = None) -> Floats:
         inputs = np.ascontiguousarray(inputs, dtype=float)
         if len(inputs) >= 2 * GROUP and self._is_narrow_or_sparse:
             return self.by_rows.predict(state.values, inputs)
@@ -84,7 +85,7 @@ class CompiledEngine(Engine):
 
     def _table(self, learning: Learning) -> CallTable:
         activations, last = self.plan.output_activations, self._last_table
-        formulas = learning.output_deltas(activations)
+        formulas = learning.output_deltas(self.plan.output_kinds)
         if last is None or last[0] != formulas:
             kinds, own = self.packer.layout.kinds, dict(zip(activations, formulas, strict=True))
             fire = [calls.for_learning(each, own[each] if out else None) for each, out in kinds]
@@ -105,16 +106,14 @@ class CompiledEngine(Engine):
         packed = Packed(numbers, *self.packer.masks(state.frozen))
         job = self._job(state, lesson, order, epochs, goal)
         threads = team.size(epochs * rows * (ready.propagating + ready.updating // batch))
-        if batch == 1:
+        if batch == 1 and not (lesson.clip or self.plan.has_ties):
             counters = self._by_pattern(ready, packed, job, threads)
         else:
-            sums = aligned(self.packer.size)
+            sums = self.packer.sums(state.frozen, lesson.clip)
             counters = self._by_batch(ready, packed, job, threads, batch, sums, updates=True)
         epochs = int(counters[team.STOP]) or epochs
-        values, *remembered = self.packer.unpack(numbers)
-        memory = dict(zip(state.memory, remembered, strict=True))
         steps = state.steps + epochs * -(-rows // batch)
-        return State(values, state.frozen, memory, steps, state.rule), job.errors[:epochs]
+        return self.packer.state_from(numbers, state, steps), job.errors[:epochs]
 
     def corrections(
         self, state: State, inputs: Floats, targets: Floats, learning: Learning
@@ -122,14 +121,14 @@ class CompiledEngine(Engine):
         ready, packer = self._ready(learning), self.packer
         packed = Packed(packer.pack([state.values]), *packer.masks(state.frozen))
         at_once = GROUP * (LONGEST_CALL // ready.propagating // GROUP or 1)
-        total, sums, error = np.zeros(packer.size), aligned(packer.size), 0.0
+        total, sums, error = np.zeros(packer.size), packer.sums(state.frozen, clip=None), 0.0
         for start in range(0, len(inputs), at_once):
             order = np.arange(start, min(start + at_once, len(inputs)))[None]
             lesson = Lesson(inputs, targets, learning, batch=order.size, mean=False)
             job = self._job(state, lesson, order, epochs=1, goal=0.0)
             threads = team.size(order.size * ready.propagating)
             self._by_batch(ready, packed, job, threads, order.size, sums, updates=False)
-            total += sums
+            total += sums.packed
             error += float(job.errors[0])
         return packer.unpack(total), error
 
@@ -210,7 +209,7 @@ class CompiledEngine(Engine):
         job: Job[np.ndarray],
         threads: int,
         batch: int,
-        sums: Floats,
+        sums: Sums[np.ndarray],
         updates: bool,
     ) -> Ints:
         layout = self.packer.layout
@@ -220,6 +219,6 @@ class CompiledEngine(Engine):
         if chunk * ready.propagating < 20 * WIDE:
             threads = 1
         cuts = ints(layout.shares(0, len(layout.panels), threads))
-        space = by_batch.Scratch(rows=self._rows(chunk), sums=sums, errors=scratch(groups))
-        more = job, space, chunk, cuts, threads, int(updates)
+        space = by_batch.Scratch(rows=self._rows(chunk), scale=scratch(1), errors=scratch(groups))
+        more = job, sums, space, chunk, cuts, threads, int(updates)
         return self._run(by_batch.learn, ready, packed, more, threads)

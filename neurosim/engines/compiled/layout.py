@@ -6,7 +6,8 @@ outputs y, another for the net inputs, and so on.
 A *panel* is one, two or four vectors of neurons that share a generation and an activation. Its
 weights start with the biases, and then come the weights from each of its senders in turn. In a
 *dense* panel all the neurons share one list of senders, and a missing connection is a frozen 0.
-In a sparse panel each lane has a list of its own.
+In a sparse panel each lane has a list of its own. A delayed sender has its position in the row
+before, which is below 0.
 """
 
 from collections.abc import Iterator
@@ -27,6 +28,7 @@ SPARSE = 0  # as a panel's form, which is otherwise its number of vectors
 FORMS = (4, 2, 1, SPARSE)
 UNROLLED = 4  # a panel's senders are padded to a multiple of this
 SPARE = 32  # positions at the end of a plane, whose outputs are always 0
+DEEP = 2**32  # it sorts the senders that need a delta last, and is lost as they become int32
 NOBODY = -1  # in a lane with no neuron, or for a weight with no parameter
 ALL_BITS = np.array(-1).view(np.float64)
 
@@ -79,7 +81,8 @@ def padded(count: int, multiple: int) -> int:
 
 
 class Layout:
-    """`parameters` gives the parameter of each packed weight, and `places` is its inverse."""
+    """`parameters` gives the parameter of each packed weight, and `places` one place of each
+    parameter. Tied weights have several."""
 
     def __init__(self, plan: Plan, lanes: int) -> None:
         self.plan, self.lanes = plan, lanes
@@ -125,9 +128,9 @@ class Layout:
         """The neurons of each generation and kind, with those of like senders side by side."""
         plan, groups = self.plan, dict[tuple[int, Kind], list[int]]()
         last = plan.generations[-1] + 1  # joint outputs wait for each other, and so come last
+        together = {i: last + n for n, group in enumerate(plan.joint_groups) for i in group}
         for i in plan.computing:
-            activation = plan.activations[i]
-            generation = last if activation.is_joint else plan.generations[i]
+            activation, generation = plan.activations[i], together.get(i, plan.generations[i])
             kind = Kind(activation, plan.roles[i] == "output")
             groups.setdefault((generation, kind), []).append(i)
         first_senders = np.append(plan.connections.senders, 0)[plan.starts[:-1]]
@@ -145,12 +148,19 @@ class Layout:
         nth = np.arange(len(lane)) - (counts.cumsum() - counts)[lane]
         return self.plan.starts[neurons][lane] + nth, lane, nth
 
+    def _senders_at(self, places: Ints) -> Ints:
+        """Of these connections: positions, with DEEP added for those that are not inputs."""
+        wired = self.plan.connections
+        senders, back = wired.senders[places], len(PLANES) * self.plane * wired.delayed[places]
+        positions: Ints = self.position[senders] - back + DEEP * (senders >= len(self.plan.inputs))
+        return positions
+
     def _drafts(self, group: Ints) -> Iterator[_Draft]:
         """A vector at a time. Gathering a sender for each lane takes as long as four dense ones."""
         for start in range(0, len(group), self.lanes):
             neurons = group[start : start + self.lanes]
             places, _, nth = self._incoming(neurons)
-            senders = np.unique(self.position[self.plan.connections.senders[places]])
+            senders = np.unique(self._senders_at(places))
             is_dense = len(senders) <= 3 * (nth.max(initial=0) + 1)
             yield _Draft(neurons, senders if is_dense else None)
 
@@ -174,8 +184,8 @@ class Layout:
         plan, (neurons, shared) = self.plan, draft
         width = padded(len(neurons), self.lanes)
         places, lane, nth = self._incoming(neurons)
-        positions = self.position[plan.connections.senders[places]]
-        is_deep = positions >= self.first_computing
+        positions = self._senders_at(places)
+        is_deep = positions > DEEP // 2
         if shared is None:
             count, consecutive = int(nth.max()) + 1, False
             deep = int(nth[is_deep].min(initial=count))
@@ -183,7 +193,7 @@ class Layout:
             senders[nth, lane] = positions
         else:
             count, nth = len(shared), np.searchsorted(shared, positions)
-            deep = int(np.searchsorted(shared, self.first_computing))
+            deep = int(np.searchsorted(shared, DEEP // 2))
             consecutive = deep == count or shared[-1] - shared[deep] == count - deep - 1
             senders = self._padding(padded(deep + padded(count - deep, self.lanes), UNROLLED))
             senders[:count] = shared

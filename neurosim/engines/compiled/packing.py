@@ -1,9 +1,13 @@
 """Moves a network's numbers into its layout's order, and back."""
 
+from functools import cached_property
+
 import numpy as np
 
-from neurosim.arrays import Bools, Floats, Ints
+from neurosim.arrays import Bools, Floats, Ints, ints
+from neurosim.engines.compiled.corrections import Sums
 from neurosim.engines.compiled.layout import ALL_BITS, NOBODY, SPARSE, Layout
+from neurosim.model.storage import State
 
 # Work is counted in multiplications within a vector, of which a core does some 30 a nanosecond.
 LONGEST_CALL = 1_000_000_000  # Ctrl-C has to wait for a kernel
@@ -51,6 +55,11 @@ class Packer:
         values[..., self.layout.plan.biases.parameters[: len(self.layout.plan.inputs)]] = 0.0
         return values
 
+    def state_from(self, packed: Floats, before: State, steps: int) -> State:
+        values, *remembered = self.unpack(packed)
+        memory = dict(zip(before.memory, remembered, strict=True))
+        return State(values, before.frozen, memory, steps, before.rule)
+
     def masks(self, frozen: Bools) -> tuple[Floats, Ints]:
         """Where the weights are free to change, and which panels have any that are not."""
         last = self._last_masks
@@ -59,8 +68,24 @@ class Packer:
             fixed = frozen[layout.parameters]
             fixed[self.unused] = False
             masked = np.logical_or.reduceat(fixed, layout.starts()[:-1]) | layout.gaps
+            masked |= layout.plan.has_ties  # the copies of a weight must go through the same code
             fixed[self.unused] = True
             free = aligned(self.size)
             free[~fixed] = ALL_BITS
             last = self._last_masks = frozen, free, masked.astype(np.int64)
         return last[1], last[2]
+
+    @cached_property
+    def ties(self) -> tuple[Ints, Ints]:
+        """As `Sums` has them."""
+        plan, parameters = self.layout.plan, self.layout.parameters
+        tied = np.flatnonzero((parameters != NOBODY) & (plan.use_counts[parameters] > 1))
+        counts = plan.use_counts[plan.use_counts > 1]
+        places = tied[np.argsort(parameters[tied], kind="stable")]
+        return ints([len(counts), 0, *counts.cumsum()]), places
+
+    def sums(self, frozen: Bools, clip: float | None) -> Sums[np.ndarray]:
+        once = scratch(self.size if clip else 0)
+        if clip:
+            once[self.layout.places[~frozen]] = ALL_BITS
+        return Sums(aligned(self.size), *self.ties, once, np.array([clip or 0.0], dtype=float))

@@ -1,12 +1,22 @@
 """The steps of backpropagation for one panel of neurons. The kernels are made of these."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Generic, NamedTuple
 
-from neurosim.engines.compiled.code import Int, IntLike, do, either, loop, result_of, when
+from neurosim.engines.compiled.code import Int, IntLike, Variable, do, either, loop, result_of, when
 from neurosim.engines.compiled.formulas import Partial
-from neurosim.engines.compiled.layout import FORMS, PLANES, SPARSE, A, N, Panel, Sizes, Tables
-from neurosim.engines.compiled.vectors import Array, Vector, totals
+from neurosim.engines.compiled.layout import (
+    FORMS,
+    PLANES,
+    SPARSE,
+    UNROLLED,
+    A,
+    N,
+    Panel,
+    Sizes,
+    Tables,
+)
+from neurosim.engines.compiled.vectors import Array, Vector, added, constant, totals, where
 
 
 class Call(NamedTuple, Generic[N]):
@@ -85,6 +95,11 @@ class Network:
                 for k in loop(0, self.sizes.outputs):
                     row.t.store(positions[k], given.load(k))
 
+    def give_outputs(self, row: Row, outputs: Array, pattern: Int) -> None:
+        answers = outputs + pattern * self.sizes.outputs
+        for k in loop(0, self.sizes.outputs):
+            answers.store(k, row.y.load(self.tables.outputs[k]))
+
     def fire(self, panel: Panel[Int], row: Row, first_nets: Vector) -> None:
         """y = f(net), and what else `calls.py` says."""
         at = panel.fire_at
@@ -96,7 +111,8 @@ class Network:
     def squared_misses(self, panel: Panel[Int], row: Row) -> Iterator[Vector]:
         with when(panel.is_output != 0):
             for at in loop(panel.at, panel.at + panel.width, self.lanes):
-                miss = row.t.load(at, self.lanes) - row.y.load(at, self.lanes)
+                t = row.t.load(at, self.lanes)
+                miss = where(t == t, t - row.y.load(at, self.lanes), 0.0)  # a NaN is no target
                 yield (miss * miss).only(self.tables.live.load(at, self.lanes))
 
 
@@ -118,6 +134,8 @@ class Formed:
         self.is_sparse = form == SPARSE
         self.width = max(form, 1) * self.lanes
         self.offsets = range(0, self.width, self.lanes)  # of its vectors
+        # How many rows, or senders, a tile takes. Wide vectors come with twice as many registers.
+        self.tile_size = 1 if self.is_sparse else min(UNROLLED, 2 * self.lanes // len(self.offsets))
         self.senders = network.tables.senders + panel.senders
 
     def bias(self, offset: int) -> Int:
@@ -130,6 +148,34 @@ class Formed:
 
     def load(self, place: Int) -> Vector:
         return self.network.weights.load(place, self.lanes)
+
+    def biases(self) -> list[Vector]:
+        return [self.load(self.bias(offset)) for offset in self.offsets]
+
+    def weights(self, sender: Int) -> list[Vector]:
+        return [self.load(self.weight(sender, offset)) for offset in self.offsets]
+
+    def sum_up(
+        self, row: Row, biases: list[Vector], terms: Callable[[Int], tuple[Vector, list[Vector]]]
+    ) -> Vector:
+        """Store a row's net inputs, and return their first vector. `terms` gives each sender's
+        signal and weights. There are several sums side by side, so that no addition waits."""
+        at_once = 1 if self.is_sparse else min(UNROLLED, self.lanes // len(self.offsets))
+        sums = [[Variable(bias) for bias in biases]]
+        for _ in range(at_once - 1):
+            sums.append([Variable(constant(-0.0, self.lanes)) for _ in self.offsets])
+        for first in loop(0, self.panel.fan_in, at_once):
+            for n in range(at_once):
+                x, weights = terms(first + n)
+                for total, w in zip(sums[n], weights, strict=True):
+                    total.value += w * x
+        nets = [added([each[v].value for each in sums]) for v in range(len(self.offsets))]
+        for offset, net in zip(self.offsets, nets, strict=True):
+            row.net.store(self.panel.at + offset, net)
+        return nets[0]
+
+    def net_inputs(self, row: Row) -> Vector:
+        return self.sum_up(row, self.biases(), lambda n: (self.signal(row.y, n), self.weights(n)))
 
     def signal(self, y: Array, sender: Int) -> Vector:
         """What the nth sender emitted, for each lane."""

@@ -42,9 +42,7 @@ def by_panels(
             network.take_inputs(network.row(n), inputs, first + n)
         by_batch.forward(network, whole(0), count)
         for n in loop(0, count):
-            row, answers = network.row(n), outputs + (first + n) * network.sizes.outputs
-            for k in loop(0, network.sizes.outputs):
-                answers.store(k, row.y.load(tables.outputs[k]))
+            network.give_outputs(network.row(n), outputs, first + n)
 
 
 class Wires(NamedTuple, Generic[A]):

@@ -1,4 +1,4 @@
-"""Runs the compiler where Ctrl-C cannot break it, and yet need not wait for it."""
+"""Runs work where Ctrl-C cannot break it, and yet need not wait for it."""
 
 import os
 import threading
@@ -18,6 +18,16 @@ if hasattr(os, "register_at_fork"):  # a child must not start in the middle of a
 
 
 def sheltered(work: Callable[[], T]) -> T:
+    """As `in_the_background`, for the compiler, which does one thing at a time."""
+
+    def alone() -> T:
+        with _one_at_a_time:
+            return work()
+
+    return in_the_background(alone)
+
+
+def in_the_background(work: Callable[[], T]) -> T:
     """The result of some work, which is done on a thread of its own. Python interrupts only the
     main thread, so an interrupt ends the waiting at once, while the work goes on to its end."""
     results: list[T] = []
@@ -26,8 +36,7 @@ def sheltered(work: Callable[[], T]) -> T:
 
     def run() -> None:
         try:
-            with _one_at_a_time:
-                results.append(work())
+            results.append(work())
         except BaseException as error:
             errors.append(error)
         finally:
@@ -35,7 +44,7 @@ def sheltered(work: Callable[[], T]) -> T:
 
     done.acquire()
     try:
-        threading.Thread(target=run, name="neurosim compiler").start()
+        threading.Thread(target=run, name="neurosim").start()
     except RuntimeError:  # there are no threads here, or the interpreter is closing
         run()
     while not done.acquire(timeout=0.05):  # on Windows, an endless wait cannot be interrupted

@@ -172,7 +172,7 @@ class Array(Register):
     def __getitem__(self, index: IntLike) -> Int:
         """One of an array of whole numbers."""
         value = result_of(f"load {self.element}, {self + index}")
-        return Int(value if self.element == "i64" else result_of(f"zext i32 {value} to i64"))
+        return Int(value if self.element == "i64" else result_of(f"sext i32 {value} to i64"))
 
     def __setitem__(self, index: IntLike, value: Int) -> None:
         do(f"store {value}, {self + index}")

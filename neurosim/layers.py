@@ -1,0 +1,184 @@
+"""Layers that share weights or take time. Each is a few public calls, and can be read as a lesson.
+
+A grid of neurons is a NumPy array of them, which `connect_all` takes as it is.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from neurosim import checks
+from neurosim.errors import InvalidValueError
+from neurosim.formulas.activations import ActivationLike
+from neurosim.model.neuron import Connection, Neuron
+from neurosim.model.wiring import NeuronLike, check_size
+from neurosim.network import Network
+
+Grid = NDArray[np.object_]
+Size = int | Sequence[int]
+
+
+@contextmanager
+def _adding(net: Network) -> Iterator[list[Neuron]]:
+    """A list for the new neurons, which are removed again if the layer cannot be finished."""
+    added: list[Neuron] = []
+    try:
+        yield added
+    except BaseException:
+        for neuron in added:
+            net.remove(neuron)
+        raise
+
+
+def inputs(net: Network, *shape: int) -> Grid:
+    """Add a grid of inputs, such as (8, 8) or (3, 8, 8). A pattern lists them in C order."""
+    sizes = [checks.whole(size, "a size of the grid", low=1) for size in shape]
+    check_size(int(np.prod(sizes, dtype=object)), 0)
+    with _adding(net) as added:
+        for _ in np.ndindex(*sizes):
+            added.append(net.add_input())
+    return np.array(added, dtype=object).reshape(sizes)
+
+
+def conv1d(net: Network, senders: Any, kernel: int, **options: Any) -> Grid:
+    """Add a convolution over senders of shape (length,) or (channels, length).
+
+    Returns its neurons, of shape (channels, length). The options are those of `conv2d`.
+
+    >>> net = Network()
+    >>> _ = conv1d(net, inputs(net, 4), 2, stride=2, weights=[1, 2], bias=1, output=True)
+    >>> net.predict([1, 2, 3, 4])
+    array([ 6., 12.])
+    """
+    return _convolution(net, senders, 1, kernel, **options)
+
+
+def conv2d(net: Network, senders: Any, kernel: Size, **options: Any) -> Grid:
+    """Add a convolution over senders of shape (rows, columns) or (channels, rows, columns).
+
+    Returns its neurons, of shape (channels, rows, columns). As in PyTorch, the kernel is not
+    flipped. Sizes are one number, or a pair.
+
+    Args:
+        kernel: The size of the window.
+        channels: How many kernels there are, each with a grid of neurons; 1 by default.
+        stride: How far the window moves; 1 by default.
+        padding: Zeros on each side, which are simply connections that are not made.
+        activation: By default "relu", or "linear" for outputs.
+        output: Whether the neurons are outputs, rather than hidden.
+        weights: The kernels, of shape (channels, senders' channels, *kernel), where leading sizes
+            of 1 may be left out. By default they are small and random.
+        bias: One number, or one for each channel. By default it is small and random.
+    """
+    return _convolution(net, senders, 2, kernel, **options)
+
+
+def _convolution(
+    net: Network,
+    senders: Any,
+    dimensions: int,
+    kernel: Size,
+    *,
+    channels: int = 1,
+    stride: Size = 1,
+    padding: Size = 0,
+    activation: ActivationLike | None = None,
+    output: bool = False,
+    weights: ArrayLike | None = None,
+    bias: ArrayLike | None = None,
+) -> Grid:
+    below = _grid(net, senders, dimensions)
+    window, step = _sizes(kernel, "kernel", dimensions, 1), _sizes(stride, "stride", dimensions, 1)
+    margin = _sizes(padding, "padding", dimensions, 0)
+    extent = (below.shape[1:] + 2 * margin - window) // step + 1
+    if (extent < 1).any() or (margin >= window).any():
+        raise InvalidValueError(
+            f"a kernel of {window.tolist()} does not suit senders of shape {below.shape} with a "
+            f"padding of {margin.tolist()}: it must fit within them, and be wider than the padding"
+        )
+    shape = checks.whole(channels, "channels", low=1), *extent.tolist()
+    kernels = _given(weights, (channels, len(below), *window.tolist()), "weights")
+    biases = _given(np.repeat(bias, channels) if np.isscalar(bias) else bias, (channels,), "bias")
+    neurons = int(np.prod(shape, dtype=object))
+    check_size(neurons, neurons * len(below) * int(window.prod()))
+    add = net.add_output if checks.flag(output, "output") else net.add_hidden
+    activation = activation or ("linear" if output else "relu")
+
+    uses: dict[tuple[int, ...], list[Connection]] = {}  # of each weight of each kernel
+    with _adding(net) as added:
+        for channel, *place in np.ndindex(*shape):
+            added.append(
+                add(activation=activation, bias=None if biases is None else biases[channel])
+            )
+            seen: dict[tuple[int, ...], Neuron] = {}  # the sender under each weight of the kernel
+            for offset in np.ndindex(*window):
+                at = place * step - margin + offset
+                if (at >= 0).all() and (at < below.shape[1:]).all():
+                    seen |= {(channel, c, *offset): below[c, *at] for c in range(len(below))}
+            for key, connection in zip(
+                seen, net.connect_all(seen.values(), added[-1]), strict=True
+            ):
+                uses.setdefault(key, []).append(connection)
+        grid = np.array(added, dtype=object).reshape(shape)
+        for shared in [*uses.values(), *(list(each.flat) for each in grid)]:
+            if len(shared) > 1:
+                net.tie(*shared)
+        if kernels is not None:
+            for key, connections in uses.items():
+                connections[0].weight = kernels[key]
+    for each in (below, grid):
+        for cell, neuron in np.ndenumerate(each):
+            neuron.cell = cell  # which is how a picture knows of the grid
+    return grid
+
+
+def _grid(net: Network, senders: Any, dimensions: int) -> Grid:
+    """With the channels first."""
+    given = np.array(senders, dtype=object)
+    if given.ndim not in (dimensions, dimensions + 1) or not given.size:
+        wanted = "length" if dimensions == 1 else "rows, columns"
+        raise InvalidValueError(
+            f"the senders have shape {given.shape}, not ({wanted}) or (channels, {wanted}): "
+            "np.reshape(neurons, shape) arranges a list"
+        )
+    found = np.array([net[each] for each in given.flat], dtype=object)
+    return found.reshape(-1, *given.shape[-dimensions:])
+
+
+def _sizes(size: Size, what: str, dimensions: int, least: int) -> NDArray[np.int64]:
+    sizes = list(size) if isinstance(size, Sequence) else [size] * dimensions
+    if len(sizes) != dimensions:
+        raise InvalidValueError(f"{what} must be one number or {dimensions}, not {size!r}")
+    return np.array([checks.whole(each, what, least, 10**6) for each in sizes])
+
+
+def _given(values: ArrayLike | None, shape: tuple[int, ...], what: str) -> NDArray[Any] | None:
+    if values is None:
+        return None
+    array = np.asarray(values)
+    if (1,) * (len(shape) - array.ndim) + array.shape != shape:
+        raise InvalidValueError(f"{what} must have shape {shape}, not {array.shape}")
+    return np.reshape([checks.number(each, what) for each in array.flat], shape)
+
+
+def elman(
+    net: Network, senders: Iterable[NeuronLike], size: int, activation: ActivationLike = "tanh"
+) -> list[Neuron]:
+    """Add hidden neurons that each hear all the senders, and each other from a step before.
+
+    >>> net = Network(seed=0)
+    >>> _ = net.connect_all(elman(net, inputs(net, 2), 8), net.add_output())
+    >>> net
+    Network(2 inputs, 8 hidden, 1 output, 88 connections)
+    """
+    check_size(checks.whole(size, "size", low=1), size * size)
+    senders = [net[each] for each in senders]
+    with _adding(net) as added:
+        for _ in range(size):
+            added.append(net.add_hidden(activation=activation))
+        net.connect_all(senders, added)
+        net.connect_all(added, added, delay=1)
+    return added

@@ -1,0 +1,106 @@
+"""Time, as more neurons: a copy of the network for each step, with all the copies tied."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from neurosim import checks
+from neurosim.arrays import Ints, ints
+from neurosim.model.coding import Coding
+from neurosim.model.neuron import Connection, Neuron
+from neurosim.model.plan import ONE, Links, Plan
+from neurosim.model.storage import Parameter, State
+from neurosim.model.wiring import Wiring, check_size
+
+
+def carried(plan: Plan) -> Ints:
+    """The neurons whose outputs are needed a step later."""
+    return np.unique(plan.connections.senders[plan.connections.delayed])
+
+
+def unrolled(plan: Plan, steps: int, with_start: bool) -> Plan:
+    """An acyclic plan with the same parameters, so the same state serves both.
+
+    Its inputs, and its outputs, are in order of step. `with_start` gives it more inputs, before
+    those: the outputs at step 0 of the neurons that are `carried`.
+    """
+    check_size(steps * plan.size, steps * len(plan.connections))
+    start = carried(plan) if with_start else ints([])
+    inputs, computing = len(plan.inputs), len(plan.computing)
+
+    # number[t, i] is neuron i at step t, or -1 if there is none.
+    number, each_step = np.full((steps + 1, plan.size), -1), np.arange(steps)[:, None]
+    number[0, start] = np.arange(len(start))
+    number[1:, :inputs] = len(start) + each_step * inputs + np.arange(inputs)
+    first_computing = len(start) + steps * inputs
+    number[1:, inputs:] = first_computing + each_step * computing + np.arange(computing)
+    at_step, original = np.nonzero(number >= 0)
+    order = np.argsort(number[at_step, original])
+    at_step, original = at_step[order], original[order]
+    copies = list(zip(at_step.tolist(), original.tolist(), strict=True))
+
+    wired = plan.connections[plan.creation]
+    senders = number[each_step + 1 - wired.delayed, wired.senders].ravel()
+    receivers = number[1:, wired.receivers].ravel()
+    parameters = np.tile(wired.parameters, steps)[senders >= 0]
+    senders, receivers = senders[senders >= 0], receivers[senders >= 0]
+    by_receiver = np.argsort(receivers * len(copies) + senders)
+
+    depth, declared = plan.generations[-1], number[:, plan.declared].ravel()
+    return Plan(
+        names=[f"{plan.names[i]}@{t}" for t, i in copies],
+        roles=[plan.roles[i] if t else "input" for t, i in copies],
+        activations=[plan.activations[i] for _, i in copies],
+        codings=[_coding_at(plan.codings[i], t) for t, i in copies],
+        generations=[0] * first_computing
+        + [(t - 1) * depth + plan.generations[i] for t, i in copies[first_computing:]],
+        declared=declared[declared >= 0].tolist(),
+        steps=[t for t, _ in copies],
+        cells=[None] * len(copies),
+        links=Links(
+            senders=np.append(np.full(len(copies), ONE), senders[by_receiver]),
+            receivers=np.append(np.arange(len(copies)), receivers[by_receiver]),
+            parameters=np.append(plan.biases.parameters[original], parameters[by_receiver]),
+            delayed=np.zeros(len(copies) + len(senders), bool),
+        ),
+        creation=np.argsort(by_receiver),
+        parameter_count=plan.parameter_count,
+    )
+
+
+def _coding_at(coding: Coding | None, step: int) -> Coding | None:
+    return replace(coding, column=f"{coding.column}@{step}") if coding and step else None
+
+
+def build(plan: Plan, state: State) -> tuple[Wiring, list[Neuron]]:
+    """A new network like a plan, and its neurons as the plan numbers them. Its storage has a slot
+    for each of the plan's parameters, in order."""
+    wiring = Wiring(seed=0)
+    made = {
+        i: wiring.add(plan.roles[i], plan.names[i], coding=plan.codings[i], step=plan.steps[i])
+        for i in plan.declared
+    }
+    neurons, wired = [made[i] for i in range(plan.size)], plan.connections[plan.creation]
+    connections: list[Connection] = wiring.connect_each(
+        (neurons[link.sender], neurons[link.receiver], 0.0, False, link.delayed) for link in wired
+    )
+    parameters = [Parameter(wiring.storage, 0.0, False) for _ in range(plan.parameter_count)]
+    for i in plan.computing:
+        neurons[i]._activation = plan.activations[i]
+    for neuron, number in zip(neurons, plan.biases.parameters.tolist(), strict=True):
+        neuron._bias = parameters[number]
+    for connection, number in zip(connections, wired.parameters.tolist(), strict=True):
+        connection._weight = parameters[number]
+    wiring.storage.lay_out(parameters, state)
+    wiring.storage.shared.update(parameters[n] for n in np.flatnonzero(plan.use_counts > 1))
+    wiring.note_rewiring()
+    return wiring, neurons
+
+
+def unroll(wiring: Wiring, steps: int) -> Wiring:
+    plan, state = wiring.snapshot()
+    steps = checks.whole(steps, "steps", low=1)
+    fresh = State(state.values, state.frozen, memory={}, steps=0, rule=None)
+    new, _ = build(unrolled(plan, steps, with_start=False), fresh)
+    new.random.bit_generator.state = wiring.random.bit_generator.state
+    return new
