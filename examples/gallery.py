@@ -66,6 +66,44 @@ def deep():
     return ns.Network.layered(2, *[3] * 50, 1, activation="tanh", seed=0).draw()
 
 
+def tied():
+    """Tied weights"""
+    net = ns.Network()
+    ns.layers.conv1d(net, ns.layers.inputs(net, 4), 2, weights=[1, -2], bias=1, output=True)
+    return net.draw()
+
+
+def grids():
+    """A convolution's grids"""
+    net = ns.Network(seed=0)
+    features = ns.layers.conv2d(net, ns.layers.inputs(net, 8, 8), 3, channels=2)
+    smaller = ns.layers.conv2d(net, features, 2, channels=3, stride=2)
+    net.connect_all(smaller, [net.add_output(activation="softmax") for _ in range(4)])
+    return net.draw()
+
+
+def delays():
+    """A loop and a return arc"""
+    net = ns.Network.layered(2, 1, 1, activation="tanh", seed=0)
+    net.connect("Z1", "Z1", delay=1)
+    net.connect("Y1", "Z1", delay=1)
+    return net.draw(labels="both")
+
+
+def elman():
+    """An Elman layer"""
+    net = ns.Network(seed=0)
+    net.connect_all(ns.layers.elman(net, ns.layers.inputs(net, 2), 5), net.add_output())
+    return net.draw()
+
+
+def unrolled():
+    """Unrolled over three steps"""
+    net = ns.Network.layered(1, 1, 1, activation="tanh", seed=0)
+    net.connect("Z1", "Z1", delay=1)
+    return net.unroll(3).draw()
+
+
 def forward():
     """A step's signals"""
     trace = ns.Network.layered(2, 3, 2, seed=0).step([1, 0.5], [1, 0], ns.Backprop(0.5))
@@ -85,7 +123,7 @@ def changes():
 
 
 FIGURES = [weights, symbols_and_values, textbook, perceptron, cascade, names, large, deep]
-FIGURES += [forward, backward, changes]
+FIGURES += [tied, grids, delays, elman, unrolled, forward, backward, changes]
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1] if len(sys.argv) > 1 else ".")

@@ -69,8 +69,8 @@ def conv2d(net: Network, senders: Any, kernel: Size, **options: Any) -> Grid:
         padding: Zeros on each side, which are simply connections that are not made.
         activation: By default "relu", or "linear" for outputs.
         output: Whether the neurons are outputs, rather than hidden.
-        weights: The kernels, of shape (channels, senders' channels, *kernel), where leading sizes
-            of 1 may be left out. By default they are small and random.
+        weights: The kernels, of shape (channels, senders' channels, rows, columns), where leading
+            sizes of 1 may be left out. By default they are small and random.
         bias: One number, or one for each channel. By default it is small and random.
     """
     return _convolution(net, senders, 2, kernel, **options)

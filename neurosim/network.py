@@ -207,7 +207,7 @@ class Network:
         activations: Iterable[Activation] = (),
         seed: int | None = None,
     ) -> Self:
-        """From what `to_networkx` gave, or from any directed acyclic graph.
+        """From what `to_networkx` gave, or from any directed graph whose cycles have delays.
 
         Where attributes do not say otherwise, sources are inputs, sinks are outputs, neurons
         have `activation`, and weights and biases are small and random.

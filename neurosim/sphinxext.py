@@ -33,7 +33,7 @@ def _word(text: str) -> Any:
 _BUILD = {"activation": _word, "output-activation": _word, "seed": int}
 _DRAW = {
     **dict.fromkeys(("labels", "weights", "biases", "notation", "direction", "theme"), _word),
-    **dict.fromkeys(("elide", "legend", "show"), _word),
+    **dict.fromkeys(("elide", "grids", "legend", "show"), _word),
     "digits": int,
     "highlight": lambda text: [name.strip() for name in text.split(",")],
 }

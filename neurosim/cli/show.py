@@ -35,6 +35,7 @@ Examples:
 @click.option("--digits", default=2, help="Decimals in each number.")
 @click.option("--highlight", multiple=True, help="A neuron, or SOURCE->TARGET. May be repeated.")
 @click.option("--elide/--no-elide", default=None, help="Shorten a large network with dots.")
+@click.option("--grids/--no-grids", default=True, help="Draw a convolution as its grids.")
 @click.option("--legend/--no-legend", default=True)
 @click.option("--activation", help="With layer sizes: the activation.  [default: sigmoid]")
 @click.option("--output-activation", help="With layer sizes: the outputs' activation.")

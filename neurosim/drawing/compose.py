@@ -39,6 +39,9 @@ def compose(views: list[View], options: Options) -> Figure:
     ]
     depth = np.array([n for n, column in enumerate(columns) for _ in column.rows])
     _add_network(figure, every, nodes, depth, max(c.width for c in captions) + 12 if across else 0)
+    for n, column in enumerate(columns):
+        if column.is_looped:
+            _add_loop(figure, parts, n, [nodes[i] for i in np.flatnonzero(depth == n)])
 
     left, bottom, _, _ = figure.bounds()
     for n, caption in enumerate(captions):
@@ -63,6 +66,15 @@ def compose(views: list[View], options: Options) -> Figure:
     if options.legend:
         _add_legend(figure, parts)
     return figure
+
+
+def _add_loop(figure: Figure, parts: Parts, n: int, nodes: list[Shape]) -> None:
+    """It keeps away from the column's bias unit, and from its caption."""
+    has_unit = parts.selection.columns[n].rows[0] == UNIT
+    side = 0 if not parts.across else -np.pi / 2 if has_unit else np.pi / 2
+    words = [Line(text.plain(w), LABEL, parts.theme.ink) for w in ("each to each", "delay 1")]
+    label = Shape.around(f"loop{n}", words)
+    side_edges.add_layer_loop(figure, nodes[1:] if has_unit else nodes, side, label)
 
 
 def _add_steps(figure: Figure, parts: Parts, nodes: list[Shape]) -> None:

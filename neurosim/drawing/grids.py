@@ -246,16 +246,14 @@ class Painter:
                 top - (row + 0.5) * size,
             )
             self.figure.shapes.append(shape)
-        meaning = (
-            "shared kernel"
-            if self.view.edge_meaning == "weight"
-            else f"each {self.view.edge_meaning}"
-        )
-        words = [meaning if first.all() else f"{meaning}, from channel 1"]
+        words = [f"each {self.view.edge_meaning} in the marked window"]
+        if self.view.edge_meaning == "weight":
+            words = ["the marked window's kernel"]
+        words += [] if first.all() else ["from the first channel"]
         note = Shape.around(
             f"key{n}", [Line(text.plain(each), NOTE, self.theme.soft) for each in words]
         )
-        note.x, note.y = middle, top - rows * size - 10
+        note.x, note.y = middle, top - rows * size - 4 - note.height / 2
         self.figure.shapes.append(note)
 
 

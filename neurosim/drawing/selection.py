@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from neurosim.arrays import Bools
 from neurosim.drawing import text
 from neurosim.drawing.options import Options
 from neurosim.errors import NotFoundError, TooLargeError
 from neurosim.model.plan import Link, Plan
 
 MOST_NEURONS, MOST_LAYERS, MOST_STEPS = 10, 12, 7  # before a layer, the depth or time is elided
+MOST_LOOPS = 3  # neurons that all hear each other, before they share one loop
 LEGIBLE = 40  # connections that are labelled by default
 MAX_LABELS, MAX_EDGES, MAX_NODES = 2_000, 150_000, 10_000
 DOTS, UNIT = -1, -2  # rows that are not neurons: a gap, and a bias's constant 1
@@ -25,6 +27,7 @@ class Column:
     activations: list[str]  # the distinct ones
     layers: int = 1  # how many layers it stands for
     bands: list[int] = field(default_factory=list)  # if it is unrolled, each row's place in time
+    is_looped: bool = False  # one loop stands for a delayed connection from each neuron to each
 
 
 @dataclass
@@ -80,6 +83,12 @@ def _some(neurons: list[int], crowded: bool, keep: set[int], repeated: bool) -> 
     return [DOTS if place == DOTS else neurons[place] for place in places]
 
 
+def _own_delays(plan: Plan, layer: list[int]) -> Bools:
+    """Which connections are delayed, and have both ends in this layer."""
+    wired = plan.connections
+    return wired.delayed & np.isin(wired.senders, layer) & np.isin(wired.receivers, layer)
+
+
 def select(plan: Plan, options: Options) -> Selection:
     highlighted = links_of(plan, options.highlight)
     keep = neurons_at(highlighted)
@@ -120,7 +129,15 @@ def select(plan: Plan, options: Options) -> Selection:
     shown = np.zeros(plan.size, bool)
     shown[[i for column in columns for i in column.rows if i >= 0]] = True
     wired = plan.connections
-    between = wired[shown[wired.senders] & shown[wired.receivers]]
+    drawn = shown[wired.senders] & shown[wired.receivers]
+    for column in columns if elide and plan.is_recurrent else []:
+        size, own = len(column.neurons), _own_delays(plan, column.neurons)
+        if column.layers == 1 and size > MOST_LOOPS and own.sum() == size**2:
+            column.is_looped = True
+            drawn &= ~own
+    if any(column.is_looped for column in columns):
+        drawn |= np.array([link.delayed and link in highlighted for link in wired])
+    between = wired[drawn]
     biases: list[Link] = []
     legible = len(between) <= LEGIBLE and shown.sum() == plan.size
     default = "symbols" if not options.weights else "both" if plan.has_ties else "values"

@@ -12,7 +12,7 @@ from neurosim.drawing.figure import Figure, Point, Shape, Stroke
 
 HEAD = 9  # from an edge's end to its arrow's tip
 CLEAR = 3
-ALONG = np.linspace(0, 1, 41)
+ALONG = np.linspace(0, 1, 81)
 LABEL_PLACES = (0.5, 0.4, 0.6, 0.3, 0.7, 0.22, 0.78)
 BLOCKED = 1000  # the cost of touching a shape
 THOROUGH = 150  # edges, past which each simply takes its plainest curve
@@ -86,7 +86,7 @@ class Router:
                 continue
             line = points_along(curve)
             cost += BLOCKED * _touches(line, boxes, (CLEAR, CLEAR)).any()
-            near = np.hypot(*(line[2:-2, None] - drawn).T).min(axis=0, initial=np.inf) < 6
+            near = np.hypot(*(line[4:-4:2, None] - drawn).T).min(axis=0, initial=np.inf) < 6
             cost += 0.5 * near.sum()  # a crossing is cheap, and running along another edge is not
             place, is_clear = _place(edge.label, curve, all_boxes, drawn)
             cost += 0 if is_clear else BLOCKED
@@ -127,6 +127,24 @@ def _place(label: Shape | None, curve: Floats, boxes: Floats, lines: Floats) -> 
     as_boxes = np.hstack([lines, np.zeros_like(lines)])
     crowded = _touches(places, boxes, half) | _touches(places, as_boxes, (half[0] + 2, half[1] + 2))
     return places[crowded.argmin()], not crowded.all()
+
+
+def add_layer_loop(figure: Figure, neurons: list[Shape], side: float, label: Shape) -> None:
+    """A frame round a layer, with one loop on the side at this angle, in the label's colour."""
+    boxes, colour = _boxes(neurons), label.lines[0].colour
+    low, high = (boxes[:, :2] - boxes[:, 2:]).min(axis=0), (boxes[:, :2] + boxes[:, 2:]).max(axis=0)
+    frame = Shape(f"{label.id}_frame", "box", *_point(high - low + 10), [], "none", colour, 0.8)
+    frame.x, frame.y = _point((low + high) / 2)
+    edge, out, along = _rim(frame, side), _heading(side), _heading(side + np.pi / 2)
+    start, tip = edge + 10 * along, edge - 10 * along
+    curve = [start, edge + 46 * out + 34 * along, edge + 46 * out - 34 * along]
+    curve.append(tip + HEAD * (curve[2] - tip) / np.hypot(*(curve[2] - tip)))
+    label.x, label.y = _point(edge + out * (40 + abs(out) @ (label.width, label.height) / 2))
+    figure.shapes += [frame, label]
+    points, ends = [_point(each) for each in curve], (frame.id, frame.id)
+    figure.strokes.append(
+        Stroke(f"{label.id}_line", *ends, points, _point(tip), colour, 1.4, "solid")
+    )
 
 
 def add_all(figure: Figure, edges: list[Wanted]) -> bool:

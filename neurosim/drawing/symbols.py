@@ -59,7 +59,8 @@ class Symbols:
         plan, first = self.plan, dict[tuple[str, str], int]()
         for place in np.sort(np.unique(plan.links.parameters, return_index=True)[1]).tolist():
             link = next(iter(plan.uses(plan.links[place].parameter)), plan.links[place])
-            first.setdefault(self._by_its_ends(link), link.parameter)
+            if plan.roles[link.receiver] != "input":  # whose bias is not used
+                first.setdefault(self._by_its_ends(link), link.parameter)
         return first
 
     def _by_its_ends(self, link: Link) -> tuple[str, str]:

@@ -140,10 +140,14 @@ def _word(part: str | Name | Quantity, form: str) -> str:
     return html.escape(text) if form == "html" else text
 
 
-def _rows(line: Line, style: Style) -> list[list[tuple[int, int]]]:
+def _indent(line: Line) -> int:
+    return len(line.subject.symbol("text")) + 3
+
+
+def _rows(line: Line, style: Style, indent: int) -> list[list[tuple[int, int]]]:
     """The pieces on each row, as (side, piece). A line that is too long gets a row a side."""
     sides = line.sides(style._replace(form="text"))
-    width = WIDTH[style.form] - len(line.subject.symbol("text")) - 3
+    width = WIDTH[style.form] - indent
     short = sum(len(piece) + 2 for side in sides for piece in side) + len(line.remark) <= width
     rows: list[list[tuple[int, int]]] = [[]]
     used = 0
@@ -158,45 +162,51 @@ def _rows(line: Line, style: Style) -> list[list[tuple[int, int]]]:
     return rows
 
 
-def _written(line: Line, style: Style) -> list[str]:
+def _written(line: Line, style: Style, indent: int) -> list[str]:
     sides = line.sides(style)
     return [
-        " ".join(("" if p else "= ") + sides[s][p] for s, p in row) for row in _rows(line, style)
+        " ".join(("" if p else "= ") + sides[s][p] for s, p in row)
+        for row in _rows(line, style, indent)
     ]
 
 
 def text_rows(line: Line, style: Style) -> list[str]:
-    subject, (first, *more) = line.subject.symbol("text"), _written(line, style)
-    rows = [f"  {subject} {first}"]
-    rows += [" " * (len(subject) + (3 if row[0] == "=" else 5)) + row for row in more]
+    indent = _indent(line)
+    first, *more = _written(line, style, indent)
+    rows = [f"  {line.subject.symbol('text')} {first}"]
+    rows += [" " * (indent if row[0] == "=" else indent + 2) + row for row in more]
     rows[-1] += f"  ({line.remark})" if line.remark else ""
-    if line.reasons and _has_room_for_reasons(line, style):
+    if line.reasons and _has_room(line, style, indent, line.because(style)):
         rows[-1] += f"  {line.because(style)}"
     elif line.reasons:
-        rows.append(" " * (len(subject) + 5) + line.because(style))
+        rows.append(" " * (indent + 2) + line.because(style))
     return rows
 
 
-def _has_room_for_reasons(line: Line, style: Style) -> bool:
-    text = style._replace(form="text")
-    used = len(line.subject.symbol("text")) + len(_written(line, text)[-1]) + 5
-    return used + len(line.because(text)) <= WIDTH[style.form]
+def _has_room(line: Line, style: Style, indent: int, note: str) -> bool:
+    """After the line's last row."""
+    used = indent + len(_written(line, style._replace(form="text"), indent)[-1]) + 2
+    return used + len(note) <= WIDTH[style.form]
 
 
 def _aligned(lines: list[Line | str], style: Style, environment: str) -> str:
-    rows = []
+    """The signs of equality line up, so the widest subject takes room from every line."""
+    rows, text = [], style._replace(form="text")
+    indent = max((_indent(line) for line in lines if not isinstance(line, str)), default=0)
     for line in lines:
         if isinstance(line, str):
             rows.append(rf"&\;\;\vdots\quad\text{{{line}}}")
             continue
-        first, *more = _written(line, style)
+        first, *more = _written(line, style, indent)
         rows.append(f"{line.subject.symbol('tex')} &{first}")
         rows += [("&" if row[0] == "=" else r"&\qquad ") + row for row in more]
-        rows[-1] += rf"\quad\text{{({line.remark})}}" if line.remark else ""
-        if line.reasons and _has_room_for_reasons(line, style):
-            rows[-1] += rf"\quad{line.because(style)}"
-        elif line.reasons:
-            rows.append(rf"&\qquad{line.because(style)}")
+        notes = [(rf"\text{{({line.remark})}}", f"({line.remark})")] if line.remark else []
+        notes += [(line.because(style), line.because(text))] if line.reasons else []
+        for note, in_words in notes:
+            if _has_room(line, style, indent, in_words):
+                rows[-1] += rf"\quad{note}"
+            else:
+                rows.append(rf"&\qquad{note}")
     return f"\\begin{{{environment}}}\n" + " \\\\\n".join(rows) + f"\n\\end{{{environment}}}"
 
 

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import neurosim as ns
 from neurosim.testing import layered_networks, networks, patterns
+from tests.helpers import elman
 
 
 def painted(diagram):
@@ -113,3 +114,42 @@ def test_all_views_of_a_step_share_one_layout():
         for figure in [trace.draw(show=show, digits=3).figure]
     ]
     assert all(a == b for a, b in pairwise(places))
+
+
+def assert_clear(diagram):
+    """No label lies on a neuron or a label, and no edge runs through any but its own."""
+    nodes, edges = painted(diagram)
+    nodes = {name: node for name, node in nodes.items() if not name.endswith("frame")}
+    for (a, (p, r, _)), (b, (q, s, _)) in combinations(nodes.items(), 2):
+        assert not (abs(p - q) < r + s - 0.01).all() or "dots" in a, f"{a} overlaps {b}"
+    for edge, (curve, ends) in edges.items():
+        for name in nodes.keys() - ends:
+            own = name == edge.replace("edge", "label")
+            assert touches(curve, nodes[name]) == own, f"{edge} and {name}"
+    return nodes, edges
+
+
+@given(networks(max_hidden=3, ties=True, delays=True), OPTIONS)
+def test_loops_and_return_arcs_are_clear_of_labels(net, options):
+    diagram = net.draw(**options)
+    _, edges = assert_clear(diagram)
+    assert all(diagram.id(c) in edges for c in net.connections)
+
+
+@pytest.mark.parametrize("hidden", [1, 2, 3, 4, 8])
+@pytest.mark.parametrize("direction", ["LR", "BT"])
+@pytest.mark.parametrize("biases", ["inside", "units"])
+def test_an_elman_layer_is_legible_and_past_three_neurons_has_one_loop(hidden, direction, biases):
+    net = elman(2, hidden, 1)
+    diagram = net.draw(direction=direction, biases=biases)
+    nodes, edges = assert_clear(diagram)
+    assert ("loop1" in nodes) == (hidden > 3) == (diagram.id(net["Z1", "Z1"]) not in edges)
+
+
+@pytest.mark.parametrize("hidden", [1, 2])
+def test_an_unrolled_network_has_a_column_for_each_step(hidden):
+    flat = elman(1, hidden, 1).unroll(3)
+    diagram = flat.draw()
+    nodes, _ = assert_clear(diagram)
+    across = [[nodes[diagram.id(n)][0][0] for n in flat.neurons if n.step == t] for t in (1, 2, 3)]
+    assert all(max(earlier) < min(later) for earlier, later in pairwise(across))

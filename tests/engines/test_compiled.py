@@ -14,6 +14,7 @@ import threading
 import tracemalloc
 import weakref
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import llvmlite.binding as llvm
 import numpy as np
@@ -21,10 +22,10 @@ import pytest
 
 import neurosim as ns
 from neurosim.engines import choice
-from neurosim.engines.compiled import compiler, predictor, team
+from neurosim.engines.compiled import compiler, predictor, sequence_engine, team
 from neurosim.engines.compiled import engine as compiled
 from tests.formulas.test_own import Odd
-from tests.helpers import XOR, assert_close, numbers, wired
+from tests.helpers import XOR, assert_close, elman, numbers, wired
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
 
@@ -87,8 +88,38 @@ def test_work_too_long_for_one_call_comes_in_parts(monkeypatch):
     assert_close(results("compiled", "all"), results("matrix", "all"))
 
 
+def recurrent(size):
+    net = elman(size, size, 2)
+    for neuron in net.outputs:
+        neuron.activation = "sigmoid"
+    net.initialize("xavier")
+    return net
+
+
+def convolutions(channels):
+    net = ns.Network(seed=0)
+    grid = ns.layers.inputs(net, 6, 6)
+    for padding in (1, 0):
+        grid = ns.layers.conv2d(net, grid, 3, channels=channels, padding=padding, activation="tanh")
+    net.connect_all(grid, [net.add_output(), net.add_output()])
+    net.initialize("xavier")
+    return net
+
+
+@pytest.mark.parametrize("batch_size", [1, 20])
+def test_threads_never_add_to_the_same_tied_sums(batch_size, monkeypatch):
+    monkeypatch.setattr(team, "WORTH_A_THREAD", 1)
+    random, found = np.random.default_rng(0), []
+    lesson = random.normal(size=(40, 36)), random.uniform(size=(40, 2)), ns.Backprop(0.01), 3
+    for threads in (1, 2, 5):
+        monkeypatch.setattr(team, "allowed", lambda threads=threads: threads)
+        found.append(convolutions(16).train(*lesson, batch_size=batch_size).errors)
+    assert found[0] == found[1] == found[2]
+
+
 def shapes():
-    """Every remainder of the vector width in every layer, dense, with gaps, and sparse."""
+    """Every remainder of the vector width in every layer: dense, with gaps, sparse, tied and
+    recurrent."""
     random = np.random.default_rng(0)
     for n in range(1, 18):
         last = "softmax" if n % 3 == 0 else "sigmoid"
@@ -99,6 +130,9 @@ def shapes():
         net.connect("X1", net.outputs[-1 - n % 2])
         rows = 31 + n
         yield net, random.normal(size=(rows, n)), random.uniform(size=(rows, n + 1))
+    for n in (1, 3, 8, 17):
+        yield convolutions(n), random.normal(size=(9, 36)), random.uniform(size=(9, 2))
+        yield recurrent(n), random.normal(size=(4, 37, n)), random.uniform(size=(4, 37, 2))
 
 
 def assert_every_shape_is_right(rules):
@@ -148,7 +182,7 @@ if platform.machine() in ("x86_64", "AMD64"):
 @pytest.mark.parametrize("processor", PROCESSORS)
 @pytest.mark.parametrize("at_the_end", [True, False])
 def test_each_processor_is_right_and_keeps_within_its_arrays(processor, at_the_end, monkeypatch):
-    def run(kernel, arguments, threads, real=team.run):
+    def run(real, kernel, arguments, more):
         guarded = []
 
         def guard(value):
@@ -157,12 +191,13 @@ def test_each_processor_is_right_and_keeps_within_its_arrays(processor, at_the_e
                 return guarded[-1].copy
             return type(value)(*map(guard, value)) if isinstance(value, tuple) else value
 
-        counters = real(kernel, tuple(map(guard, arguments)), threads)
+        counters = real(kernel, tuple(map(guard, arguments)), more)
         for each in guarded:
             each.check_and_copy_back()
         return counters
 
-    monkeypatch.setattr(team, "run", run)
+    monkeypatch.setattr(team, "run", partial(run, team.run))
+    monkeypatch.setattr(sequence_engine, "call", partial(run, sequence_engine.call))
     monkeypatch.setattr(compiler, "this_processor", lambda: PROCESSORS[processor])
     assert_every_shape_is_right([ns.Backprop(0.1), ns.Backprop(0.1, 0.5, 0.01), Odd()])
 
@@ -185,7 +220,7 @@ def test_every_kernel_compiles_for_arm(monkeypatch):
     monkeypatch.setattr(compiler, "this_processor", lambda: four_lanes)
     monkeypatch.setattr(compiler, "source", also_for_arm)
     assert_every_shape_is_right([ns.Backprop(0.1, momentum=0.5)])
-    assert len(kernels) == 5
+    assert len(kernels) == 8
     assert "fmla\tv" in "".join(assembly)  # a multiply and add, on vectors
 
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 import neurosim as ns
 from neurosim.formulas.learning import learning_of
-from neurosim.testing import patterns
+from neurosim.testing import networks, patterns
 from tests.engines.test_agreement import RULES, freeze_hidden
-from tests.helpers import HOSTILE, XOR, chain, named, needs, numbers, typeset, wired, worked
+from tests.helpers import HOSTILE, XOR, chain, elman, named, needs, numbers, typeset, wired, worked
 
 NUMBER = re.compile(r"(?<![\w^.])\d+\.?\d*(?:e-?\d+)?")
 FUNCTIONS = {"exp": math.exp, "tanh": math.tanh, "sqrt": math.sqrt, "sign": np.sign}
@@ -187,3 +187,31 @@ def test_what_is_too_large_is_refused_with_a_way_to_narrow_it():
     with pytest.raises(ns.TooLargeError, match="use gradients"):
         ns.Network.layered(501, 500).step([0] * 501, [0] * 500, ns.Backprop(1))
     assert not any(Path().iterdir())
+
+
+@given(networks(ties=True, delays=True) | networks(ties=True), st.data())
+def test_lines_with_ties_and_time_follow_from_their_numbers(net, data):
+    rule = ns.Backprop(0.1, momentum=0.5, weight_decay=0.1)
+    for _ in range(2):
+        trace = net.step(*data.draw(patterns(net)), rule)
+    assert_arithmetic_holds(trace.explain(digits=8).text, 8)
+
+
+def test_a_recurrent_step_goes_forward_through_time_and_then_back():
+    text = elman(1, 1, 1).step([1, 2, 3], [0, 1, 0], ns.Backprop(0.1)).explain().text
+    assert re.findall(r"(?m)^(Net inputs|Deltas) of the hidden layer at step (.)", text) == [
+        *(("Net inputs", step) for step in "123"),
+        *(("Deltas", step) for step in "321"),
+    ]
+    assert "g_U11 = δ_z1(1) z1(0) + δ_z1(2) z1(1) + δ_z1(3) z1(2)" in text
+
+
+def test_an_unrolled_network_keeps_its_symbols():
+    text = elman(1, 1, 1).unroll(2).step([1, 2], [0, 1], ns.Backprop(0.1)).explain().text
+    assert sorted(re.findall(r"(\S+)\(new\)", text)) == ["U11", "V01", "V11", "W01", "W11"]
+
+
+@needs("pdflatex")
+def test_a_solution_through_time_typesets():
+    elman(2, 2, 1).step(np.ones((4, 2)), [[1]], ns.Adam()).explain().save("time.tex")
+    assert "at step 4" in typeset("time.tex")

@@ -113,3 +113,31 @@ def test_a_check_that_makes_no_sense_is_refused_rather_than_failed(options, mess
     with pytest.raises(ns.NeurosimError, match=message) as caught:
         check_gradients(loops, **options)
     assert not isinstance(caught.value, Mismatch)
+
+
+@pytest.mark.parametrize("kind", [{"ties": True}, {"delays": True}, {"ties": True, "delays": True}])
+def test_graph_checks_take_ties_and_delays(kind):
+    def right(net, x, target):
+        return net.gradients(x, target, engine="matrix")
+
+    def forgetful(net, x, target):
+        """It sends no delta through a delay, and does not add up the uses of a tied weight."""
+        if "delays" not in kind:
+            net.untie(*net.connections)
+            return net.gradients(x, target)
+        return net.gradients(x[-1:], target[-1:])
+
+    def step(net, x, target, learning_rate):
+        net.train([x], [target], ns.Backprop(learning_rate), 1, engine="compiled")
+
+    check_gradients(right, graph=True, examples=30, **kind)
+    check_step(step, graph=True, examples=30, **kind)
+    check_forward(lambda net, x: net.predict(x, "matrix"), graph=True, examples=30, **kind)
+    with pytest.raises(Mismatch) as caught:
+        check_gradients(forgetful, graph=True, **kind)
+    assert caught.value.diagram.source
+    if "delays" in kind:
+        with pytest.raises(AssertionError):
+            exec(caught.value.code, {"forgetful": forgetful})
+    else:
+        assert "they are tied" in str(caught.value)

@@ -78,9 +78,7 @@ def backward(choices: Choices, network: Network, first: Int, stop: Int) -> Vecto
         if choices.backpropagates:
             for formed in network.forms(panel):
                 for r in loop(first, stop):
-                    row = network.row(r)
-                    for offset, delta in zip(formed.offsets, formed.deltas(row), strict=True):
-                        row.delta.store(panel.at + offset, delta)
+                    formed.keep_deltas(network.row(r))
                 for tile in formed.tiles():
                     for r in loop(first, stop):
                         row = network.row(r)
@@ -113,7 +111,7 @@ def learn(
     corrector = Corrector(choices, network, packed, settings, sums, counts.packed)
 
     # A panel is updated as soon as it is corrected, unless that needs the sums of the others.
-    needs_all = (sums.tie_starts[0] > 0) | any_lane(sums.clip.load(0) > 0.0)
+    needs_all = (network.sizes.tied > 0) | any_lane(sums.clip.load(0) > 0.0)
     updating_round = choose(needs_all, whole(1), whole(0))
 
     def propagate(order: Array, group: Int, rows: Int) -> None:
@@ -139,10 +137,11 @@ def learn(
             rule = corrector.rule_for(steps.value)
             scale = 1.0 / as_float(choose(counts.mean != 0, stop - start, whole(1)))
             for first in loop(start, stop, chunk_rows):
-                rows = Rows(whole(0), smaller(chunk_rows, stop - first), resumes=first > start)
-                ends_batch, groups = first + rows.stop == stop, (rows.stop + (GROUP - 1)) // GROUP
+                count = smaller(chunk_rows, stop - first)
+                rows = Rows(whole(0), count, resumes=first > start)
+                ends_batch, groups = first + count == stop, (count + (GROUP - 1)) // GROUP
                 for group in team.stage(groups):
-                    propagate(order + first, group, rows.stop)
+                    propagate(order + first, group, count)
 
                 for round in loop(0, choose(ends_batch, updating_round + 1, whole(1))):
                     with when(round == 1):

@@ -2,9 +2,12 @@
 
 Each pattern's changes are made during the next one's forward pass, so that the weights are
 read once rather than twice. One more pass at the end makes the last pattern's changes.
+
+Tied weights cannot change until all their uses are known, so they are corrected as a batch of one.
 """
 
-from typing import Generic, NamedTuple
+from functools import partial
+from typing import Any, Generic, NamedTuple
 
 from neurosim.engines.compiled.code import (
     Condition,
@@ -17,6 +20,7 @@ from neurosim.engines.compiled.code import (
     when,
     whole,
 )
+from neurosim.engines.compiled.corrections import Corrector, Rows, Sums
 from neurosim.engines.compiled.formulas import Partial
 from neurosim.engines.compiled.job import Counts, Job, meets_goal, order_of
 from neurosim.engines.compiled.layout import N, Tables
@@ -113,7 +117,7 @@ class Sweep:
         return x, old_x
 
 
-def _backward(choices: Choices, network: Network, row: Row) -> Vector:
+def _backward(choices: Choices, network: Network, row: Row, ties: bool) -> Vector:
     """Find every delta. Returns the pattern's error."""
     error = Variable(constant(0.0, network.lanes))
     for n in loop(0, network.sizes.panels):
@@ -124,9 +128,24 @@ def _backward(choices: Choices, network: Network, row: Row) -> Vector:
                     deltas = formed.deltas(row)
                     for first in formed.tiles():
                         formed.send_back(row, first, deltas)
+            if ties:
+                with when(panel.tied != 0):
+                    for formed in network.forms(panel):
+                        formed.keep_deltas(row)
         for squares in network.squared_misses(panel, row):
             error.value += squares
     return error.value.total()
+
+
+def _update_ties(corrector: Corrector, r: Int, update: Int) -> None:
+    network = corrector.network
+    for n in loop(0, network.sizes.panels):
+        with when(network.panel(n).tied != 0):
+            corrector.add_up(n, Rows(r, None, resumes=r < 0))
+    scale, rule = corrector.finish(constant(1.0)), corrector.rule_for(update)
+    for n in loop(0, network.sizes.panels):
+        with when(network.panel(n).tied != 0):
+            corrector.update(n, rule, scale)
 
 
 def learn(
@@ -144,6 +163,7 @@ def learn(
     counters: Array,
     me: Int,
     threads: Int,
+    sums: Sums[Array] | None = None,
 ) -> None:
     """The last stage has one share, which also goes backward and takes the next pattern. The first
     pass does nothing else."""
@@ -152,6 +172,7 @@ def learn(
     counts: Counts[Int] = job.counts.record(Counts)
     learner = Learner(lanes, packed, counts.packed, choices.memories)
     formula = Partial.start(choices.both, settings.both).given()
+    corrector = sums and Corrector(choices, network, packed, settings, sums, counts.packed)
     total = counts.epochs * counts.rows
 
     done, last = Variable(whole(-1)), Variable(total)
@@ -177,7 +198,11 @@ def learn(
                     panel = network.panel(n)
                     nets = Variable(constant(0.0, lanes))
                     for formed in network.forms(panel):
-                        nets.value = sweep.through(formed, packed.masked[n] != 0)
+                        for is_tied in either(panel.tied != 0) if corrector else [False]:
+                            if is_tied:
+                                nets.value = formed.net_inputs(row)
+                            else:
+                                nets.value = sweep.through(formed, packed.masked[n] != 0)
                     network.fire(panel, row, nets.value)
 
                 with when((s == stage_count - 1) & (done.value < last.value)):
@@ -186,10 +211,26 @@ def learn(
                         network.take_inputs(before, job.inputs, pattern)
                         network.take_targets(before, job.targets, pattern)
                     with when(done.value >= 0):
-                        job.errors.add(epoch.value, _backward(choices, network, row))
+                        error = _backward(choices, network, row, ties=bool(corrector))
+                        job.errors.add(epoch.value, error)
+                        if corrector:
+                            _update_ties(corrector, done.value % 2, counts.steps + done.value + 1)
                         with when(ends_epoch), when(meets_goal(job, epoch.value)):
                             counters[STOP] = next_epoch
 
         with when(ends_epoch), when(team.peek(STOP) > 0):
             last.value = team.peek(STOP) * counts.rows
         done.value, epoch.value, place.value = done.value + 1, next_epoch, next_place
+
+
+def learn_with_ties(
+    choices: Choices,
+    tables: Tables[Array],
+    calls: Calls[Array],
+    packed: Packed[Array],
+    settings: Settings[Array],
+    sums: Sums[Array],
+    *others: Any,
+) -> None:
+    """A kernel of its own, so that a network without ties has less to compile."""
+    partial(learn, sums=sums)(choices, tables, calls, packed, settings, *others)

@@ -1,12 +1,13 @@
 """Adds up corrections over rows, and makes the update from them, for batches and sequences."""
 
+from collections.abc import Iterator
 from typing import Generic, NamedTuple
 
 from neurosim.engines.compiled.code import Condition, Int, Variable, either, loop, when
 from neurosim.engines.compiled.elementary import maximum
 from neurosim.engines.compiled.formulas import Partial
 from neurosim.engines.compiled.layout import A
-from neurosim.engines.compiled.panels import Formed, Learner, Network, Packed
+from neurosim.engines.compiled.panels import Formed, Learner, Network, Packed, Row
 from neurosim.engines.compiled.rules import Choices, Settings
 from neurosim.engines.compiled.vectors import (
     Array,
@@ -31,7 +32,7 @@ class Sums(NamedTuple, Generic[A]):
 
 class Rows(NamedTuple):
     first: Int
-    stop: Int
+    stop: Int | None  # None for just the first
     resumes: Condition  # earlier rows have begun the batch, so the sums do not start from 0
 
 
@@ -52,14 +53,23 @@ class Corrector:
         self.change = Partial.start(choices.change, settings.change).given()
 
     def add_up(self, n: Int, rows: Rows) -> None:
-        """For the nth panel. It is a matrix product, done in tiles that fit the registers."""
+        """For the run of panels that starts with the nth. It is a matrix product, done in tiles
+        that fit the registers."""
         panel = self.network.panel(n)
-        for formed in self.network.forms(panel):
-            self._tile(formed, rows, None)
-            for sender in loop(0, panel.fan_in, formed.tile_size):
-                self._tile(formed, rows, sender)
+        rows = rows._replace(resumes=rows.resumes | (panel.repeats != 0))
+        with when(panel.run > 0):
+            for formed in self.network.forms(panel):
+                self._tile(formed, n, rows, None)
+                for sender in loop(0, panel.fan_in, formed.tile_size):
+                    self._tile(formed, n, rows, sender)
 
-    def _tile(self, panel: Formed, rows: Rows, first: Int | None) -> None:
+    def _uses(self, panel: Formed, n: Int, rows: Rows) -> Iterator[tuple[Formed, Row]]:
+        for m in loop(n, n + panel.panel.run):
+            user = Formed(self.network, self.network.panel(m), panel.form)
+            for r in [rows.first] if rows.stop is None else loop(rows.first, rows.stop):
+                yield user, self.network.row(r)
+
+    def _tile(self, panel: Formed, number: Int, rows: Rows, first: Int | None) -> None:
         """For some senders from the first or, with None, for the biases."""
         lanes, sums = self.lanes, self.sums.packed
         if first is None:
@@ -71,11 +81,10 @@ class Corrector:
             places = [[panel.weight(n, offset) for offset in panel.offsets] for n in numbers]
         correction = self.correction.given(is_bias=constant(first is None)).spread(lanes)
         totals = [[Variable(constant(0.0, lanes)) for _ in each] for each in places]
-        for r in loop(rows.first, rows.stop):
-            row = self.network.row(r)
-            receivers = panel.receivers(correction, row, panel.of_neurons(row.delta))
+        for user, row in self._uses(panel, number, rows):
+            receivers = user.receivers(correction, row, user.of_neurons(row.delta))
             for sender, its_places, its_totals in zip(senders, places, totals, strict=True):
-                x = constant(1) if sender is None else panel.signal(row.y, sender)
+                x = constant(1) if sender is None else user.signal(row.y, sender)
                 for receiver, place, total in zip(receivers, its_places, its_totals, strict=True):
                     (g,) = receiver.given(x=x, w=panel.load(place)).results(lanes)
                     total.value += g
@@ -88,7 +97,7 @@ class Corrector:
                         sums.store(place, total.value)
 
     def finish(self, scale: Vector) -> Vector:
-        """Tied weights have a packed copy each. All get their sum, and so stay alike.
+        """A tied weight may have several packed copies. All get their sum, and so stay alike.
 
         Returns what to multiply the sums by: `scale`, or less if they are to be clipped.
         """
@@ -126,7 +135,11 @@ class Corrector:
         return self.change.given(n=as_float(update))
 
     def update(self, n: Int, rule: Partial, scale: Vector) -> None:
-        """Change the weights of the nth panel."""
+        """Change the weights of the nth panel, if it has its own."""
+        with when(self.network.panel(n).repeats == 0):
+            self._update(n, rule, scale)
+
+    def _update(self, n: Int, rule: Partial, scale: Vector) -> None:
         panel, lanes = self.network.panel(n), self.lanes
         first_weight = panel.weights + panel.width
         end = first_weight + panel.fan_in * panel.width

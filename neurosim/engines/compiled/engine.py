@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neurosim.arrays import Floats, Ints, ints
+from neurosim.arrays import Bools, Floats, Ints, ints
 from neurosim.engines.compiled import by_batch, by_pattern, calls, compiler, rules, team
 from neurosim.engines.compiled.by_batch import GROUP
 from neurosim.engines.compiled.calls import CallTable
@@ -78,7 +78,7 @@ class CompiledEngine(Engine):
                 self._table(learning),
                 self.packer,
             )
-            propagating = 2 * packer.work(table.effort) + rule.correcting * packer.size
+            propagating = 2 * packer.work(table.effort) + rule.correcting * packer.uses
             ready = Ready(rule, table, propagating, rule.changing * packer.size + 1000)
             last = self._last_ready = learning, ready
         return last[1]
@@ -106,8 +106,8 @@ class CompiledEngine(Engine):
         packed = Packed(numbers, *self.packer.masks(state.frozen))
         job = self._job(state, lesson, order, epochs, goal)
         threads = team.size(epochs * rows * (ready.propagating + ready.updating // batch))
-        if batch == 1 and not (lesson.clip or self.plan.has_ties):
-            counters = self._by_pattern(ready, packed, job, threads)
+        if batch == 1 and not lesson.clip:
+            counters = self._by_pattern(ready, packed, job, threads, state.frozen)
         else:
             sums = self.packer.sums(state.frozen, lesson.clip)
             counters = self._by_batch(ready, packed, job, threads, batch, sums, updates=True)
@@ -171,16 +171,23 @@ class CompiledEngine(Engine):
         return scratch(count * len(PLANES) * self.packer.layout.plane + 8)
 
     def _by_pattern(
-        self, ready: Ready, packed: Packed[np.ndarray], job: Job[np.ndarray], threads: int
+        self,
+        ready: Ready,
+        packed: Packed[np.ndarray],
+        job: Job[np.ndarray],
+        threads: int,
+        frozen: Bools,
     ) -> Ints:
         stages, cuts = self._stages(threads) if threads > 1 else self._one_stage
         seen = (
             aligned(len(self.packer.layout.tables.senders)) if self.packer.gathered else scratch(0)
         )
         more = job, self._rows(2), seen, stages, len(stages), cuts
-        return self._run(
-            by_pattern.learn, ready, packed, more, min(threads, int(stages[:, 0].max()))
-        )
+        threads = min(threads, int(stages[:, 0].max()))
+        if self.plan.has_ties:
+            sums = self.packer.sums(frozen, clip=None)
+            return self._run(by_pattern.learn_with_ties, ready, packed, (sums, *more), threads)
+        return self._run(by_pattern.learn, ready, packed, more, threads)
 
     @cached_property
     def _one_stage(self) -> tuple[Ints, Ints]:
@@ -192,7 +199,9 @@ class CompiledEngine(Engine):
         lists, done = [], 0
         for first, stop in layout.generation_spans():
             shares = min(threads, stop - first, 2 * (starts[stop] - starts[first]) // WIDE)
-            if shares > 1 and not layout.kinds[layout.panels[first].kind].activation.is_joint:
+            is_joint = layout.kinds[layout.panels[first].kind].activation.is_joint
+            is_tied = layout.panels[first].tied  # and so corrected on one core
+            if shares > 1 and not (is_joint or is_tied):
                 if done < first:
                     lists.append([done, first])
                 lists.append(layout.shares(first, stop, shares))
@@ -218,7 +227,7 @@ class CompiledEngine(Engine):
         chunk = min(batch, GROUP * groups)
         if chunk * ready.propagating < 20 * WIDE:
             threads = 1
-        cuts = ints(layout.shares(0, len(layout.panels), threads))
+        cuts = ints(layout.correcting_shares(threads))
         space = by_batch.Scratch(rows=self._rows(chunk), scale=scratch(1), errors=scratch(groups))
         more = job, sums, space, chunk, cuts, threads, int(updates)
         return self._run(by_batch.learn, ready, packed, more, threads)

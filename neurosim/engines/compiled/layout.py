@@ -8,10 +8,13 @@ weights start with the biases, and then come the weights from each of its sender
 *dense* panel all the neurons share one list of senders, and a missing connection is a frozen 0.
 In a sparse panel each lane has a list of its own. A delayed sender has its position in the row
 before, which is below 0.
+
+A panel with just the same parameters as an earlier one *repeats* it, and has no weights of its own.
+So a convolution's kernels are packed once or twice, and not for every place in the image.
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -38,6 +41,9 @@ class Panel(NamedTuple, Generic[N]):
     at: N  # the position of its first neuron
     width: N  # how many positions it has
     weights: N  # where they start
+    tied: N  # whether any of them are shared
+    repeats: N
+    run: N  # how many panels in a row have its weights, from this one on; 0 if it is not the first
     senders: N  # where its list of them starts
     fan_in: N  # how many there are
     deep: N  # how many come before the first that is not an input
@@ -52,6 +58,7 @@ class Sizes(NamedTuple, Generic[N]):
     inputs: N
     outputs: N
     panels: N
+    tied: N  # how many of them are
     plane: N
     in_order: N  # whether the outputs have consecutive positions, in their own order
 
@@ -99,12 +106,15 @@ class Layout:
         self.generations: list[int] = []  # by panel
         self._senders, self._parameters = [ints([])], [ints([])]
         self._weight_count = self._sender_count = 0
+        self._blocks: dict[tuple[int, bytes], int] = {}  # where each tied panel's weights start
+        self._starts = [0]
         self.gaps: list[bool] = []  # by panel: whether it is dense, but lacks some connections
         numbers = {kind: n for n, kind in enumerate(self.kinds)}
         for (generation, kind), neurons in groups.items():
             for draft in self._merged(list(self._drafts(neurons))):
                 self._add(draft, kind, numbers[kind], neurons)
                 self.generations.append(generation)
+        self._count_runs()
 
         self.parameters = np.concatenate(self._parameters)
         used = np.flatnonzero(self.parameters != NOBODY)
@@ -114,7 +124,8 @@ class Layout:
         live[self.position] = ALL_BITS
         outputs = self.position[plan.outputs]
         in_order = bool((np.diff(outputs) == 1).all())
-        sizes = Sizes(len(plan.inputs), len(outputs), len(self.panels), self.plane, in_order)
+        tied = sum(panel.tied for panel in self.panels)
+        sizes = Sizes(len(plan.inputs), len(outputs), len(self.panels), tied, self.plane, in_order)
         self.tables: Tables[np.ndarray] = Tables(
             sizes=ints(sizes),
             panels=ints(self.panels),
@@ -122,7 +133,7 @@ class Layout:
             live=live,
             outputs=outputs,
         )
-        del self._senders, self._parameters
+        del self._senders, self._parameters, self._blocks
 
     def _groups(self) -> dict[tuple[int, Kind], Ints]:
         """The neurons of each generation and kind, with those of like senders side by side."""
@@ -201,6 +212,11 @@ class Layout:
         parameters[0, : len(neurons)] = plan.biases.parameters[neurons]
         parameters[1 + nth, lane] = plan.connections.parameters[places]
 
+        tied = plan.has_ties and bool((plan.use_counts[parameters[parameters >= 0]] > 1).any())
+        weights = self._weight_count
+        if tied:
+            weights = self._blocks.setdefault((width, parameters.tobytes()), weights)
+
         at = fire_at = int(self.position[neurons[0]])
         fire_width = width
         if kind.activation.is_joint:
@@ -210,7 +226,10 @@ class Layout:
             form=SPARSE if shared is None else width // self.lanes,
             at=at,
             width=width,
-            weights=self._weight_count,
+            weights=weights,
+            tied=int(tied),
+            repeats=int(weights < self._weight_count),
+            run=0,
             senders=self._sender_count,
             fan_in=count,
             deep=deep,
@@ -223,17 +242,25 @@ class Layout:
         self.panels.append(panel)
         self.gaps.append(shared is not None and len(places) < count * len(neurons))
         self._senders.append(senders.ravel())
-        self._parameters.append(parameters.ravel())
         self._sender_count += senders.size
-        self._weight_count += parameters.size
+        self._starts.append(self._starts[-1] + parameters.size)
+        if not panel.repeats:
+            self._parameters.append(parameters.ravel())
+            self._weight_count += parameters.size
+
+    def _count_runs(self) -> None:
+        runs = groupby(self.panels, lambda panel: (panel.weights, panel.form))
+        self.panels = []
+        for _, (first, *others) in runs:
+            self.panels += [first._replace(run=1 + len(others)), *others]
 
     def _padding(self, count: int) -> Ints:
         """Senders that always emit 0. Were they all one, what is sent back would queue for it."""
         return self.plane - 1 - np.arange(count) % SPARE
 
     def starts(self) -> Ints:
-        """Where each panel's weights start, and lastly where they all end."""
-        return ints([*(panel.weights for panel in self.panels), len(self.parameters)])
+        """How many weights are used before each panel, and lastly by them all."""
+        return ints(self._starts)
 
     def shares(self, first: int, stop: int, count: int) -> list[int]:
         """Where to cut these panels into so many shares, with about as many weights each."""
@@ -241,6 +268,16 @@ class Layout:
         cuts = np.linspace(starts[first], starts[stop], count + 1)
         middles = (starts[:-1] + starts[1:]) / 2
         return [int(each) for each in np.searchsorted(middles, cuts)]
+
+    def correcting_shares(self, count: int) -> list[int]:
+        """As `shares`. Panels that repeat each other add to the same sums, so are never parted."""
+        cuts = self.shares(0, len(self.panels), count)
+        if count == 1 or not self.plan.has_ties:
+            return cuts
+        last_use = {panel.weights: n for n, panel in enumerate(self.panels)}
+        reach = np.maximum.accumulate([last_use[panel.weights] for panel in self.panels])
+        safe = np.append(0, 1 + np.flatnonzero(reach == np.arange(len(reach))))
+        return [int(each) for each in safe[np.searchsorted(safe, cuts)]]
 
     def generation_spans(self) -> Iterator[tuple[int, int]]:
         """The first panel of each generation, and the one after its last."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from neurosim.arrays import Bools, Floats, Ints, ints
 from neurosim.engines.compiled.corrections import Sums
-from neurosim.engines.compiled.layout import ALL_BITS, NOBODY, SPARSE, Layout
+from neurosim.engines.compiled.layout import ALL_BITS, NOBODY, SPARSE, Layout, Panel
 from neurosim.model.storage import State
 
 # Work is counted in multiplications within a vector, of which a core does some 30 a nanosecond.
@@ -29,6 +29,7 @@ def aligned(size: int) -> Floats:
 class Packer:
     def __init__(self, layout: Layout) -> None:
         self.layout, self.size = layout, len(layout.parameters)
+        self.uses = int(layout.starts()[-1])
         self.unused = np.flatnonzero(layout.parameters == NOBODY)
         sparse = [panel for panel in layout.panels if panel.form == SPARSE]
         self.gathered = sum(panel.fan_in * panel.width for panel in sparse)
@@ -39,7 +40,7 @@ class Packer:
         layout = self.layout
         neurons = layout.plane - layout.first_computing
         overhead = 4 * layout.first_computing + 200 * len(layout.panels)
-        return self.size + GATHERING * self.gathered + effort_of_a_neuron * neurons + overhead
+        return self.uses + GATHERING * self.gathered + effort_of_a_neuron * neurons + overhead
 
     def pack(self, arrays: list[Floats]) -> Floats:
         """One after another."""
@@ -67,8 +68,10 @@ class Packer:
             layout = self.layout
             fixed = frozen[layout.parameters]
             fixed[self.unused] = False
-            masked = np.logical_or.reduceat(fixed, layout.starts()[:-1]) | layout.gaps
-            masked |= layout.plan.has_ties  # the copies of a weight must go through the same code
+            panels = Panel(*layout.tables.panels.T)
+            owners = panels.repeats == 0
+            masked = (panels.tied != 0) | layout.gaps  # a weight's copies go through the same code
+            masked[owners] |= np.logical_or.reduceat(fixed, panels.weights[owners])
             fixed[self.unused] = True
             free = aligned(self.size)
             free[~fixed] = ALL_BITS
@@ -78,9 +81,10 @@ class Packer:
     @cached_property
     def ties(self) -> tuple[Ints, Ints]:
         """As `Sums` has them."""
-        plan, parameters = self.layout.plan, self.layout.parameters
-        tied = np.flatnonzero((parameters != NOBODY) & (plan.use_counts[parameters] > 1))
-        counts = plan.use_counts[plan.use_counts > 1]
+        parameters = self.layout.parameters
+        copies = np.bincount(parameters[parameters != NOBODY])
+        tied = np.flatnonzero((parameters != NOBODY) & (copies[parameters] > 1))
+        counts = copies[copies > 1]
         places = tied[np.argsort(parameters[tied], kind="stable")]
         return ints([len(counts), 0, *counts.cumsum()]), places
 

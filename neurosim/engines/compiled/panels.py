@@ -131,7 +131,7 @@ class Formed:
 
     def __init__(self, network: Network, panel: Panel[Int], form: int) -> None:
         self.network, self.panel, self.lanes = network, panel, network.lanes
-        self.is_sparse = form == SPARSE
+        self.form, self.is_sparse = form, form == SPARSE
         self.width = max(form, 1) * self.lanes
         self.offsets = range(0, self.width, self.lanes)  # of its vectors
         # How many rows, or senders, a tile takes. Wide vectors come with twice as many registers.
@@ -218,6 +218,10 @@ class Formed:
         """delta = what has arrived * f'(net), and for an output its own delta too."""
         planes = map(self.of_neurons, (row.delta, row.arriving, row.slope))
         return [own + arriving * slope for own, arriving, slope in zip(*planes, strict=True)]
+
+    def keep_deltas(self, row: Row) -> None:
+        for offset, delta in zip(self.offsets, self.deltas(row), strict=True):
+            row.delta.store(self.panel.at + offset, delta)
 
 
 class Learner:

@@ -81,7 +81,7 @@ class ByRows(Predictor):
         kinds = {each: n for n, each in enumerate(dict.fromkeys(alone[len(plan.inputs) :]))}
         self.kernel = predict.by_rows
         self.tables = predict.Wires(
-            sizes=ints(Sizes(len(plan.inputs), len(plan.outputs), plan.size, 0, 0)),
+            sizes=ints(Sizes(len(plan.inputs), len(plan.outputs), plan.size, 0, 0, 0)),
             starts=plan.starts,
             senders=plan.connections.senders,
             weights=plan.connections.parameters,
