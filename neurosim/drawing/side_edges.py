@@ -52,10 +52,11 @@ def _curve(edge: Wanted, leaves: float, arrives: float, reach: float) -> tuple[F
     return np.array([start, *inner, end]), tip
 
 
-def _candidates(edge: Wanted) -> Iterator[tuple[float, Floats, Floats]]:
+def _candidates(edge: Wanted, middle_y: float) -> Iterator[tuple[float, Floats, Floats]]:
     """Curves, each with the cost of being so roundabout, from the least."""
     if edge.source is edge.target:
-        for size, (n, side) in product((44, 62, 84), enumerate((2, 6, 4, 0, 1, 3, 5, 7))):
+        outward = (6, 2) if edge.source.y < middle_y - 1 else (2, 6)  # in eighths of a turn
+        for size, (n, side) in product((44, 62, 84), enumerate((*outward, 4, 0, 1, 3, 5, 7))):
             middle = side * np.pi / 4
             yield size / 10 + n / 4, *_curve(edge, middle + 0.45, middle - 0.45, size)
         return
@@ -71,6 +72,7 @@ class Router:
     def __init__(self, figure: Figure) -> None:
         self.figure = figure
         self.shapes = list(figure.shapes)
+        self.middle_y = sum(figure.bounds()[1::2]) / 2
         self.lines = [points_along(np.array(stroke.points)) for stroke in figure.strokes]
 
     def add(self, edge: Wanted, thorough: bool) -> bool:
@@ -81,7 +83,7 @@ class Router:
         boxes, all_boxes = _boxes(others), _boxes(self.shapes)
         drawn = np.concatenate([np.empty((0, 2)), *self.lines])
         best = None
-        for cost, curve, tip in _candidates(edge):
+        for cost, curve, tip in _candidates(edge, self.middle_y):
             if best and (cost >= best[0] or not thorough):
                 continue
             line = points_along(curve)
