@@ -72,15 +72,20 @@ class MyAdam(ns.Rule):
         return self.learning_rate * m / (np.sqrt(v) + 1e-8)
 
 
+def everywhere(activation):
+    """On the outputs too, which `layered` would make linear after a built-in rectifier."""
+    return {"activation": activation, "output_activation": activation}
+
+
 def mine(function):
-    return {"activation": ns.Activation("mine", function)}
+    return everywhere(ns.Activation("mine", function))
 
 
 # As a user would write each, and as it is built in.
 PAIRS = {
     "Sigmoid": (mine(lambda net: 1 / (1 + np.exp(-net))), {}),
-    "Softplus": (mine(lambda net: np.log(1 + np.exp(net))), {"activation": "softplus"}),
-    "SiLU": (mine(lambda net: net / (1 + np.exp(-net))), {"activation": "silu"}),
+    "Softplus": (mine(lambda net: np.log(1 + np.exp(net))), everywhere("softplus")),
+    "SiLU": (mine(lambda net: net / (1 + np.exp(-net))), everywhere("silu")),
     "Squared loss": (
         {"rule": ns.Backprop(RATE, loss=ns.Loss("mine", lambda t, y: 0.5 * (y - t) ** 2))},
         {},
@@ -96,7 +101,7 @@ def own_formulas():
         rows.append([name])
         for sizes in SHAPES:
             jobs = {n: (neurosim, layered(*sizes, **settings)) for n, settings in enumerate(pair)}
-            own, built_in = timing.race(jobs, rounds=2, pause=0).values()
+            own, built_in = timing.race(jobs, rounds=4, pause=0).values()
             rows[-1].append(f"{own / built_in:.2f}")
     header = ["Your own, over the built-in", *("-".join(map(str, sizes)) for sizes in SHAPES)]
     return timing.table(header, rows)
