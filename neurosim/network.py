@@ -310,7 +310,7 @@ class Network:
 
     def backward(self, target: Any, loss: LossLike = "squared") -> None:
         """Send the last `forward`'s error back. Sets each neuron's `delta`; changes no weight."""
-        finish(self.walk_backward(target, loss))
+        finish(passes.walk_backward(self._wiring, target, loss, watched=False))
 
     def walk_forward(self, x: Any) -> Iterator[Message]:
         """`forward`, pausing after each message so that the neurons can be inspected.
@@ -325,7 +325,7 @@ class Network:
 
     def walk_backward(self, target: Any, loss: LossLike = "squared") -> Iterator[Message]:
         """`backward`, pausing after each message."""
-        return passes.walk_backward(self._wiring, target, loss)
+        return passes.walk_backward(self._wiring, target, loss, watched=True)
 
     def step(self, x: Any, target: Any, rule: Rule) -> Trace:
         """Learn one pattern (forward, backward, update), and return the record of it."""

@@ -152,7 +152,9 @@ def _lines(axes: Any, net: Snapshot, near: Floats) -> None:
         w /= coder.spread
         bias, zone = net.value(plan.biases[i]) - w @ coder.center, plan.activations[i].dead_zone
         label = f" {plan.names[i]}" if len(plan.bands[0]) <= len(DASHES) else None
-        for threshold in ((-zone, zone) if zone else (0,)) if w.any() else ():
+        if not w.any():
+            continue
+        for threshold in (-zone, zone) if zone else (0,):
             point = near - w * (w @ near + bias - threshold) / (w @ w)
             along = np.array([-w[1], w[0]]) / np.hypot(*w)
             dash = DASHES[n] if label else "--"

@@ -61,7 +61,9 @@ class NetworkFigure(Figure, SphinxDirective):
         caption = self.options.pop("caption", "").splitlines()
         self.content = StringList(caption, self.get_source_info()[0])
         figure = list(super().run())
-        for image in list(figure[0].findall(nodes.image)) if page else ():
+        if not page:
+            return figure
+        for image in list(figure[0].findall(nodes.image)):
             played = nodes.raw("", page, format="html")  # other builders keep the picture
             image.replace_self(
                 [only("", played, expr="html"), only("", image.copy(), expr="not html")]

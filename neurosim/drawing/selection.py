@@ -83,10 +83,16 @@ def _some(neurons: list[int], crowded: bool, keep: set[int], repeated: bool) -> 
     return [DOTS if place == DOTS else neurons[place] for place in places]
 
 
-def _own_delays(plan: Plan, layer: list[int]) -> Bools:
-    """Which connections are delayed, and have both ends in this layer."""
-    wired = plan.connections
-    return wired.delayed & np.isin(wired.senders, layer) & np.isin(wired.receivers, layer)
+def _gather_loops(plan: Plan, columns: list[Column]) -> Bools:
+    """Mark the columns that get one loop. Returns which connections those loops stand for."""
+    wired, gathered = plan.connections, np.zeros(len(plan.connections), bool)
+    for column in columns:
+        layer = column.neurons
+        own = wired.delayed & np.isin(wired.senders, layer) & np.isin(wired.receivers, layer)
+        if column.layers == 1 and len(layer) > MOST_LOOPS and own.sum() == len(layer) ** 2:
+            column.is_looped = True
+            gathered |= own
+    return gathered
 
 
 def select(plan: Plan, options: Options) -> Selection:
@@ -130,13 +136,9 @@ def select(plan: Plan, options: Options) -> Selection:
     shown[[i for column in columns for i in column.rows if i >= 0]] = True
     wired = plan.connections
     drawn = shown[wired.senders] & shown[wired.receivers]
-    for column in columns if elide and plan.is_recurrent else []:
-        size, own = len(column.neurons), _own_delays(plan, column.neurons)
-        if column.layers == 1 and size > MOST_LOOPS and own.sum() == size**2:
-            column.is_looped = True
-            drawn &= ~own
-    if any(column.is_looped for column in columns):
-        drawn |= np.array([link.delayed and link in highlighted for link in wired])
+    if elide and plan.is_recurrent:
+        drawn &= ~_gather_loops(plan, columns)
+        drawn |= np.array([link in highlighted for link in wired])
     between = wired[drawn]
     biases: list[Link] = []
     legible = len(between) <= LEGIBLE and shown.sum() == plan.size

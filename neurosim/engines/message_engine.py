@@ -63,7 +63,7 @@ class MessageEngine(Engine):
             for t, y in zip(target, double.answer(inputs[row]), strict=True):
                 if not math.isnan(t):
                     error += (t - y) * (t - y)
-            finish(double.messenger.backpropagate(target, learning, watched=False))
+            finish(double.messenger.backpropagate(target, learning, watched=False, to_inputs=False))
             g = double.messenger.corrections(state.values, target, learning)
             if row == 0:
                 total = g

@@ -74,7 +74,7 @@ class Messenger:
             connection.source.remember_output()
 
     def backpropagate(
-        self, targets: Sequence[float], learning: Learning, watched: bool
+        self, targets: Sequence[float], learning: Learning, watched: bool, to_inputs: bool = True
     ) -> Iterator[Message]:
         known: list[Neuron] = []  # each neuron joins this queue once it knows its delta
         for neuron in self.neurons:
@@ -99,7 +99,7 @@ class Messenger:
         # Step 4. A neuron that knows its delta sends it back. Each receiver sums its weighted
         # deltas, delta_in_j = sum of delta_k Wjk, and then delta_j = delta_in_j f'(z_in_j).
         for sender in known:
-            if not watched and sender in self.first_layer:
+            if not to_inputs and sender in self.first_layer:
                 continue  # it would send to inputs alone, and no weight needs an input's delta
             for connection in self.incoming[sender]:
                 share = connection.carry_delta()

@@ -144,11 +144,9 @@ def _indent(line: Line) -> int:
     return len(line.subject.symbol("text")) + 3
 
 
-def _rows(line: Line, style: Style, indent: int) -> list[list[tuple[int, int]]]:
+def _rows(sides: list[list[str]], width: int, remark: str) -> list[list[tuple[int, int]]]:
     """The pieces on each row, as (side, piece). A line that is too long gets a row a side."""
-    sides = line.sides(style._replace(form="text"))
-    width = WIDTH[style.form] - indent
-    short = sum(len(piece) + 2 for side in sides for piece in side) + len(line.remark) <= width
+    short = sum(len(piece) + 2 for side in sides for piece in side) + len(remark) <= width
     rows: list[list[tuple[int, int]]] = [[]]
     used = 0
     for s, side in enumerate(sides):
@@ -164,10 +162,9 @@ def _rows(line: Line, style: Style, indent: int) -> list[list[tuple[int, int]]]:
 
 def _written(line: Line, style: Style, indent: int) -> list[str]:
     sides = line.sides(style)
-    return [
-        " ".join(("" if p else "= ") + sides[s][p] for s, p in row)
-        for row in _rows(line, style, indent)
-    ]
+    as_text = sides if style.form == "text" else line.sides(style._replace(form="text"))
+    rows = _rows(as_text, WIDTH[style.form] - indent, line.remark)
+    return [" ".join(("" if p else "= ") + sides[s][p] for s, p in row) for row in rows]
 
 
 def text_rows(line: Line, style: Style) -> list[str]:

@@ -5,7 +5,7 @@ are left out, as they would be by hand.
 """
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cached_property, partial
 from typing import TypeAlias
 
 import numpy as np
@@ -87,18 +87,23 @@ class Writer:
         symbol: Callable[[str, int], Piece],
     ) -> None:
         shape = self.shape = formula.shape
-        given = [np.atleast_1d(numbers.get(name, 0.0)) for name in shape.arguments]
-        with np.errstate(all="ignore"):
-            self.values: list[Floats] = formula.values(
-                given, lambda _, value: np.array([value]), np.atleast_1d, _evaluate
-            )
+        self.formula, self.numbers = formula, numbers
         self.symbol = symbol
         self.settings = formula.settings
         self.leaves: list[Piece] = [*formula.settings, *shape.constants]
-        self.steps = dict(enumerate(shape.steps, len(self.values) - len(shape.steps)))
+        self.steps = dict(enumerate(shape.steps, len(shape.arguments) + len(self.leaves)))
         self.named: dict[int, Quantity] = {}
         self._sets_aside, self._asides = False, dict[int, Line]()
         self._reasons: list[tuple[Comparison, bool]] = []
+
+    @cached_property
+    def values(self) -> list[Floats]:
+        """At every place."""
+        given = [np.atleast_1d(self.numbers.get(name, 0.0)) for name in self.shape.arguments]
+        with np.errstate(all="ignore"):
+            return self.formula.values(
+                given, lambda _, value: np.array([value]), np.atleast_1d, _evaluate
+            )
 
     def show_settings_as(self, symbol: Callable[[str, float], Term]) -> None:
         """Otherwise they are shown as their numbers."""
@@ -151,9 +156,10 @@ class Writer:
             return self._piece(operands[1], output)
         write = WRITTEN.get(operation) or partial(Call, NAMES.get(operation, operation.name))
         pieces = [self._piece(each, output) for each in operands]
-        for n in sorted(range(len(pieces)), key=lambda n: -_width(pieces[n])):
-            if self._sets_aside and _width(write(*pieces), between_signs=True) > WIDEST:
-                pieces[n] = self._set_aside(pieces[n], operands[n], output)
+        if self._sets_aside:
+            for n in sorted(range(len(pieces)), key=lambda n: -_width(pieces[n])):
+                if _width(write(*pieces), between_signs=True) > WIDEST:
+                    pieces[n] = self._set_aside(pieces[n], operands[n], output)
         return write(*pieces)
 
     def _set_aside(self, piece: Piece, place: int, output: int) -> Quantity:
@@ -164,9 +170,12 @@ class Writer:
 
     def lines(self, subject: Quantity, place: int, output: int = 0) -> list[Line]:
         """The line for the value at a place, after those for any parts that would not fit in it."""
-        self._sets_aside, self._asides = True, {}
+        self._asides = {}
         term, reasons = self.write(place, output)
-        self._sets_aside = False
+        if term and _width(term, between_signs=True) > WIDEST:
+            self._sets_aside = True
+            term, reasons = self.write(place, output)
+            self._sets_aside = False
         return [*self._asides.values(), Line(subject, term, "" if term else TOO_LONG, reasons)]
 
     def _note_reason(self, condition: int, output: int) -> None:

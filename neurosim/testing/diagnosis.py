@@ -104,8 +104,10 @@ def _explains(
 
 def _accumulates(function: Callable[..., Any], task: Task, trials: list[Trial]) -> bool:
     """Whether each further call on a case adds that case's right change once more."""
+    if task.kind == "forward":
+        return False
     evidence = 0
-    for trial in trials if task.kind != "forward" else ():
+    for trial in trials:
         first, second = (attempt(function, task, trial.case) for _ in range(2))
         if not first or not second or first.trouble:
             continue

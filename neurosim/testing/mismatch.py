@@ -128,8 +128,9 @@ def _origin(working: Working, replay: Replay, task: Task) -> list[str]:
     steps = [(i, working.net(i), replay.net[i], working.net_input) for i in replay.neurons]
     steps += [(i, working.signal(i), replay.y[i], working.activation) for i in replay.neurons]
     steps.sort(key=lambda step: step[0])
-    for i in reversed(replay.neurons) if task.kind != "forward" else ():
-        steps.append((i, working.delta(i), replay.delta[i], working.deltas))
+    if task.kind != "forward":
+        for i in reversed(replay.neurons):
+            steps.append((i, working.delta(i), replay.delta[i], working.deltas))
     for i, right, wrong, lines in steps:
         if abs(wrong - right.value) > 1e-9:
             symbol = right.symbol("text")

@@ -50,7 +50,7 @@ def walk_forward(wiring: Wiring, x: Any, watched: bool) -> Iterator[Message]:
     return _walk(wiring, messenger(wiring).feed_forward(pattern, watched), wiring.storage.stamp)
 
 
-def walk_backward(wiring: Wiring, target: Any, loss: LossLike) -> Iterator[Message]:
+def walk_backward(wiring: Wiring, target: Any, loss: LossLike, watched: bool) -> Iterator[Message]:
     learning = gradient_of(loss)
     if wiring.plan.is_recurrent:
         raise WiringError(
@@ -61,7 +61,7 @@ def walk_backward(wiring: Wiring, target: Any, loss: LossLike) -> Iterator[Messa
     if wiring.forward_stamp != wiring.storage.stamp:
         raise StateError("backward needs a whole forward pass since the last change: call forward")
     wiring.forward_stamp = wiring.storage.stamp = wiring.storage.stamp + 1
-    messages = messenger(wiring).backpropagate(targets, learning, watched=True)
+    messages = messenger(wiring).backpropagate(targets, learning, watched)
     return _walk(wiring, messages, wiring.storage.stamp)
 
 
