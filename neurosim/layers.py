@@ -3,7 +3,7 @@
 A grid of neurons is a NumPy array of them, which `connect_all` takes as it is.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,7 +14,7 @@ from neurosim import checks
 from neurosim.errors import InvalidValueError
 from neurosim.formulas.activations import ActivationLike
 from neurosim.model.neuron import Connection, Neuron
-from neurosim.model.wiring import NeuronLike, check_size
+from neurosim.model.wiring import check_size
 from neurosim.network import Network
 
 Grid = NDArray[np.object_]
@@ -164,9 +164,7 @@ def _given(values: ArrayLike | None, shape: tuple[int, ...], what: str) -> NDArr
     return np.reshape([checks.number(each, what) for each in array.flat], shape)
 
 
-def elman(
-    net: Network, senders: Iterable[NeuronLike], size: int, activation: ActivationLike = "tanh"
-) -> list[Neuron]:
+def elman(net: Network, senders: Any, size: int, activation: ActivationLike = "tanh") -> Grid:
     """Add hidden neurons that each hear all the senders, and each other from a step before.
 
     >>> net = Network(seed=0)
@@ -175,10 +173,10 @@ def elman(
     Network(2 inputs, 8 hidden, 1 output, 88 connections)
     """
     check_size(checks.whole(size, "size", low=1), size * size)
-    senders = [net[each] for each in senders]
+    senders = [net[each] for each in np.array(senders, dtype=object).flat]
     with _adding(net) as added:
         for _ in range(size):
             added.append(net.add_hidden(activation=activation))
         net.connect_all(senders, added)
         net.connect_all(added, added, delay=1)
-    return added
+    return np.array(added, dtype=object)

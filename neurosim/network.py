@@ -123,7 +123,7 @@ class Network:
         """Remove a neuron with all its connections, or one connection."""
         self._wiring.remove(part if isinstance(part, Connection) else self._wiring.neuron(part))
 
-    def tie(self, *parts: Part) -> None:
+    def tie(self, *parts: Part | list[Part]) -> None:
         """Make connections share one weight, or neurons one bias. All take the first one's value.
 
         >>> net = Network.from_matrices([[[1, 2]]], activation="linear")
@@ -132,11 +132,16 @@ class Network:
         >>> net["X2", "Y1"].weight
         5.0
         """
-        ties.tie(self._wiring, [self._wiring.part(part) for part in parts])
+        ties.tie(self._wiring, self._parts(parts))
 
-    def untie(self, *parts: Part) -> None:
+    def untie(self, *parts: Part | list[Part]) -> None:
         """Give each connection a weight of its own again, or each neuron a bias."""
-        ties.untie(self._wiring, [self._wiring.part(part) for part in parts])
+        ties.untie(self._wiring, self._parts(parts))
+
+    def _parts(self, given: Iterable[Part | list[Part]]) -> list[Neuron | Connection]:
+        """Each may also be a list, such as `connect_all` returns."""
+        lists = (each if isinstance(each, list) else [each] for each in given)
+        return [self._wiring.part(part) for each in lists for part in each]
 
     def unroll(self, steps: int) -> Self:
         """A new, acyclic network with a tied copy of this one for each step: "h" at step 2 is

@@ -45,8 +45,11 @@ class Trace:
 
         The options are those of `Network.draw`.
         """
-        from neurosim.drawing import diagram, views
+        from neurosim.drawing import diagram, selection, views
 
+        if self.step.own_plan.is_recurrent and "highlight" in options:
+            links = selection.links_in_step(self.step, options["highlight"])
+            options["highlight"] = [self.step.before.plan.key(link) for link in links]
         return diagram.draw(views.of_step(self.step, show), path, options)
 
     def explain(

@@ -9,6 +9,8 @@ from neurosim import Backprop, Perceptron
 from neurosim.cli.rules import rule_from, rule_options
 from neurosim.drawing.options import THEMES
 from neurosim.drawing.symbols import NOTATIONS
+from neurosim.errors import InvalidValueError
+from neurosim.patterns.coder import Coder, input_coder, output_coder
 from neurosim.sources import network_from, parts_from
 
 notation = click.option("--notation", type=click.Choice(NOTATIONS[1:]), help="Vij, Wjk or Wij.")
@@ -86,13 +88,28 @@ def explain(
 
     The rule is by default the one that last trained the network; for a new network it is the
     perceptron's if the outputs are steps, and else backpropagation at a rate of 0.5.
+
+    If it has delays, --input lists one step after another, and --target every step or the last.
     """
     net = network_from(network)
     steps = any(neuron.activation.levels for neuron in net.outputs)
     rule = rule_from(options, net.last_rule or (Perceptron() if steps else Backprop(0.5)))
-    trace = net.step(x, target, rule)
+    plan = net.snapshot().plan
+    if plan.is_recurrent:
+        trace = net.step(_steps(x, input_coder(plan)), _steps(target, output_coder(plan)), rule)
+    else:
+        trace = net.step(x, target, rule)
     options |= {"about": parts_from(about)} if about else {}
     if out:
         trace.save(out, **options)
     else:
         click.echo(trace.explain(**options))
+
+
+def _steps(values: list[str], coder: Coder) -> list[list[str]]:
+    width = len(coder.columns)
+    if not width or len(values) % width:
+        raise InvalidValueError(
+            f"each step has {width} {coder.what}s, so --{coder.what} cannot have {len(values)}"
+        )
+    return [values[start : start + width] for start in range(0, len(values), width)]

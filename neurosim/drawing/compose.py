@@ -209,7 +209,8 @@ def _add_legend(figure: Figure, parts: Parts) -> None:
     if "dotted" in {s.dash for s in figure.shapes} | {s.dash for s in figure.strokes}:
         keys.insert(len(keys) - 1, ("frozen", (theme.ink, 1.2, "dotted")))
     if parts.tints:
-        keys.append(("one colour, one tied weight", None))
+        own = parts.has_tints_for_all
+        keys.append(("one colour, one tied weight" if own else "green is a tied weight", None))
     if any(shape.kind == "square" for shape in figure.shapes):
         keys.append(("a square is a delay of one step", None))
     if parts.numbers_inside:

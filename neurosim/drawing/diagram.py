@@ -120,7 +120,8 @@ def _paint(graph: "graphviz.Digraph", format: str) -> bytes:
             ) from None
     with _painting, file_errors("paint", "the picture in a temporary file"):
         painter = pygraphviz.AGraph(string=graph.source)
+        painter.has_layout = True
         try:
-            return bytes(painter.draw(format=format, prog="nop2"))
+            return bytes(painter.draw(format=format))
         finally:
             painter.close()

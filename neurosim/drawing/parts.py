@@ -44,8 +44,13 @@ class Parts:
         self.largest = float(sizes[np.isfinite(sizes)].max(initial=0)) or 1.0
         self.fading = not selection.highlighted.isdisjoint(selection.links)
         self.numbers_inside = False
-        self._ties: dict[int, int] = {}
-        self.tints = {self.tint(link) for link in selection.links} - {None}
+        biases = [self.plan.biases[i] for c in selection.columns for i in c.rows if i >= 0]
+        shown = [*selection.links, *(biases if self._bias_inside else [])]
+        tied = dict.fromkeys(link.parameter for link in shown if self._is_tied(link))
+        self.has_tints_for_all = len(tied) <= len(TINTS)
+        self.tints = dict(
+            zip(tied, TINTS if self.has_tints_for_all else TINTS[:1] * len(tied), strict=False)
+        )
 
     def _words(
         self, symbol: tuple[Run, ...], value: float, inside: bool = False
@@ -105,14 +110,18 @@ class Parts:
         """In an unrolled network, the step is written once, under all its neurons."""
         return text.name(timeless(self.plan, i))
 
-    def tint(self, link: Link) -> str | None:
-        """The colour that a tied weight shares with its fellows."""
+    def _is_tied(self, link: Link) -> bool:
         if not self.plan.has_ties or self.plan.use_counts[link.parameter] < 2:
-            return None
-        if link.is_bias and self.view.network.is_frozen(link) and not self.view.network.value(link):
-            return None  # that is no bias at all
-        number = self._ties.setdefault(link.parameter, len(self._ties))
-        return blend(TINTS[number % len(TINTS)], self.theme.paper, 0.35)
+            return False
+        network = self.view.network
+        is_no_bias_at_all = link.is_bias and network.is_frozen(link) and not network.value(link)
+        return not is_no_bias_at_all
+
+    def tint(self, link: Link) -> str | None:
+        """The colour that a tied weight shares with its fellows or, if the colours are too few,
+        with all that are tied."""
+        colour = self.tints.get(link.parameter)
+        return colour and blend(colour, self.theme.paper, 0.35)
 
     @property
     def _bias_inside(self) -> bool:

@@ -10,8 +10,10 @@ import numpy as np
 from neurosim.arrays import Bools
 from neurosim.drawing import text
 from neurosim.drawing.options import Options
+from neurosim.drawing.symbols import timeless
 from neurosim.errors import NotFoundError, TooLargeError
-from neurosim.model.plan import Link, Plan
+from neurosim.model.plan import Key, Link, Plan
+from neurosim.training.step import Step
 
 MOST_NEURONS, MOST_LAYERS, MOST_STEPS = 10, 12, 7  # before a layer, the depth or time is elided
 MOST_LOOPS = 3  # neurons that all hear each other, before they share one loop
@@ -60,6 +62,24 @@ def links_of(plan: Plan, parts: Any) -> set[Link]:
         except NotFoundError:
             pass  # two parts, then
     return {plan.link(part) for part in parts}
+
+
+def _timeless_key(plan: Plan, link: Link) -> Key:
+    receiver = timeless(plan, link.receiver)
+    return receiver if link.is_bias else (timeless(plan, link.sender), receiver)
+
+
+def links_in_step(step: Step, parts: Any) -> set[Link]:
+    """With every use of a tied weight. After a step through time, a part of the network itself
+    stands for all its copies."""
+    plan = step.before.plan
+    try:
+        links = links_of(plan, parts)
+    except NotFoundError:
+        own = {step.own_plan.key(link) for link in links_of(step.own_plan, parts)}
+        return {link for link in plan.links if _timeless_key(plan, link) in own}
+    tied = (plan.uses(link.parameter) for link in links if plan.has_ties and not link.is_bias)
+    return links.union(*tied)
 
 
 def neurons_at(links: Iterable[Link]) -> set[int]:

@@ -10,8 +10,8 @@ import numpy as np
 
 from neurosim import checks
 from neurosim.drawing import text
-from neurosim.drawing.selection import DOTS, elided, links_of, neurons_at
-from neurosim.errors import NotFoundError, TooLargeError
+from neurosim.drawing.selection import DOTS, elided, links_in_step, neurons_at
+from neurosim.errors import TooLargeError
 from neurosim.explain.document import Document, Name, Prose, Section
 from neurosim.explain.terms import Line, Quantity
 from neurosim.explain.working import Working
@@ -82,19 +82,6 @@ def introduction(working: Working, neurons: Sequence[int]) -> list[Prose]:
     return [*prose, [*meanings, "."]] if meanings else prose
 
 
-def _links_about(step: Step, about: Any) -> set[Link]:
-    """With every use of a tied weight. After a step through time, a part of the network itself
-    stands for all its copies."""
-    plan = step.before.plan
-    try:
-        links = links_of(plan, about)
-    except NotFoundError:
-        links = links_of(step.own_plan, about)
-        return {use for link in links for use in plan.uses(link.parameter)}
-    tied = (plan.uses(link.parameter) for link in links if plan.has_ties and not link.is_bias)
-    return links.union(*tied)
-
-
 def solve(
     step: Step, about: Any, digits: int, notation: str | None, elide: bool | None
 ) -> Document:
@@ -105,7 +92,7 @@ def solve(
     neurons, links = set(range(plan.size)), None
     size = len(plan.connections) + plan.size
     if about is not None:
-        links = _links_about(step, about)
+        links = links_in_step(step, about)
         neurons = neurons_at(links)
         size = sum(len(plan.incoming(i)) + int(plan.fan_out[i]) for i in neurons)
     if size > MAX_CONNECTIONS and not elide:

@@ -148,7 +148,8 @@ def add_connections(wiring: Wiring, entries: Iterable[Any]) -> None:
                 case [source, target, weight, "frozen"]:
                     frozen = True
                 case [source, target, weight, *mark, dict(more)] if mark in ([], ["frozen"]):
-                    frozen, delayed = checked_marks(bool(mark), more.get("delay", 0))
+                    what = f"the delay of {source} -> {target}"
+                    frozen, delayed = checked_marks(bool(mark), more.get("delay", 0), what)
                     extras[end(source).name, end(target).name] = more
                 case _:
                     raise FileFormatError(f"{reprlib.repr(entry)} is not [source, target, weight]")

@@ -316,6 +316,10 @@ class Connection:
         """1 if it takes a step of time, and else 0."""
         return int(self._delayed)
 
+    @delay.setter
+    def delay(self, _: int) -> None:
+        raise WiringError(f"to change the delay of {self._arrow}, remove it and connect it again")
+
     @property
     def weight(self) -> float:
         """What it multiplies each message by."""

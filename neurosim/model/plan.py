@@ -401,7 +401,7 @@ class Plan:
             if self.activations[i] != self.joint:
                 return f"{self.joint} covers all the outputs, but {name} lacks it"
             if self.fan_out[i]:
-                return f"{name} is {self.joint}, so it cannot feed other neurons"
+                return f"{name} is {self.joint}, so it cannot feed other neurons: sigmoid can"
         return None
 
 

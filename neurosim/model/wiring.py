@@ -49,11 +49,11 @@ def check_size(neurons: int, connections: int) -> None:
         )
 
 
-def checked_marks(frozen: object, delay: object) -> tuple[bool, bool]:
+def checked_marks(frozen: object, delay: object, what: str = "delay") -> tuple[bool, bool]:
     """Whether a new connection is frozen, and whether it is delayed."""
-    if not (type(delay) is int and delay in (0, 1)) and checks.whole(delay, "delay") > 1:
+    if not (type(delay) is int and delay in (0, 1)) and checks.whole(delay, what) > 1:
         raise InvalidValueError(
-            f"delay must be 0 or 1, not {delay}: for more, add a linear neuron for each step"
+            f"{what} must be 0 or 1, not {delay}: for more, add a linear neuron for each step"
         )
     return checks.flag(frozen, "frozen"), bool(delay)
 
@@ -369,5 +369,6 @@ def _cannot_connect(source: Neuron, target: Neuron) -> WiringError:
     if target.role == "input":
         return WiringError(f"cannot connect {arrow}: an input receives nothing")
     return WiringError(
-        f"{arrow} is already connected, and a pair has one connection: set its weight instead"
+        f"{arrow} is already connected, and a pair has one connection: set its weight, or "
+        "disconnect it first"
     )

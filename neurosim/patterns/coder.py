@@ -53,7 +53,7 @@ class Coder:
         if len(signals) != 1:
             raise InvalidValueError(
                 f"expected one {self.what} pattern, but got {len(signals)} rows; "
-                "predict and train take whole tables"
+                "predict and train take whole tables, or sequences"
             )
         return signals[0]  # type: ignore[no-any-return]
 
@@ -73,7 +73,7 @@ class Coder:
                 f"the {self.what}s have shape {cells.shape}: flatten each pattern to one row"
             )
         if cells.shape[1] != len(self.columns):
-            self._refuse_width(cells.shape[1], single)
+            self._refuse_width(cells, single)
         if self.direct:
             signals = self._numbers(cells, self.columns)
         elif len(cells) * self.width > checks.MAX_CELLS:
@@ -143,11 +143,14 @@ class Coder:
         chosen = [data[keys[column]] for column in columns]
         return as_array(chosen, self.what, "column", bool(self.labels)).T
 
-    def _refuse_width(self, given: int, single: bool) -> NoReturn:
+    def _refuse_width(self, cells: NDArray[Any], single: bool) -> NoReturn:
+        given = cells.shape[1]
         wanted = checks.count(len(self.columns), f"{self.what} value")
         hint = ""
         if single and len(self.columns) == 1:
             hint = "; give several patterns as rows, [[a], [b], ...]"
+        elif self.what == "input" and cells.size == len(self.columns):
+            hint = "; if that is one pattern, such as an image, flatten it with np.ravel"
         elif self.what == "target" and self.direct and (single or given == 1):
             hint = f"; class numbers become rows by np.eye({self.width})[classes]"
         raise InvalidValueError(

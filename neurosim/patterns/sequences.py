@@ -12,7 +12,7 @@ from neurosim.arrays import Floats, Ints, ints
 from neurosim.errors import InvalidValueError
 from neurosim.patterns.coder import Coder
 
-SHAPES = "a sequence has shape (steps, inputs), and several have (sequences, steps, inputs)"
+SHAPES = "a sequence has shape (steps, inputs), and several are a list or array of those"
 
 
 class Sequences(NamedTuple):

@@ -20,7 +20,8 @@ from neurosim.tables.table import Table
 def predict_table(net: Network, data: Any, engine: str = "auto") -> dict[str, list[Any]]:
     """Each target's answers for a file, a `Table` or a DataFrame, whose columns go by name.
 
-    A row with a missing cell keeps its place, with None for an answer.
+    A row with a missing cell keeps its place, with None for an answer. If the network has
+    delays, the rows are the steps of one sequence, and none may have a missing cell.
     """
     plan = net.snapshot().plan
     plan.check_runnable()
@@ -30,6 +31,11 @@ def predict_table(net: Network, data: Any, engine: str = "auto") -> dict[str, li
     labels = {label for known in coder.labels.values() for label in known}
     table = replace(table, markers=[each for each in table.markers if each not in labels])
     whole = ~np.any([np.zeros(len(table), bool), *map(table.missing, columns)], axis=0)
+    if plan.is_recurrent and not whole.all():
+        raise InvalidValueError(
+            f"the network has delays, so the rows of {table.source} are steps of one sequence, but "
+            f"step {whole.argmin() + 1} has a missing cell, on which all later answers depend"
+        )
     rows = np.empty((len(table), len(columns)), object if coder.labels else float)
     for n, (name, column) in enumerate(zip(coder.columns, columns, strict=True)):
         rows[:, n] = (

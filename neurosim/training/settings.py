@@ -1,5 +1,6 @@
 """The settings of a run. `Network.train` describes them."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -35,8 +36,8 @@ class Settings:
         if self.callback is not None and not callable(self.callback):
             raise InvalidTypeError("callback must be a function that takes the history")
         if self.truncate is not None:
-            self.truncate = checks.whole(self.truncate, "truncate", low=1, high=2**40)
-        if self.clip is not None and not checks.number(self.clip, "clip", low=0):
+            self.truncate = min(checks.whole(self.truncate, "truncate", low=1), sys.maxsize // 2)
+        if self.clip is not None and checks.number(self.clip, "clip") <= 0:
             raise InvalidValueError("clip must be above 0, or None")
         if self.tolerance is not None:
             self.tolerance = checks.number(self.tolerance, "tolerance", low=0)

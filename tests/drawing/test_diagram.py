@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import neurosim as ns
 from neurosim.checks import UNPRINTABLE
-from tests.helpers import HOSTILE, chain, named, needs, pdf_text, typeset, wired
+from tests.helpers import HOSTILE, chain, elman, named, needs, pdf_text, typeset, wired
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -205,3 +205,24 @@ def test_a_full_disk_while_painting_is_our_error(monkeypatch):
     monkeypatch.setattr(pytest.importorskip("pygraphviz").AGraph, "draw", full)
     with pytest.raises(ns.FileAccessError, match="No space left"):
         ns.Network.layered(1, 1).draw("k.png")
+
+
+def test_a_trace_through_time_highlights_every_copy():
+    trace = elman(1, 1, 1).step([1, 2], [0, 1], ns.Backprop(0.1))
+    copies = ["X1@1", "X1@2", ("Z1@0", "Z1@1"), ("Z1@1", "Z1@2")]
+    assert trace.draw(highlight=["X1", ("Z1", "Z1")]).source == trace.draw(highlight=copies).source
+
+
+@pytest.mark.parametrize("hidden", [1, 2])
+def test_two_weights_that_are_not_tied_are_never_said_to_be(hidden):
+    diagram = elman(1, hidden, 2).unroll(3).draw()
+    fills = {s.fill for s in diagram.figure.shapes if s.id.startswith("label")} - {"#ffffff"}
+    assert len(fills) == (4 if hidden == 1 else 1)
+    assert ("one colour, one tied weight" in diagram.source) == (hidden == 1)
+
+
+def test_a_large_grid_is_painted_without_a_word(capsys):
+    net = ns.Network()
+    ns.layers.conv2d(net, ns.layers.inputs(net, 32, 32), 1, output=True)
+    assert net.draw().svg
+    assert not capsys.readouterr().err

@@ -1,5 +1,6 @@
 import pickle
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import neurosim as ns
+from neurosim.cli import main
 from neurosim.testing import datasets, networks
 from tests.helpers import (
     assert_close,
@@ -113,6 +115,11 @@ def test_a_callback_may_rewire_and_tie_a_recurrent_network(engine):
     assert history.errors[-1] < history.errors[0] / 2
 
 
+def saved(text):
+    Path("steps.csv").write_text(text)
+    return "steps.csv"
+
+
 X, T = np.ones((4, 2)), np.ones((4, 1))
 MISTAKES = {
     "cycle.*delay=1": lambda net: net.connect("Y1", "Z1"),
@@ -131,6 +138,8 @@ MISTAKES = {
     "sequence 1.*(finite|nan)": lambda net: net.train([X, X], [T, T * np.nan], RULE),
     "truncate": lambda net: net.train([X], [T], RULE, truncate=0),
     "clip": lambda net: net.train([X], [T], RULE, clip=-1),
+    "remove it and connect": lambda net: setattr(net["X1", "Z1"], "delay", 1),
+    "step 2 has a missing": lambda net: ns.predict_table(net, saved("X1,X2\n1,2\nNA,1\n3,4\n")),
     "steps": lambda net: net.unroll(0),
     "limit|at most|more than": lambda net: net.unroll(10**9),
     "kernel": lambda net: ns.layers.conv1d(net, net.inputs, 3),
@@ -171,3 +180,20 @@ def test_ctrl_c_leaves_an_edit_done_or_not_begun(edit):
         assert_whole(net)
         at += 3
     assert at > 30
+
+
+def test_an_elman_layer_takes_a_grid_and_tie_takes_a_list():
+    net = ns.Network(seed=0)
+    memory = ns.layers.elman(net, ns.layers.conv1d(net, ns.layers.inputs(net, 4), 2, channels=2), 3)
+    net.tie(net.connect_all(memory, net.add_output()))
+    assert memory.shape == (3,)
+    assert len(memory[0].incoming) == 2 * 3 + 3
+    assert len({c.weight for c in net["Y1"].incoming}) == 1
+
+
+def test_the_command_explains_a_sequence(capsys):
+    elman(2, 1, 1).save("net.json")
+    assert main(["explain", "net.json", "--input", "1", "2", "3", "4", "--target", "1"]) == 0
+    assert "x1(2) = 3" in capsys.readouterr().out
+    assert main(["explain", "net.json", "--input", "1", "2", "3", "--target", "1"]) == 1
+    assert "each step has 2 inputs" in capsys.readouterr().err
