@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import against_peers, calls, growth, jobs, settings, shared_weights
+from benchmarks import against_peers, calls, competitive, growth, jobs, settings, shared_weights
 
 PAGE = Path(__file__).parent.parent / "docs" / "speed.md"
 WRITE = "--write" in sys.argv
@@ -45,6 +45,7 @@ def peers():
 PARTS = {
     "peers": peers,
     "shared": shared_weights.against_peers,
+    "maps": competitive.against_minisom,
     "first": jobs.first_call,
     "small": jobs.small_calls,
     "messages": against_peers.message_engine,

@@ -10,7 +10,7 @@ from benchmarks import timing
 from benchmarks.against_peers import agrees, verdict
 from benchmarks.peers import neurosim
 from benchmarks.timing import figure
-from benchmarks.workloads import convolution, elman
+from benchmarks.workloads import convolution, elman, lstm
 
 
 def weights_between(net, senders, receivers):
@@ -25,6 +25,23 @@ def elman_arrays(net):
     x, z, y = net.inputs, net.hidden, net.outputs
     weights = [weights_between(net, *ends) for ends in ((x, z), (z, z), (z, y))]
     return [*weights, biases_of(z), biases_of(y)]
+
+
+def lstm_arrays(net):
+    h = [c.source for c in net.outputs[0].incoming]
+    gates = net.hidden[: 4 * len(h)]
+    weights = [weights_between(net, *ends) for ends in ((net.inputs, gates), (h, gates), (h, net.outputs))]
+    return [*weights, biases_of(gates), biases_of(net.outputs)]
+
+
+def is_gated(work):
+    return "c1" in work.net
+
+
+def arrays_of(work):
+    if work.inputs.ndim == 2:
+        return convolution_arrays(work.net)
+    return (lstm_arrays if is_gated(work) else elman_arrays)(work.net)
 
 
 def convolution_arrays(net):
@@ -44,6 +61,22 @@ def jax_elman(parameters, x):
         return z, z
 
     return jax.lax.scan(step, jax.numpy.zeros(len(u)), x @ v.T + v0)[1] @ w.T + w0
+
+
+def jax_lstm(parameters, x):
+    import jax
+
+    v, u, w, v0, w0 = parameters
+    sigmoid, tanh = jax.nn.sigmoid, jax.numpy.tanh
+
+    def step(carried, driven):
+        i, f, g, o = (driven + u @ carried[0]).reshape(4, -1)
+        c = sigmoid(f) * carried[1] + sigmoid(i) * tanh(g)
+        h = sigmoid(o) * tanh(c)
+        return (h, c), h
+
+    rest = jax.numpy.zeros(u.shape[1])
+    return jax.lax.scan(step, (rest, rest), x @ v.T + v0)[1] @ w.T + w0
 
 
 def jax_convolution(parameters, x, by_windows):
@@ -70,9 +103,8 @@ def jax(work, by_windows=False):
     if work.inputs.ndim == 3:
         if by_windows:
             return None
-        arrays, forward = elman_arrays(work.net), jax_elman
+        forward = jax_lstm if is_gated(work) else jax_elman
     else:
-        arrays = convolution_arrays(work.net)
         forward = partial(jax_convolution, by_windows=by_windows)
 
     def step(parameters, pair):
@@ -87,7 +119,7 @@ def jax(work, by_windows=False):
             0, work.epochs, lambda _, p: jax.lax.scan(step, p, pairs)[0], parameters
         )
 
-    state = [jax.tree.map(jax.numpy.asarray, arrays)]
+    state = [jax.tree.map(jax.numpy.asarray, arrays_of(work))]
     pairs = jax.numpy.asarray(work.inputs), jax.numpy.asarray(work.targets)
 
     def run():
@@ -101,8 +133,7 @@ def pytorch(work):
     from torch.nn import functional
 
     is_recurrent = work.inputs.ndim == 3
-    arrays = elman_arrays(work.net) if is_recurrent else convolution_arrays(work.net)
-    parameters = [torch.tensor(array, requires_grad=True) for array in arrays]
+    parameters = [torch.tensor(array, requires_grad=True) for array in arrays_of(work)]
     optimizer = torch.optim.SGD(parameters, work.rule.learning_rate)
 
     def recurrent(x):
@@ -112,12 +143,20 @@ def pytorch(work):
             states.append(z := torch.tanh(torch.addmv(driven, u, z)))
         return functional.linear(torch.stack(states), w, w0)
 
+    def gated(x):
+        """Through the function that `nn.LSTM` calls, with no second bias."""
+        v, u, w, v0, w0 = parameters
+        rest = torch.zeros(1, 1, u.shape[1], dtype=x.dtype)
+        given = [v, u, v0, torch.zeros_like(v0)]
+        h = torch.lstm(x[:, None], (rest, rest), given, True, 1, 0.0, True, False, False)[0]
+        return functional.linear(h[:, 0], w, w0)
+
     def convolved(x):
         kernels, w, v0, w0 = parameters
         z = functional.conv2d(x.reshape(1, int(len(x) ** 0.5), -1), kernels, v0).relu()
         return functional.linear(z.ravel(), w, w0).sigmoid()
 
-    forward = recurrent if is_recurrent else convolved
+    forward = gated if is_gated(work) else recurrent if is_recurrent else convolved
     pairs = list(zip(torch.tensor(work.inputs), torch.tensor(work.targets), strict=True))
 
     def run():
@@ -134,6 +173,8 @@ WORKLOADS = {
     "Elman 2-8-1, 10 steps": (lambda: elman(2, 8, 1, steps=10), 3),
     "Elman 8-32-4, 25 steps": (lambda: elman(8, 32, 4, steps=25), 3),
     "Elman 5-50-3, 100 steps": (lambda: elman(5, 50, 3, steps=100, rule=ns.Backprop(1e-4)), None),
+    "LSTM 2-8-1, 10 steps": (lambda: lstm(2, 8, 1, steps=10), 2),
+    "LSTM 8-32-4, 25 steps": (lambda: lstm(8, 32, 4, steps=25), None),
     "8x8, four 3x3 kernels, 10 outputs": (lambda: convolution(8, channels=4), 2),
     "28x28, eight 3x3 kernels, 10 outputs": (lambda: convolution(28, channels=8), None),
 }

@@ -23,7 +23,8 @@ class Work:
         """The same job with about this many patterns: fewer rows, or more epochs."""
         rows = min(len(self.inputs), max(1, patterns // self.batch) * self.batch)
         epochs = max(1, patterns // rows) if self.rule else 1
-        return replace(self, inputs=self.inputs[:rows], targets=self.targets[:rows], epochs=epochs)
+        targets = None if self.targets is None else self.targets[:rows]
+        return replace(self, inputs=self.inputs[:rows], targets=targets, epochs=epochs)
 
     @property
     def patterns(self):
@@ -72,6 +73,11 @@ def elman(inputs, hidden, outputs, steps, sequences=256, **settings):
     net.initialize("xavier")
     x, t = (random.uniform(-1, 1, (sequences, steps, size)) for size in (inputs, outputs))
     return Work(net, x, t, **{"rule": ns.Backprop(RATE / 8), **settings})
+
+
+def lstm(inputs, hidden, outputs, steps):
+    work = elman(inputs, 1, outputs, steps)
+    return replace(work, net=ns.classics.lstm(inputs, hidden, outputs, seed=0))
 
 
 def convolution(side, channels):

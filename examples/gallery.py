@@ -104,6 +104,11 @@ def unrolled():
     return net.unroll(3).draw()
 
 
+def gates():
+    """An LSTM cell, with its product neurons"""
+    return ns.classics.lstm(1, 1, 1, seed=0).draw()
+
+
 def forward():
     """A step's signals"""
     trace = ns.Network.layered(2, 3, 2, seed=0).step([1, 0.5], [1, 0], ns.Backprop(0.5))
@@ -123,7 +128,7 @@ def changes():
 
 
 FIGURES = [weights, symbols_and_values, textbook, perceptron, cascade, names, large, deep]
-FIGURES += [tied, grids, delays, elman, unrolled, forward, backward, changes]
+FIGURES += [tied, grids, delays, elman, unrolled, gates, forward, backward, changes]
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1] if len(sys.argv) > 1 else ".")

@@ -20,7 +20,17 @@ from neurosim.formulas import activations
 from neurosim.formulas.activation import Activation
 from neurosim.formulas.losses import Loss
 from neurosim.formulas.rule import Rule
-from neurosim.formulas.rules import Adam, Backprop, DeltaRule, Perceptron, Rprop
+from neurosim.formulas.rules import (
+    LVQ,
+    Adam,
+    Backprop,
+    DeltaRule,
+    Hebb,
+    Kohonen,
+    Oja,
+    Perceptron,
+    Rprop,
+)
 from neurosim.model.coding import Category, Scale
 from neurosim.model.neuron import Connection, Neuron
 from neurosim.network import Network, load
@@ -28,9 +38,10 @@ from neurosim.trace import Trace
 from neurosim.training.history import History
 
 if TYPE_CHECKING:
-    from neurosim import layers, plots
+    from neurosim import classics, layers, plots
     from neurosim.drawing.diagram import Diagram
     from neurosim.explain.document import Document
+    from neurosim.explain.settled import Settling
     from neurosim.explain.table import TrainingTable
     from neurosim.tables.answering import predict_table
     from neurosim.tables.fitting import Fit, fit
@@ -40,6 +51,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "LVQ",
     "Activation",
     "Adam",
     "Backprop",
@@ -52,8 +64,10 @@ __all__ = [
     "FileAccessError",
     "FileFormatError",
     "Fit",
+    "Hebb",
     "History",
     "InvalidValueError",
+    "Kohonen",
     "Loss",
     "Message",
     "MissingToolError",
@@ -61,10 +75,12 @@ __all__ = [
     "Neuron",
     "NeurosimError",
     "NotFoundError",
+    "Oja",
     "Perceptron",
     "Rprop",
     "Rule",
     "Scale",
+    "Settling",
     "StateError",
     "Table",
     "TooLargeError",
@@ -72,6 +88,7 @@ __all__ = [
     "TrainingTable",
     "WiringError",
     "activations",
+    "classics",
     "fit",
     "layers",
     "load",
@@ -84,6 +101,7 @@ __all__ = [
 _LATER = {
     "Diagram": "drawing.diagram",
     "Document": "explain.document",
+    "Settling": "explain.settled",
     "TrainingTable": "explain.table",
     "predict_table": "tables.answering",
     "Fit": "tables.fitting",
@@ -100,7 +118,7 @@ def __dir__() -> list[str]:
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name in ("layers", "plots", "testing"):
+        if name in ("classics", "layers", "plots", "testing"):
             return importlib.import_module(f"neurosim.{name}")
         if name in _LATER:
             return getattr(importlib.import_module(f"neurosim.{_LATER[name]}"), name)

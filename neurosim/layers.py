@@ -1,4 +1,4 @@
-"""Layers that share weights or take time. Each is a few public calls, and can be read as a lesson.
+"""Layers that share weights, pool or take time. Each is a few public calls, to read as a lesson.
 
 A grid of neurons is a NumPy array of them, which `connect_all` takes as it is.
 """
@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
 from neurosim import checks
@@ -180,3 +181,116 @@ def elman(net: Network, senders: Any, size: int, activation: ActivationLike = "t
         net.connect_all(senders, added)
         net.connect_all(added, added, delay=1)
     return np.array(added, dtype=object)
+
+
+def pool(
+    net: Network,
+    senders: Any,
+    size: Size = 2,
+    *,
+    stride: Size | None = None,
+    mean: bool = False,
+    output: bool = False,
+) -> Grid:
+    """Add the maximum, or the `mean`, of each window of senders, in each channel on its own.
+
+    The senders have shape (rows, columns) or (channels, rows, columns). By default the windows do
+    not overlap. The weights are frozen.
+    """
+    below, window = _grid(net, senders, 2), _sizes(size, "size", 2, 1)
+    down, across = window if stride is None else _sizes(stride, "stride", 2, 1)
+    if (window > below.shape[1:]).any():
+        raise InvalidValueError(f"a window of {window.tolist()} does not fit {below.shape}")
+    windows = sliding_window_view(below, window.tolist(), (1, 2))[:, ::down, ::across]
+    check_size(0, windows.size)
+    add = net.add_output if checks.flag(output, "output") else net.add_hidden
+    combine, weight = ("sum", 1 / window.prod()) if checks.flag(mean, "mean") else ("max", 1)
+    with _adding(net) as added:
+        for cell in np.ndindex(*windows.shape[:3]):
+            added.append(add(activation="linear", bias=0, bias_frozen=True, combine=combine))
+            net.connect_all(windows[cell], added[-1], weight, frozen=True)
+            added[-1].cell = cell
+    for cell, neuron in np.ndenumerate(below):
+        neuron.cell = cell
+    return np.array(added, dtype=object).reshape(windows.shape[:3])
+
+
+class _Cells:
+    """The parts of some gated cells. Each part is a row of neurons, with one for each cell."""
+
+    def __init__(self, net: Network, size: int, prefix: str, added: list[Neuron]) -> None:
+        self.net, self.size, self.prefix, self.added = net, size, prefix, added
+
+    def row(self, name: str, activation: str, **options: Any) -> list[Neuron]:
+        for k in range(1, self.size + 1):
+            self.added.append(self.net.add_hidden(f"{self.prefix}{name}{k}", activation, **options))
+        return self.added[-self.size :]
+
+    def fixed(self, name: str, activation: str = "linear", combine: str = "sum") -> list[Neuron]:
+        return self.row(name, activation, bias=0, bias_frozen=True, combine=combine)
+
+    def wire(
+        self, sources: list[Neuron], targets: list[Neuron], w: float = 1, delay: int = 0
+    ) -> None:
+        """Within each cell."""
+        for source, target in zip(sources, targets, strict=True):
+            self.net.connect(source, target, w, frozen=True, delay=delay)
+
+
+def lstm(net: Network, senders: Any, size: int, prefix: str = "") -> Grid:
+    """Add LSTM cells, as PyTorch has them but with one bias to a gate. Returns their outputs h.
+
+    c = f * (c a step before) + i * g, and h = o * tanh(c). Cell 1's neurons are named i1, f1, g1,
+    o1, kept1, new1, c1, squashed1 and h1. A second layer needs a `prefix` for its names.
+    """
+    check_size(9 * checks.whole(size, "size", low=1), 4 * size * size)
+    senders = [net[each] for each in np.array(senders, dtype=object).flat]
+    with _adding(net) as added:
+        cells = _Cells(net, size, prefix, added)
+        i, f = cells.row("i", "sigmoid"), cells.row("f", "sigmoid", bias=1)  # so it first remembers
+        g, o = cells.row("g", "tanh"), cells.row("o", "sigmoid")
+        kept, new = cells.fixed("kept", combine="product"), cells.fixed("new", combine="product")
+        c, squashed = cells.fixed("c"), cells.fixed("squashed", "tanh")
+        h = cells.fixed("h", combine="product")
+
+        net.connect_all(senders, i + f + g + o)
+        net.connect_all(h, i + f + g + o, delay=1)
+        cells.wire(f, kept)
+        cells.wire(c, kept, delay=1)
+        cells.wire(i + g, new + new)
+        cells.wire(kept + new, c + c)
+        cells.wire(c, squashed)
+        cells.wire(o + squashed, h + h)
+    return np.array(h, dtype=object)
+
+
+def gru(net: Network, senders: Any, size: int, prefix: str = "") -> Grid:
+    """Add GRU cells, as PyTorch has them but with one bias to a gate. Returns their outputs h.
+
+    n = tanh(W x + b + r * past), and h = (1 - z) * n + z * (h a step before). Cell 1's neurons are
+    named r1, z1, past1, reset1, n1, open1, new1, kept1 and h1. A second layer needs a `prefix`.
+    """
+    check_size(9 * checks.whole(size, "size", low=1), 3 * size * size)
+    senders = [net[each] for each in np.array(senders, dtype=object).flat]
+    with _adding(net) as added:
+        cells = _Cells(net, size, prefix, added)
+        r, z, past = (
+            cells.row("r", "sigmoid"),
+            cells.row("z", "sigmoid"),
+            cells.row("past", "linear"),
+        )
+        reset, n = cells.fixed("reset", combine="product"), cells.row("n", "tanh")
+        not_z = cells.row("open", "linear", bias=1, bias_frozen=True)
+        new, kept = cells.fixed("new", combine="product"), cells.fixed("kept", combine="product")
+        h = cells.fixed("h")
+
+        net.connect_all(senders, r + z + n)
+        net.connect_all(h, r + z + past, delay=1)
+        cells.wire(r + past, reset + reset)
+        cells.wire(reset, n)
+        cells.wire(z, not_z, w=-1)
+        cells.wire(not_z + n, new + new)
+        cells.wire(z, kept)
+        cells.wire(h, kept, delay=1)
+        cells.wire(new + kept, h + h)
+    return np.array(h, dtype=object)

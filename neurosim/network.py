@@ -28,12 +28,14 @@ from neurosim.trace import Trace
 from neurosim.training import passes, step
 from neurosim.training.history import History
 from neurosim.training.loop import Run
+from neurosim.training.schedule import Rules
 from neurosim.training.settings import Settings
 
 if TYPE_CHECKING:
     import networkx as nx
 
     from neurosim.drawing.diagram import Diagram
+    from neurosim.explain.settled import Settling
     from neurosim.explain.table import TrainingTable
 
 
@@ -69,10 +71,16 @@ class Network:
         activation: ActivationLike = "sigmoid",
         bias: float | None = None,
         *,
-        bias_frozen: bool = False,
+        bias_frozen: bool | None = None,
+        combine: str = "sum",
     ) -> Neuron:
-        """Add a hidden neuron. Names default to Z1, Z2, ..., and the bias is small and random."""
-        return self._wiring.add("hidden", name, activation, bias, bias_frozen)
+        """Add a hidden neuron. Names default to Z1, Z2, ..., and the bias is small and random.
+
+        Its net input is the bias plus the "sum", "product" or "max" of its weighted signals, or
+        plus their squared "distance" from its weights. Except in a sum, a bias that is left out is
+        0 and frozen.
+        """
+        return self._wiring.add("hidden", name, activation, bias, bias_frozen, combine=combine)
 
     def add_output(
         self,
@@ -80,11 +88,14 @@ class Network:
         activation: ActivationLike = "sigmoid",
         bias: float | None = None,
         *,
-        bias_frozen: bool = False,
+        bias_frozen: bool | None = None,
+        combine: str = "sum",
         coding: Coding | None = None,
     ) -> Neuron:
-        """Add an output. Names default to Y1, Y2, ..., and the bias is small and random."""
-        return self._wiring.add("output", name, activation, bias, bias_frozen, coding)
+        """Add an output, as `add_hidden` does a hidden neuron. Names default to Y1, Y2, ..."""
+        return self._wiring.add(
+            "output", name, activation, bias, bias_frozen, coding, None, combine
+        )
 
     def connect(
         self,
@@ -342,7 +353,7 @@ class Network:
         self,
         inputs: Any,
         targets: Any,
-        rule: Rule,
+        rule: Rules,
         epochs: int = 1000,
         tolerance: float | None = None,
         batch_size: int | str | None = None,
@@ -361,6 +372,7 @@ class Network:
         takes none. With delays, each pattern is a sequence: (sequences, steps, inputs).
 
         Args:
+            rule: A rule or, to vary its settings, a function from the epochs done to a rule.
             epochs: The most passes over the rows.
             tolerance: Stop after an epoch whose error E is below this.
             batch_size: Patterns for each update, or "all". By default 1, but "all" for Rprop.
@@ -399,7 +411,7 @@ class Network:
         self,
         inputs: Any,
         targets: Any,
-        rule: Rule,
+        rule: Rules,
         epochs: int = 20,
         tolerance: float | None = None,
         *,
@@ -437,6 +449,38 @@ class Network:
         Those that are tied each give the sum over all of them.
         """
         return passes.gradients(self._wiring, x, target, loss, engine)
+
+    def input_gradients(self, x: Any, target: Any = None, loss: LossLike = "squared") -> Floats:
+        """dL/dx for each input neuron, at each step if there are delays. With no target, it is the
+        derivative of the outputs' sum."""
+        return passes.input_gradients(self._wiring, x, target, loss)
+
+    def differentiate(self, x: Any) -> Trace:
+        """Work the network as a computation graph, whose result f is the sum of its outputs. In
+        the trace, each neuron's delta is df/dnet, and an input's is df/dx. No weight changes."""
+        return Trace(step.differentiate(self._wiring, x))
+
+    def settle(
+        self,
+        start: Any,
+        order: Iterable[NeuronLike | Iterable[NeuronLike]] | None = None,
+        *,
+        inputs: Any = None,
+        max_rounds: int = 100,
+        digits: int = 4,
+    ) -> Settling:
+        """Update the neurons from each other's outputs, round after round, until nothing changes
+        or a state comes again. The result prints as a table, and the network is not changed.
+
+        Args:
+            start: The outputs of all but the inputs, in order of creation.
+            order: The neurons to update in each round, one at a time. A list within it is updated
+                at once, as by default they all are.
+            inputs: The values at which to hold the inputs, if there are any.
+        """
+        from neurosim.explain import settled
+
+        return settled.settle(self.snapshot(), start, order, inputs, max_rounds, digits)
 
     # Show and keep
 

@@ -17,6 +17,8 @@ from neurosim.training.history import History
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from neurosim.explain.settled import Settling
+
 COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 MARKERS = "os^Dv"
 DASHES = ("--", ":", "-.", (0, (8, 2)), (0, (5, 1, 1, 1, 1, 1)), (0, (1, 4)))
@@ -152,7 +154,7 @@ def _lines(axes: Any, net: Snapshot, near: Floats) -> None:
         w /= coder.spread
         bias, zone = net.value(plan.biases[i]) - w @ coder.center, plan.activations[i].dead_zone
         label = f" {plan.names[i]}" if len(plan.bands[0]) <= len(DASHES) else None
-        if not w.any():
+        if i in plan.folded or not w.any():
             continue
         for threshold in (-zone, zone) if zone else (0,):
             point = near - w * (w @ near + bias - threshold) / (w @ w)
@@ -166,3 +168,69 @@ def _lines(axes: Any, net: Snapshot, near: Floats) -> None:
                 linestyle=dash,
                 label=label if threshold <= 0 else None,
             )
+
+
+def recall(run: Settling, shape: tuple[int, int], ax: Axes | None = None) -> Axes:
+    """The patterns that `settle` went through, as images of this shape: the start, and the state
+    after each round. Of many rounds, it shows the first and the last few."""
+    if np.shape(shape) != (2,) or np.prod(shape) != run.states.shape[1]:
+        raise InvalidValueError(
+            f"the shape must be (rows, columns) with {run.states.shape[1]} cells, not {shape!r}"
+        )
+    states = run.states[:: (len(run.states) - 1) // run.rounds]
+    rounds = list(range(len(states)))
+    rounds = rounds if len(rounds) <= 7 else rounds[:4] + rounds[-3:]
+    axes: Axes = _axes(ax)
+    (rows, columns), pitch = shape, shape[1] * 1.2
+    look: dict[str, Any] = {"cmap": "Blues", "vmin": states.min(), "vmax": states.max()}
+    for n, done in enumerate(rounds):
+        extent = n * pitch, n * pitch + columns, 0, rows
+        axes.imshow(states[done].reshape(shape), extent=extent, interpolation="nearest", **look)
+        axes.add_patch(
+            require("matplotlib.patches").Rectangle((n * pitch, 0), columns, rows, fill=False)
+        )
+    labels = [f"round {done}" if done else "start" for done in rounds]
+    axes.set_xticks(np.arange(len(rounds)) * pitch + columns / 2, labels)
+    axes.set(xlim=(-0.1, len(rounds) * pitch - 0.2 * columns + 0.1), ylim=(-0.1, rows + 0.1))
+    axes.tick_params(length=0, labelleft=False)
+    axes.set_frame_on(False)
+    return axes
+
+
+def kohonen_map(net: Network, inputs: Any = None, ax: Axes | None = None) -> Axes:
+    """A map of two inputs as a net over their plane, with the patterns. A map of any other number
+    as its grid, shaded by each neuron's distance from its neighbours, with how many patterns each
+    wins."""
+    plan, state = net.snapshot()
+    plan.check_runnable()
+    coder, columns = input_coder(plan), plan.output_kinds.columns
+    senders = [plan.incoming(i).senders.tolist() for i in plan.outputs]
+    is_a_map = all(each.combine == "distance" for each in net.outputs) and plan.joint == "winner"
+    if not is_a_map or any(each != [*plan.inputs] for each in senders) or len(senders) % columns:
+        raise InvalidValueError("a map is a line or a grid of winners that measure all the inputs")
+    weights = np.array([state.values[plan.incoming(i).parameters] for i in plan.outputs])
+    axes: Axes = _axes(ax)
+    if coder.width == 2 and coder.direct:
+        if inputs is not None:
+            axes.scatter(*coder.decode(coder.encode(inputs)[0]).T, s=8, color="#bbbbbb")
+        points = coder.decode(weights).reshape(-1, columns, 2)
+        for line in (*points, *points.swapaxes(0, 1)):
+            axes.plot(*line.T, "o-", color=COLOURS[1], markersize=4, linewidth=1)
+        axes.set_xlabel(coder.columns[0], parse_math=False)
+        axes.set_ylabel(coder.columns[1], parse_math=False)
+        return axes
+
+    grid = np.pad(
+        weights.reshape(-1, columns, coder.width), [(1, 1), (1, 1), (0, 0)], constant_values=np.nan
+    )
+    around = grid[:-2, 1:-1], grid[2:, 1:-1], grid[1:-1, :-2], grid[1:-1, 2:]
+    gaps = np.nanmean(np.linalg.norm(np.array(around) - grid[1:-1, 1:-1], axis=-1), axis=0)
+    image = axes.imshow(gaps, cmap="Blues", alpha=0.7)
+    axes.figure.colorbar(image, ax=axes, label="mean distance from its neighbours")
+    axes.set(xticks=[], yticks=[])
+    if inputs is not None:
+        wins = np.atleast_2d(net.predict(inputs, decode=False)).sum(axis=0).reshape(gaps.shape)
+        for row, column in np.argwhere(wins).tolist():
+            axes.text(column, row, f"{wins[row, column]:.0f}", ha="center", va="center")
+        axes.set_xlabel("a number is how many patterns that neuron wins")
+    return axes

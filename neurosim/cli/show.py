@@ -75,7 +75,9 @@ Examples:
 )
 @click.argument("network")
 @click.option("--input", "x", multiple=True, required=True, metavar="VALUE...", help="One pattern.")
-@click.option("--target", multiple=True, required=True, metavar="VALUE...", help="Its targets.")
+@click.option(
+    "--target", multiple=True, metavar="VALUE...", help="Its targets, if the rule takes any."
+)
 @rule_options
 @click.option("--about", multiple=True, help="Only this neuron, or SOURCE->TARGET.")
 @click.option("--digits", default=4, help="Decimals in each number.")
@@ -96,9 +98,11 @@ def explain(
     rule = rule_from(options, net.last_rule or (Perceptron() if steps else Backprop(0.5)))
     plan = net.snapshot().plan
     if plan.is_recurrent:
-        trace = net.step(_steps(x, input_coder(plan)), _steps(target, output_coder(plan)), rule)
+        trace = net.step(
+            _steps(x, input_coder(plan)), _steps(target, output_coder(plan)) or None, rule
+        )
     else:
-        trace = net.step(x, target, rule)
+        trace = net.step(x, target or None, rule)
     options |= {"about": parts_from(about)} if about else {}
     if out:
         trace.save(out, **options)

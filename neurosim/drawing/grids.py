@@ -207,7 +207,7 @@ class Painter:
         role = self.plan.roles[layer.neurons[0]]
         size = " × ".join(map(str, layer.shape)) if layer.shape else f"{len(layer.neurons):,}"
         plural = "s" if role != "hidden" and len(layer.neurons) > 1 else ""
-        names = {text.activation(self.plan.activations[i]) for i in layer.neurons}
+        names = {text.kind(self.plan, i) for i in layer.neurons}
         kind = [] if role == "input" else [names.pop() if len(names) == 1 else "mixed"]
         return [f"{size} {role}{plural}", *kind]
 

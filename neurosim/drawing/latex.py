@@ -15,6 +15,8 @@ _ESCAPES = {
     "'": r"\textquotesingle{}",
     "`": r"\textasciigrave{}",
     "−": r"\textminus{}",
+    "∂": r"\ensuremath{\partial}",
+    "²": r"\textsuperscript{2}",
     **{
         letter: rf"\ensuremath{{\{word.capitalize() if letter.isupper() else word}}}"
         for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"

@@ -100,7 +100,7 @@ class Parts:
             theme.ink,
             1.1,
         )
-        if computes and self._bias_inside and view.network.is_frozen(plan.biases[i]):
+        if computes and self._shows_bias(i) and view.network.is_frozen(plan.biases[i]):
             shape.dash = "dotted"
         if i != UNIT and plan.biases[i] in self.selection.highlighted:
             shape.fill, shape.pen = theme.highlight, 2.2
@@ -127,6 +127,12 @@ class Parts:
     def _bias_inside(self) -> bool:
         return self.options.biases == "inside" and self.view.in_neurons is None
 
+    def _shows_bias(self, i: int) -> bool:
+        """Only a sum is expected to have one."""
+        network, bias = self.view.network, self.plan.biases[i]
+        has_none = i in self.plan.folded and network.is_frozen(bias) and not network.value(bias)
+        return self._bias_inside and self.plan.roles[i] != "input" and not has_none
+
     def _notes(self, i: int, column: Column) -> list[tuple[Run, ...]]:
         """What stands under a neuron's name."""
         plan, view, notes = self.plan, self.view, []
@@ -135,7 +141,7 @@ class Parts:
                 if not math.isnan(view.in_neurons[i]):
                     symbol = view.neuron_symbol(self.symbols, i)
                     notes.append(self._words(symbol, view.in_neurons[i], inside=True))
-            elif self._bias_inside and plan.roles[i] != "input":
+            elif self._shows_bias(i):
                 symbol = view.edge_symbol(self.symbols, plan.biases[i])
                 is_tied = self.tint(plan.biases[i]) is not None  # then its symbol says with which
                 notes.append(self._words(symbol, view.on_edge(plan.biases[i]), inside=not is_tied))
@@ -147,7 +153,7 @@ class Parts:
             into, out = f"(value {take} {center}) / {spread}", f"value = {spread} y {add} {center}"
             notes.append(text.plain(into if plan.roles[i] == "input" else out))
         if len(column.activations) > 1:
-            notes.append(text.plain(text.activation(plan.activations[i])))
+            notes.append(text.plain(text.kind(plan, i)))
         return notes
 
     def _strength(self, link: Link) -> float:

@@ -149,7 +149,7 @@ def select(plan: Plan, options: Options) -> Selection:
                 [DOTS] if step == DOTS else _some(parts.get(step, []), crowded, keep, bool(steps))
             )
             rows, bands = rows + part, bands + [band] * len(part)
-        names = {text.activation(plan.activations[i]) for i in layer if plan.roles[i] != "input"}
+        names = {text.kind(plan, i) for i in layer if plan.roles[i] != "input"}
         columns.append(Column(rows, layer, sorted(names), bands=bands))
 
     shown = np.zeros(plan.size, bool)

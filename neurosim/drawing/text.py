@@ -5,6 +5,7 @@ import unicodedata
 from typing import NamedTuple
 
 from neurosim.formulas.activations import Activation
+from neurosim.model.plan import Plan
 
 MINUS = "−"
 SUBSCRIPT = 0.7  # of the line's size
@@ -78,6 +79,14 @@ def activation(activation: Activation) -> str:
     if not activation.built_in:
         return activation.name
     return re.sub(r"(re|ge|si|e)lu\b", _capitals, activation.name.replace("_", " "))
+
+
+def kind(plan: Plan, i: int) -> str:
+    """A neuron's activation, after its combination unless that is a sum."""
+    name, combination = activation(plan.activations[i]), plan.combinations[i].name
+    if combination == "sum":
+        return name
+    return combination if name == "linear" else f"{combination}, {name}"
 
 
 def _capitals(match: re.Match[str]) -> str:

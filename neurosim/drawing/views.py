@@ -1,6 +1,7 @@
 """Which numbers a diagram shows: a network's weights, or one phase of a step."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -33,10 +34,16 @@ def _delta(symbols: Symbols, neuron: int) -> tuple[Run, ...]:
 
 def _signal(symbols: Symbols, link: Link) -> tuple[Run, ...]:
     weight = _weight(symbols, link)
-    return weight if link.is_bias else (*_output(symbols, link.sender), *weight)
+    if link.is_bias:
+        return weight
+    runs = {"{w}": weight, "{x}": _output(symbols, link.sender)}
+    parts = filter(None, re.split(r"(\{.\})", symbols.plan.combinations[link.receiver].written))
+    return tuple(run for part in parts for run in runs.get(part, [Run(part)]))
 
 
 def _share(symbols: Symbols, link: Link) -> tuple[Run, ...]:
+    if link.receiver in symbols.plan.folded:
+        return *_delta(symbols, link.receiver), Run(" ∂net/∂"), *_output(symbols, link.sender)
     return *_delta(symbols, link.receiver), *_weight(symbols, link)
 
 
@@ -69,6 +76,8 @@ def _forward(step: Step) -> View:
     outputs = [step.output[name] for name in network.plan.names]
 
     def signal(link: Link) -> float:
+        if link.receiver in network.plan.folded and not link.is_bias:
+            return step.sent(link)
         return network.value(link) * (1 if link.is_bias else outputs[link.sender])
 
     return View(network, "Forward pass", signal, "signal", _signal, "output", outputs, _output)
@@ -82,8 +91,11 @@ def _backward(step: Step) -> View:
     ]
 
     def share(link: Link) -> float:
-        sent_back = learning.backpropagates and not link.is_bias
-        return network.value(link) * deltas[link.receiver] if sent_back else math.nan
+        if link.is_bias or not learning.backpropagates:
+            return math.nan
+        if link.receiver in plan.folded:
+            return step.sent_back(link)
+        return network.value(link) * deltas[link.receiver]
 
     return View(network, "Backward pass", share, "message", _share, "delta", deltas, _delta, True)
 

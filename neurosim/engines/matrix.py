@@ -11,6 +11,7 @@ import numpy as np
 
 from neurosim.arrays import Floats, Ints, selector
 from neurosim.engines.engine import Engine
+from neurosim.engines.folds import folds_of
 from neurosim.formulas.learning import Learning
 from neurosim.model.plan import Plan, grouped
 from neurosim.model.storage import State
@@ -34,6 +35,7 @@ class Block:
         self.cells = None if self.is_full else (links.receivers - neurons.start, columns)
         groups = grouped(plan.activations[self.neurons], neurons.start)
         self.groups = [(each, group) for each, group in groups if not each.is_joint]
+        self.folds = folds_of(plan, neurons)  # for these, the matrix product is set aside
 
     def matrix(self, values: Floats) -> Floats:
         if self.is_full:
@@ -67,7 +69,9 @@ class MatrixEngine(Engine):
         super().__init__(plan)
         self.blocks = blocks_of(plan)
         self.inputs, self.outputs = slice(len(plan.inputs)), plan.output_places
-        self.rows = max(32, CELLS // plan.size)
+        self.folds = [fold for block in self.blocks for fold in block.folds]
+        terms = sum(fold.places.size for fold in self.folds)
+        self.rows = max(1 if terms else 32, CELLS // (plan.size + terms))
         outputs = np.array(plan.outputs)
         self.output_groups = [
             (int(np.arange(len(outputs))[columns][0]), columns, selector(outputs[columns]))
@@ -81,6 +85,9 @@ class MatrixEngine(Engine):
         for block in self.blocks:
             weighted = signals[:, block.senders] @ block.matrix(values).T
             net[:, block.neurons] = weighted + values[block.biases]
+            for fold in block.folds:
+                biases = values[self.plan.biases.parameters[fold.neurons]]
+                net[:, fold.neurons] = fold.joined(values, signals) + biases
             for activation, group in block.groups:
                 signals[:, group] = activation.value.on_arrays(net[:, group])
         if self.plan.joint:
@@ -97,7 +104,14 @@ class MatrixEngine(Engine):
                 slopes[:, group] = activation.slope.on_arrays(net, y)
         return slopes
 
-    def backward(self, values: Floats, done: Pass, targets: Floats, learning: Learning) -> Floats:
+    def backward(
+        self,
+        values: Floats,
+        done: Pass,
+        targets: Floats,
+        learning: Learning,
+        to_inputs: bool = False,
+    ) -> Floats:
         """deltas = (later deltas W) * f'(net), for each generation from the last."""
         slopes, (arriving, deltas) = self.slopes(done), np.zeros((2, *done.net.shape))
         formulas = learning.output_deltas(self.plan.output_kinds)
@@ -108,9 +122,21 @@ class MatrixEngine(Engine):
         if learning.backpropagates:
             for block in reversed(self.blocks):
                 deltas[:, block.neurons] += arriving[:, block.neurons] * slopes[:, block.neurons]
-                if not block.fed_by_inputs_alone:
-                    arriving[:, block.senders] += deltas[:, block.neurons] @ block.matrix(values)
+                if to_inputs or not block.fed_by_inputs_alone:
+                    self._send_back(block, values, done.signals, deltas, arriving)
+        if to_inputs:
+            deltas[:, self.inputs] = arriving[:, self.inputs]
         return np.asarray(deltas)
+
+    def _send_back(
+        self, block: Block, values: Floats, signals: Floats, deltas: Floats, arriving: Floats
+    ) -> None:
+        of_sums = deltas[:, block.neurons].copy()
+        for fold in block.folds:
+            shares = deltas[:, fold.neurons, None] * fold.by_signal(values, signals)
+            np.add.at(arriving, (slice(None), fold.senders), shares)
+            of_sums[:, fold.neurons - block.neurons.start] = 0
+        arriving[:, block.senders] += of_sums @ block.matrix(values)
 
     def predict(self, state: State, inputs: Floats, starts: Ints | None = None) -> Floats:
         outputs = np.empty((len(inputs), len(self.plan.outputs)))
@@ -129,13 +155,14 @@ class MatrixEngine(Engine):
         self, state: State, inputs: Floats, targets: Floats, learning: Learning
     ) -> tuple[Floats, float]:
         values = state.values
-        step = self.rows if learning.is_delta_times_x else max(1, CELLS // len(self.plan.links))
+        by_matrices = learning.is_delta_times_x and not self.folds
+        step = self.rows if by_matrices else max(1, CELLS // len(self.plan.links))
         error = 0.0
         for start in range(0, len(inputs), step):
             t = targets[start : start + step]
             done = self.forward(values, inputs[start : start + step])
             deltas = self.backward(values, done, t, learning)
-            if learning.is_delta_times_x:
+            if by_matrices:
                 g = self._deltas_times_signals(deltas, done.signals)
             else:
                 g = self._by_formula(values, done.signals, t, deltas, learning)
@@ -169,6 +196,9 @@ class MatrixEngine(Engine):
         links, t = self.plan.links, np.zeros(y.shape)
         t[:, self.outputs] = targets
         x = np.where(links.is_bias, 1.0, y[:, links.senders])
+        if learning.backpropagates:
+            for fold in self.folds:
+                x[:, self.plan.size + fold.places] = fold.by_weight(values, y)
         y, t, deltas = (each[:, links.receivers] for each in (y, t, deltas))
         w = values[links.parameters]
         g = learning.correction.on_arrays(x, y, t, w, deltas, links.is_bias)

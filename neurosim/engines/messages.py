@@ -44,6 +44,11 @@ class Messenger:
         self.incoming = {neuron: neuron.incoming for neuron in self.neurons}
         self.constants = [n for n in self.neurons if n.role != "input" and not self.incoming[n]]
         self.dead_ends = [n for n in self.neurons if not self.outgoing[n]]
+        self.other_kinds = [  # the connections into neurons that do not simply sum
+            (plan.size + place, connection)
+            for i in plan.folded
+            for place, connection in zip(plan.places_by_age(i), neurons[i].incoming, strict=True)
+        ]
         self.first_layer = {self.neurons[i] for i in self.plan.bands[0]}
 
     def feed_forward(self, pattern: Sequence[float], watched: bool) -> Iterator[Message]:
@@ -113,6 +118,9 @@ class Messenger:
         y = with_one([neuron.output for neuron in self.neurons])
         deltas = np.array([neuron.delta or 0.0 for neuron in self.neurons])
         x, delta = y[links.senders], deltas[links.receivers]
+        if learning.backpropagates:
+            for place, connection in self.other_kinds:
+                x[place] = connection.influence()
         if learning.is_delta_times_x:
             by_link = delta * x
         else:  # a rule with a correction of its own

@@ -14,7 +14,7 @@ from neurosim.engines.updates import clipped, update
 from neurosim.formulas.learning import Learning
 from neurosim.model.plan import Plan
 from neurosim.model.storage import State
-from neurosim.model.unrolling import carried, unrolled
+from neurosim.model.unrolling import carried, from_rest, unrolled
 
 WINDOW = 32  # steps that are unrolled at a time, where no delta has to go back through them
 
@@ -39,7 +39,7 @@ class ThroughTime(Engine):
 
         @lru_cache(maxsize=64)
         def engine_for(steps: int) -> Light:
-            return kind(unrolled(plan, steps, with_start=True))
+            return kind(unrolled(plan, steps))
 
         self.engine_for = engine_for
 
@@ -81,7 +81,7 @@ class ThroughTime(Engine):
         self, state: State, inputs: Floats, targets: Floats, learning: Learning
     ) -> tuple[Floats, float]:
         """For one sequence."""
-        flat = np.append(np.zeros(len(self.carried)), inputs)[None]
+        flat = from_rest(self.plan, inputs[None])
         return self.engine_for(len(inputs)).corrections(
             state, flat, targets.reshape(1, -1), learning
         )

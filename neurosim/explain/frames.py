@@ -1,6 +1,6 @@
 """The moments of a step, for the player. Every number that the page shows is worked out here."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,7 +33,8 @@ class Frames:
         yield self._frame("Press play, or step through with the arrow keys.", [])
         yield from self._forward()
         yield from self._backward()
-        yield from self._update()
+        if not self.step.learning.only_measures:
+            yield from self._update()
 
     def _number(self, value: float) -> str:
         return number(value, self.digits, figures=3)
@@ -59,33 +60,35 @@ class Frames:
             if not plan.incoming(i) and i not in together:
                 lines = working.net_input(i) + working.activation(i)
                 yield self._fire(i, f"{plan.names[i]} has only its bias, and fires", lines)
-        sums = {plan.names[bias.receiver]: self.step.before.value(bias) for bias in plan.biases}
-        for frame, i, complete in self._messages("signal", sums, "net"):
+        for frame, i, complete in self._messages("signal", "net"):
             yield frame
             if complete and i not in together:
                 say = f"{plan.names[i]} has all its signals, and fires"
                 yield self._fire(i, say, working.activation(i))
         for i in together:
             lines = working.shared_by_activations(i) + working.activation(i)
-            say = f"{plan.activations[i].name.capitalize()} gives {plan.names[i]} the share"
+            say = f"With all the net inputs known, {plan.activations[i]} gives {plan.names[i]}"
             yield self._fire(i, say, lines)
 
-    def _messages(
-        self, kind: str, sums: dict[str, float], what: str
-    ) -> Iterator[tuple[Frame, int, bool]]:
+    def _messages(self, kind: str, what: str) -> Iterator[tuple[Frame, int, bool]]:
         """A frame for each message, with its receiver and whether that has now heard them all."""
         messages = [message for message in self.step.messages if message.kind == kind]
         waiting, forward = Counter(message.target for message in messages), kind == "signal"
+        heard: dict[int, list[float]] = defaultdict(list)
         for _, source, target, value in messages:
             i = self.plan.index[target]
-            sums[target] += value
+            heard[i].append(value)
+            so_far = sum(heard[i])
+            if forward:
+                bias = self.step.before.value(self.plan.biases[i])
+                so_far = bias + self.plan.combinations[i].joined(heard[i])
             waiting[target] -= 1
             say = f"{source} sends {self._number(value)} {'' if forward else 'back '}to {target}"
             say += f", which waits for {waiting[target]} more." if waiting[target] else "."
             link = self.plan.link((source, target) if forward else (target, source))
             lines = self.working.net_input(i) if forward else self.working.arriving(i)
             events = {"edge": edge_id(link), "back": not forward, "value": self._number(value)}
-            badges = self._badge(i, what, sums[target])
+            badges = self._badge(i, what, so_far)
             frame = self._frame(say, lines, waiting=node_id(i), badges=badges, **events)
             yield frame, i, not waiting[target]
 
@@ -103,10 +106,13 @@ class Frames:
             return
         for i in plan.computing:
             if self.working.has_target(i) and not (sends and plan.fan_out[i]):
-                yield self._delta(i, f"has the target {self.step.target[plan.names[i]]:.6g}")
+                target = self.step.target.get(plan.names[i])
+                yield self._delta(
+                    i, "is part of f" if target is None else f"has the target {target:.6g}"
+                )
             elif sends and not plan.fan_out[i]:
                 yield self._delta(i, "feeds nothing")
-        for frame, i, complete in self._messages("delta", dict.fromkeys(plan.names, 0.0), "δ in"):
+        for frame, i, complete in self._messages("delta", "δ in"):
             yield frame
             if complete:
                 yield self._delta(i, "has heard from all that it feeds")

@@ -13,7 +13,7 @@ from neurosim.drawing.selection import LEGIBLE
 from neurosim.errors import TooLargeError
 from neurosim.explain.document import words
 from neurosim.explain.frames import Frames
-from neurosim.explain.solution import introduction, outline, rule_name
+from neurosim.explain.solution import introduction, outline, title_of
 from neurosim.explain.terms import Line, Style
 from neurosim.explain.working import Working
 from neurosim.training.step import Step
@@ -48,7 +48,7 @@ def page(step: Step, digits: int = 4, notation: str | None = None) -> str:
         solution += [_line(line, style) for line in section.lines if isinstance(line, Line)]
     folder = files(__package__)
     return Template((folder / "player.html").read_text("utf-8")).substitute(
-        title=html.escape(f"One step of {rule_name(step.rule)}"),
+        title=html.escape(title_of(step)),
         style=(folder / "player.css").read_text("utf-8"),
         dark=_recolouring(light.figure, dark.figure),
         svg=light.svg,

@@ -32,6 +32,8 @@ class Quantities:
         return self.symbols.when(i)
 
     def has_target(self, i: int) -> bool:
+        if self.learning.only_measures:  # all of them count
+            return self.plan.roles[i] == "output"
         return self.plan.names[i] in self.step.target
 
     def signal(self, i: int) -> Quantity:
@@ -51,7 +53,10 @@ class Quantities:
 
     def delta(self, i: int) -> Quantity:
         return self.quantity(
-            "δ", self.tag(i), self.step.delta[self.plan.names[i]] or 0.0, self.when(i)
+            "d" if self.learning.asks_how_far else "δ",
+            self.tag(i),
+            self.step.delta[self.plan.names[i]] or 0.0,
+            self.when(i),
         )
 
     def weight(self, link: Link) -> Quantity:

@@ -31,6 +31,12 @@ def rule_name(rule: Rule) -> str:
     return rule.title if is_built_in(rule) and rule.title else name_of(rule)
 
 
+def title_of(step: Step) -> str:
+    if step.learning.only_measures:
+        return "The gradient of a computation graph"
+    return f"One step of {rule_name(step.rule)}"
+
+
 def weights_backwards(plan: Plan) -> Links:
     """In the textbook's order: from the outputs back, and each neuron's bias first. Of those that
     are tied, there is only the first."""
@@ -44,7 +50,7 @@ def weights_backwards(plan: Plan) -> Links:
     )
 
 
-def _settings(working: Working) -> Prose:
+def settings_in_use(working: Working) -> Prose:
     """Those that the rule's formulas use, such as: Learning rate α = 0.5, momentum μ = 0.9."""
     learning, parts = working.learning, list[str | Name | Quantity]()
     formulas = [learning.correction, learning.change]
@@ -58,6 +64,8 @@ def _settings(working: Working) -> Prose:
             words = name.replace("_", " ") + " " if needs_words else ""
             parts += [f", {words}" if parts else words.capitalize(), symbol]
             parts.append(" = " + text.significant(symbol.value, 12))
+    if learning.only_measures:
+        return ["f is the sum of the outputs, and each δ is the derivative of f by a net input. "]
     if loss := learning.loss:
         parts.append("; the loss is " if parts else "The loss is ")
         usual = {"squared": "E/2", "cross_entropy": "cross-entropy"}
@@ -67,7 +75,7 @@ def _settings(working: Working) -> Prose:
 
 def introduction(working: Working, neurons: Sequence[int]) -> list[Prose]:
     """The rule's settings, the notation, and what the symbols of these neurons stand for."""
-    plan, settings = working.plan, _settings(working)
+    plan, settings = working.plan, settings_in_use(working)
     first = "sender" if working.symbols.sender_first else "receiver"
     prose = [[*settings, f"A weight's first index is its {first}'s, and index 0 is the bias."]]
     if plan.is_unrolled:
@@ -102,11 +110,13 @@ def solve(
         )
     working = Working(step, notation, most)
     asked = {link.receiver for link in links or () if link.is_bias}
+    if step.learning.only_measures:
+        asked |= set(plan.inputs)
     sections = outline(working, neurons, links, most, asked)
     shown = {line.subject for s in sections for line in s.lines if isinstance(line, Line)}
     named = [i for i in plan.declared if i in neurons and (not elide or working.signal(i) in shown)]
     sections.insert(0, Section("", introduction(working, named)))
-    return Document(f"One step of {rule_name(step.rule)}", sections, digits)
+    return Document(title_of(step), sections, digits)
 
 
 def _a_joint_one(plan: Plan, layer: list[int]) -> int:
@@ -177,7 +187,13 @@ def outline(
             add(f"Deltas of {of(layer)}", layer, working.deltas, first)
     if working.learning.backpropagates:
         wanted = [i for i in inputs if i in asked]
-        add("Deltas of the inputs, which no weight needs", wanted, working.deltas)
+        why = "" if working.learning.only_measures else ", which no weight needs"
+        add(f"Deltas of the inputs{why}", wanted, working.deltas)
+    if working.learning.asks_how_far:
+        shown = [i for i in plan.outputs if i in neurons]
+        add("Steps from the winner", shown, lambda i: [Line(working.delta(i))])
+    if working.learning.only_measures:
+        return sections
 
     weights: Sequence[Link] = weights_backwards(plan)
     if links is not None:

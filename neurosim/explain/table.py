@@ -2,22 +2,23 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from neurosim import checks
 from neurosim.drawing.symbols import NOTATIONS
 from neurosim.errors import InvalidValueError, TooLargeError, WiringError
 from neurosim.explain.document import Document, Grid, Section
-from neurosim.explain.solution import introduction, rule_name
+from neurosim.explain.solution import introduction, rule_name, settings_in_use
 from neurosim.explain.terms import Quantity
 from neurosim.explain.working import Working
-from neurosim.formulas.rule import Rule
 from neurosim.model.atomic import all_or_nothing
 from neurosim.model.checkpoint import Checkpoint
 from neurosim.model.plan import Link, Snapshot
 from neurosim.model.wiring import NeuronLike, Wiring
 from neurosim.training.history import History
 from neurosim.training.loop import Run
+from neurosim.training.schedule import Rules
 from neurosim.training.settings import Settings
 from neurosim.training.step import Step, record
 
@@ -104,6 +105,10 @@ def tabulate(
         Section("", introduction(first, columns.senders + columns.outputs)),
         Section("", grid=Grid([*blank, *weights], groups)),
     ]
+    for epoch, (earlier, group) in enumerate(pairwise(steps), 2):
+        if group[0].rule != earlier[0].rule:
+            settings = settings_in_use(Working(group[0], notation, math.inf))
+            sections.append(Section("", [[f"Epoch {epoch}: ", *settings]]))
     if history.errors:
         ending = "the stop rule is met" if history.converged else "training has not converged"
         error = f"{history.errors[-1]:.{digits or 1}g}"
@@ -114,7 +119,7 @@ def tabulate(
 
 
 def train(
-    wiring: Wiring, inputs: Any, targets: Any, rule: Rule, settings: Settings, look: Look
+    wiring: Wiring, inputs: Any, targets: Any, rule: Rules, settings: Settings, look: Look
 ) -> TrainingTable:
     """Train pattern by pattern, and tabulate every step."""
     checks.whole(look.digits, "digits", high=15)
@@ -142,9 +147,10 @@ def train(
         check_rows(history.epochs, len(patterns))
         start.restore()
         steps: list[list[Step]] = [[] for _ in range(history.epochs)]
-        for epoch in steps:
+        for done, epoch in enumerate(steps):
+            learning = run.schedule.after(done)
             for x, t in patterns:
-                epoch.append(record(wiring, x, t, run.learning))
+                epoch.append(record(wiring, x, t, learning))
                 wiring.set_state(epoch[-1].after)
         tables.append(tabulate(steps, history, columns, look))
 

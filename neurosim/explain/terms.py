@@ -12,7 +12,15 @@ from typing import NamedTuple
 
 from neurosim.drawing.text import MINUS, decimal, significant
 
-TEX = {"ε": r"\varepsilon", "Δ": r"\Delta", "′": "'", "Σ": r"\Sigma", "λ": r"\lambda", "_": r"\_"}
+TEX = {
+    "ε": r"\varepsilon",
+    "Δ": r"\Delta",
+    "′": "'",
+    "Σ": r"\Sigma",
+    "Π": r"\Pi",
+    "λ": r"\lambda",
+    "_": r"\_",
+}
 TEX |= {"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "ο": "o", "ς": r"\varsigma"}
 SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a term binds
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from neurosim.explain.quantities import Quantities
+from neurosim.explain.other_kinds import OtherKinds
 from neurosim.explain.terms import Call, Line, Quantity, Term, as_term, total
 from neurosim.explain.writer import Piece, Writer
 from neurosim.formulas import operations as op
@@ -18,7 +18,7 @@ from neurosim.model.plan import Link
 from neurosim.training.step import Step
 
 
-class Working(Quantities):
+class Working(OtherKinds):
     def __init__(self, step: Step, notation: str | None, most_terms: float) -> None:
         super().__init__(step, notation, most_terms)
         self._across: dict[tuple[Formula, int, str], tuple[Writer, list[Line]]] = {}
@@ -100,22 +100,25 @@ class Working(Quantities):
         return coding if isinstance(coding, Scale) and coding.changes_values else None
 
     def net_input(self, i: int) -> list[Line]:
+        plan, bias = self.plan, self.plan.biases[i]
+        if i in plan.folded:
+            joined = self._joined(i, self._by_age(i))
+            is_absent = self.step.before.is_frozen(bias) and not self.step.before.value(bias)
+            return [Line(self.net(i), joined if is_absent else total([self.weight(bias), joined]))]
         terms = self.terms(
-            self.plan.incoming(i),
+            plan.incoming(i),
             lambda link: self.signal(link.sender) * self.weight(link),
-            lambda link: (
-                self.step.output[self.plan.names[link.sender]] * self.step.before.value(link)
-            ),
+            lambda link: self.step.output[plan.names[link.sender]] * self.step.before.value(link),
         )
-        return [Line(self.net(i), total([self.weight(self.plan.biases[i]), *terms]))]
+        return [Line(self.net(i), total([self.weight(bias), *terms]))]
 
     def activation(self, i: int) -> list[Line]:
         activation, net, y = self.plan.activations[i], self.net(i), self.signal(i)
-        if activation.is_joint:
+        if activation.levels and activation.built_in:
+            lines = [Line(y, Call("f", net), _threshold(activation, y.value))]
+        elif activation.is_joint:
             writer, _ = self._joint_activation(self._group(i))
             lines = writer.lines(y, writer.shape.results[0], self._group(i).index(i))
-        elif activation.levels and activation.built_in:
-            lines = [Line(y, Call("f", net), _threshold(activation, y.value))]
         else:
             writer = self._writer(activation.printed, {"net": net})
             lines = writer.lines(y, writer.shape.results[0])
@@ -137,9 +140,10 @@ class Working(Quantities):
 
     def shared_by_activations(self, i: int) -> list[Line]:
         """What joint outputs work out together before they fire, such as softmax's sum."""
-        return (
-            self._joint_activation(self._group(i))[1] if self.plan.activations[i].is_joint else []
-        )
+        activation = self.plan.activations[i]
+        if not activation.is_joint or (activation.levels and activation.built_in):
+            return []
+        return self._joint_activation(self._group(i))[1]
 
     # Backward
 
@@ -205,8 +209,12 @@ class Working(Quantities):
         )
         terms = self.terms(
             self.plan.outgoing(i),
-            lambda link: self.delta(link.receiver) * self.weight(link),
-            lambda link: self.delta(link.receiver).value * self.step.before.value(link),
+            lambda link: self.delta(link.receiver) * self.by_signal(link),
+            lambda link: (
+                self.step.sent_back(link)
+                if link.receiver in self.plan.folded
+                else self.delta(link.receiver).value * self.step.before.value(link)
+            ),
         )
         return [Line(subject, total(terms))]
 
@@ -257,15 +265,19 @@ class Working(Quantities):
 
     def _one_use(self, link: Link) -> Writer:
         i = link.receiver
+        x: Piece = 1.0 if link.is_bias else self.signal(link.sender)
+        values = {}
+        if i in self.plan.folded and self.learning.backpropagates and not link.is_bias:
+            x, values["x"] = self.by_weight(link)
         given: dict[str, Piece] = {
-            "x": 1.0 if link.is_bias else self.signal(link.sender),
+            "x": x,
             "y": self.signal(i),
             "t": self.target(i),
             "w": self.weight(link),
             "delta": self.delta(i),
             "is_bias": float(link.is_bias),
         }
-        return self._rule_writer(self.learning.correction, given)
+        return self._rule_writer(self.learning.correction, given, **values)
 
     def _rule_writer(self, formula: Formula, given: Mapping[str, Piece], **values: float) -> Writer:
         writer = self._writer(formula, given, **values)
@@ -327,6 +339,8 @@ def _scaling(scale: Scale) -> tuple[Quantity, Quantity]:
 
 def _threshold(activation: Activation, y: float) -> str:
     """Why a step function gave this output."""
+    if activation.is_joint:
+        return "the winner" if y else "not the winner"
     if (zone := activation.dead_zone) is not None:
         return {1: f"above {zone:g}", 0: f"within {zone:g} of 0", -1: f"below -{zone:g}"}[int(y)]
     return "at least 0" if y == 1 else "below 0"

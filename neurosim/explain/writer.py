@@ -46,14 +46,14 @@ def _subtract(a: Piece, b: Piece) -> Piece:
     return a if b == 0 else -b if a == 0 else as_term(a) - b
 
 
-def _multiply(a: Piece, b: Piece) -> Piece:
+def multiplied(a: Piece, b: Piece) -> Piece:
     if isinstance(a, float) and isinstance(b, float):
         return a * b
     for one, other in ((a, b), (b, a)):
         if one in (0, 1, -1):
             return 0.0 if one == 0 else other if one == 1 else -other
         if isinstance(one, Sum) and one.is_negation:
-            return -(_multiply(-a, b) if one is a else _multiply(a, -b))
+            return -(multiplied(-a, b) if one is a else multiplied(a, -b))
         if isinstance(one, Quotient) and one.top == as_term(1.0):
             return as_term(other) / one.bottom
     return as_term(a) * b
@@ -62,8 +62,8 @@ def _multiply(a: Piece, b: Piece) -> Piece:
 WRITTEN: dict[Operation, Callable[..., Piece]] = {
     op.ADD: _add,
     op.SUBTRACT: _subtract,
-    op.MULTIPLY: _multiply,
-    op.CHAIN: _multiply,
+    op.MULTIPLY: multiplied,
+    op.CHAIN: multiplied,
     op.DIVIDE: lambda a, b: a if b == 1 else as_term(a) / as_term(b),
     op.POWER: lambda a, b: 1.0 if b == 0 else a if b == 1 else as_term(a) ** b,
     op.NEGATIVE: lambda a: -a,

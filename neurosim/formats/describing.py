@@ -93,6 +93,8 @@ def _neuron(neuron: Neuron) -> Record:
         record |= {"activation": str(neuron.activation), "bias": neuron.bias}
         if neuron.bias_frozen:
             record["bias_frozen"] = True
+        if neuron.combine != "sum":
+            record["combine"] = neuron.combine
     return record | details(neuron)
 
 
@@ -105,7 +107,9 @@ def own_activations(wiring: Wiring) -> list[Activation]:
             used += setting.cancels
     by_name: dict[str, Activation] = {}
     for each in used:
-        if by_name.setdefault(str(each), each) != each:
+        if by_name.setdefault(str(each), each) != each and not (
+            each.built_in and by_name[str(each)].built_in
+        ):
             raise InvalidValueError(
                 f"two different activations are named {str(each)!r}: rename one"
             )

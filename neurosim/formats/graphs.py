@@ -100,7 +100,9 @@ def _neuron(record: Record, given: Given, known: rebuilding.Activations) -> Reco
     ours, read = _ours(given), list(NEURON_KEYS)
     if record["role"] != "input":
         record |= {
-            key: given[key] for key in ("activation", "bias", "bias_frozen", "tie") if key in given
+            key: given[key]
+            for key in ("activation", "bias", "bias_frozen", "combine", "tie")
+            if key in given
         }
     record |= {key: ours[key] for key in ("coding", "step", "cell") if key in ours}
     for name, definition in mapping(ours.get("activations", {}), "activations").items():

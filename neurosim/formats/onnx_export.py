@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from neurosim import checks
 from neurosim.arrays import Floats
+from neurosim.engines.folds import Fold
 from neurosim.engines.matrix import Block, blocks_of
 from neurosim.errors import InvalidValueError
-from neurosim.formats.onnx_nodes import Nodes
+from neurosim.formats.onnx_nodes import JOINS, Nodes
 from neurosim.formulas.activation import Activation
 from neurosim.formulas.activations import TIE
 from neurosim.model.coding import Label
@@ -81,6 +82,10 @@ def _fire(graph: Nodes, activation: Activation, x: str, weights: Floats, biases:
         sizes = graph.add("Gemm", graph.add("Abs", x), abs(weights), abs(biases), transB=1)
         rounding = graph.add("Mul", sizes, 2 * float(np.finfo(np.float32).eps))
         settings[TIE.name] = graph.add("Max", rounding, TIE.value)
+    return _activated(graph, activation, net, settings)
+
+
+def _activated(graph: Nodes, activation: Activation, net: str, settings: dict[str, str]) -> str:
     y = graph.formula(activation.value, net, settings=settings)
     return y if activation.value.uses else graph.add("Expand", y, graph.add("Shape", net))
 
@@ -93,8 +98,26 @@ def _add_block(graph: Nodes, signals: Signals, network: Snapshot, block: Block) 
         senders, matrix = [0], np.zeros((len(matrix), 1))
     x, biases = signals.of(senders), values[block.biases]
     for activation, rows in grouped(plan.activations[block.neurons]):
-        y = _fire(graph, activation, x, matrix[rows], biases[rows])
-        signals.keep(y, numbers[block.neurons][rows].tolist())
+        neurons = numbers[block.neurons][rows]
+        sums = np.array([i not in plan.folded for i in neurons.tolist()])
+        if sums.any():
+            y = _fire(graph, activation, x, matrix[rows][sums], biases[rows][sums])
+            signals.keep(y, neurons[sums].tolist())
+    for fold in block.folds:
+        _add_fold(graph, signals, network, fold)
+
+
+def _add_fold(graph: Nodes, signals: Signals, network: Snapshot, fold: Fold) -> None:
+    plan, values = network.plan, network.state.values
+    for activation, rows in grouped([plan.activations[i] for i in fold.neurons]):
+        senders, places = np.unique(fold.senders[rows], return_inverse=True)
+        places = places.reshape(fold.senders[rows].shape)
+        x = graph.add("Gather", signals.of(senders.tolist()), places, axis=1)
+        terms = graph.formula(fold.combination.term, graph.constant(values[fold.weights[rows]]), x)
+        joined = graph.add(JOINS[fold.combination.join], terms, [2], keepdims=0)
+        net = graph.add("Add", joined, values[plan.biases.parameters[fold.neurons[rows]]])
+        y = net if activation.is_joint else _activated(graph, activation, net, {})
+        signals.keep(y, fold.neurons[rows].tolist())
 
 
 def _give_outputs(graph: Nodes, outputs: str, coder: Coder) -> None:

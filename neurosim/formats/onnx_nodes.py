@@ -41,6 +41,7 @@ NODES = {
     op.SUM: "ReduceSum",
     op.MAX: "ReduceMax",
 }
+JOINS = {op.ADD: "ReduceSum", op.MULTIPLY: "ReduceProd", op.MAXIMUM: "ReduceMax"}
 
 
 def _log1p(x: Value) -> Value:
@@ -149,6 +150,9 @@ class Nodes:
     def _apply(self, operation: Operation, *operands: str) -> str:
         if operation in SPELT_OUT:
             return self.formula(_spelt_out(operation), *operands)
+        if operation is op.PLACE:
+            ones = self.add("Expand", 1.0, self.add("Shape", *operands))
+            return self.add("CumSum", ones, 1, exclusive=1)
         if operation.across_outputs:
             return self.add(NODES[operation], *operands, [-1])
         return self.add(NODES[operation], *operands)

@@ -10,7 +10,7 @@ from neurosim import checks
 from neurosim.errors import FileFormatError
 from neurosim.formats import migration
 from neurosim.formats.describing import FORMAT, VERSION, file_order
-from neurosim.formulas import activations, data
+from neurosim.formulas import activations, combinations, data
 from neurosim.formulas.activation import Activation
 from neurosim.formulas.data import Record, listed, mapping, record
 from neurosim.formulas.learning import learning_of
@@ -93,7 +93,7 @@ def add_neuron(wiring: Wiring, written: object, known: Activations) -> Neuron:
     required, optional = ["name", "role"], ["attributes", "step", "cell"]
     if role != "input":
         required += ["activation", "bias"]
-        optional += ["bias_frozen", "tie"]
+        optional += ["bias_frozen", "combine", "tie"]
     if role != "hidden":
         optional.append("coding")
     record(given, f"the neuron {name}", required, optional)
@@ -106,9 +106,9 @@ def add_neuron(wiring: Wiring, written: object, known: Activations) -> Neuron:
     else:
         activation = known.find(given["activation"], name)
         bias = checks.number(given["bias"], f"the bias of {name}")
-        neuron = wiring.add(
-            role, name, activation, bias, given.get("bias_frozen", False), coding, step
-        )
+        frozen = checks.flag(given.get("bias_frozen", False), "bias_frozen")
+        combine = combinations.find(given.get("combine", "sum"), f"the combine of {name}").name
+        neuron = wiring.add(role, name, activation, bias, frozen, coding, step, combine)
     if "cell" in given:
         neuron.cell = given["cell"]
     if "attributes" in given:

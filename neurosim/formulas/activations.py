@@ -14,7 +14,8 @@ import numpy as np
 from neurosim import checks
 from neurosim.errors import InvalidValueError
 from neurosim.formulas.activation import Activation
-from neurosim.formulas.expression import Setting, Value, erfc
+from neurosim.formulas.expression import Applied, Setting, Value, erfc
+from neurosim.formulas.operations import PLACE
 
 __all__ = ["Activation", "erfc", "find", "leaky_relu", "ternary_step"]
 
@@ -160,6 +161,18 @@ SOFTMAX = built_in(
         bounds=(0, 1),
     )
 )
+
+
+def _first_of_the_largest(net: Value) -> Value:
+    place = Applied(PLACE, net)
+    first = np.min(np.where(net >= np.max(net) - TIE, place, math.inf))
+    return np.where(place == first, 1, 0)
+
+
+WINNER = built_in(BuiltIn("winner", _first_of_the_largest, levels=(0, 1)))
+
+# Among neurons that measure a distance, the winner is the nearest.
+NEAREST = BuiltIn("winner", lambda net: _first_of_the_largest(-net), levels=(0, 1))
 
 
 def _step(net: Value) -> Value:

@@ -10,6 +10,8 @@ from dataclasses import FrozenInstanceError
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 from neurosim.errors import InvalidTypeError, InvalidValueError
 from neurosim.formulas import operations as op
 from neurosim.formulas import tracing
@@ -20,6 +22,7 @@ from neurosim.formulas.expression import (
     Expression,
     Setting,
     Symbol,
+    Value,
     as_number,
     in_order,
 )
@@ -37,11 +40,33 @@ USUAL_CORRECTION = Formula.of(CORRECTION, Symbol("delta") * Symbol("x"))
 class Outputs(NamedTuple):
     activations: tuple[Activation, ...]
     at_a_step: int  # how many there are, which a loss may ask
+    columns: int  # of their grid or, on a line, all of them
 
 
 def _if_targeted(value: Expression) -> Expression:
     t = Symbol("t")
     return Applied(op.WHERE, t == t, value, 0)  # only a NaN is not equal to itself
+
+
+def _apart(y: Value, columns: Value) -> Value:
+    """How many steps each output lies from the winner, whose y is 1."""
+    place = Applied(op.PLACE, y)
+    row = np.floor((place + 0.5) / columns)
+    column = place - row * columns
+    return np.maximum(abs(row - np.sum(y * row)), abs(column - np.sum(y * column)))
+
+
+class Differentiation(Rule):
+    """No rule of learning: it only sends deltas back. Its targets are 0, so that each delta is the
+    derivative of the outputs' sum."""
+
+    loss = Loss("f", lambda t, y: t - y)
+
+    def change(self) -> Value:
+        return 0
+
+    def __repr__(self) -> str:
+        return "differentiation"
 
 
 class Memory:
@@ -71,6 +96,7 @@ class Learning:
         loss: What the deltas come from, or None if none are sent back.
         needs_targets: Whether the correction depends on the targets in any way.
         outputs_only: Whether it asks for the target itself, which only outputs have.
+        asks_how_far: Whether it asks for `apart`, which then takes the place of an output's delta.
     """
 
     def __init__(self, rule: Rule) -> None:
@@ -84,12 +110,21 @@ class Learning:
                 "weight. To keep a value within limits, use np.clip"
             )
         uses = self.correction.uses
+        self.asks_how_far, self.only_measures = "apart" in uses, isinstance(rule, Differentiation)
+        if {"apart", "delta"} <= uses:
+            raise InvalidValueError(
+                f"{self.name} asks for apart and delta, but a winner has no delta"
+            )
         self.loss: Loss | None = find_loss(rule.loss) if "delta" in uses else None
-        self.needs_targets, self.outputs_only = bool(uses & {"t", "delta"}), "t" in uses
+        self.needs_targets = bool(uses & {"t", "delta"}) and not self.only_measures
+        self.outputs_only = bool(uses & {"t", "apart"}) or rule.outputs_only
+        self.correction = Formula.of(CORRECTION, self.correction.expression(apart=Symbol("delta")))
 
         # In (t - y) * x, the factor of x is the output's delta, though nothing is sent back.
         self._local_delta: Expression = Constant(0)
-        if self.outputs_only and not self.loss:
+        if self.asks_how_far:
+            self._local_delta = _apart(Symbol("y"), Symbol("columns"))
+        elif "t" in uses and not self.loss:
             factor = _factor_of_x(self.correction.expression())
             if factor is not None:
                 self._local_delta, self.correction = factor, USUAL_CORRECTION
@@ -101,7 +136,8 @@ class Learning:
         return self.loss is not None
 
     def gives_a_delta_to(self, role: str) -> bool:
-        return self.backpropagates or (role == "output" and "delta" in self.correction.uses)
+        has_its_own = role == "output" and "delta" in self.correction.uses
+        return self.backpropagates or (has_its_own and not self.asks_how_far)
 
     @cached_property
     def is_delta_times_x(self) -> bool:
@@ -111,20 +147,21 @@ class Learning:
         """Each output's own delta, from the arguments in OUTPUT_DELTA."""
         known, formulas = self._last_output_deltas
         if known is not outputs and known != outputs:
-            activations, count = outputs
+            activations = outputs.activations
             distinct = {
-                each: self._output_delta(each, count) for each in dict.fromkeys(activations)
+                each: self._output_delta(each, outputs) for each in dict.fromkeys(activations)
             }
             formulas = [distinct[each] for each in activations]
             self._last_output_deltas = outputs, formulas
         return formulas
 
-    def _output_delta(self, activation: Activation, outputs: int) -> Formula:
+    def _output_delta(self, activation: Activation, outputs: Outputs) -> Formula:
         delta = self.loss.delta(activation) if self.loss else self._local_delta
         general = Formula.of(
-            [*OUTPUT_DELTA, "outputs"], _if_targeted(delta) if self.has_gaps else delta
+            [*OUTPUT_DELTA, "outputs", "columns"], _if_targeted(delta) if self.has_gaps else delta
         )
-        return Formula.of(OUTPUT_DELTA, general.expression(outputs=Setting("outputs", outputs)))
+        count, columns = Setting("outputs", outputs.at_a_step), Setting("columns", outputs.columns)
+        return Formula.of(OUTPUT_DELTA, general.expression(outputs=count, columns=columns))
 
     @cached_property
     def with_gaps(self) -> Learning:
@@ -139,7 +176,7 @@ class Learning:
         return vars(self) | {"_last_output_deltas": (None, [])}
 
 
-def learning_of(rule: Rule) -> Learning:
+def learning_of(rule: object) -> Learning:
     """A user's rule is run anew each time, since it may read names that have since changed."""
     if not isinstance(rule, Rule):
         raise InvalidTypeError(
@@ -171,7 +208,7 @@ def _check_methods(rule: Rule) -> None:
     for method in ("correction", "change"):
         function = inspect.getattr_static(kind, method)
         arguments = function.__code__.co_varnames if inspect.isfunction(function) else ()
-        if arguments and arguments[0] in (*CORRECTION, *CHANGE, "memory"):
+        if arguments and arguments[0] in (*CORRECTION, *CHANGE, "apart", "memory"):
             raise InvalidTypeError(f"{name}.{method} needs self as its first argument")
         others = [each for each in vars(kind) if each != method and callable(getattr(kind, each))]
         if method not in vars(kind) and (
@@ -201,7 +238,9 @@ def _trace(rule: Rule) -> tuple[Formula, Formula]:
     name, symbolic = name_of(rule), _with_symbols(rule)
     before = dict(vars(symbolic))
     try:
-        correction = tracing.named(symbolic.correction, CORRECTION, f"{name}.correction")
+        correction = tracing.named(
+            symbolic.correction, (*CORRECTION, "apart"), f"{name}.correction"
+        )
         what = f"{name}.change"
         return correction, tracing.twice(lambda: _trace_change(symbolic, what), what)
     except tracing.CannotTraceError as error:

@@ -99,6 +99,10 @@ def _where(condition: bool, yes: float, no: float) -> float:
     return yes if condition else no
 
 
+def _places(outputs: Floats) -> Floats:
+    return np.arange(np.shape(outputs)[-1], dtype=float)
+
+
 def _across(name: str, reduce: Callable[..., Floats]) -> Operation:
     """Alone, an output is its own sum and its own largest."""
     return Operation(name, float, partial(reduce, axis=-1, keepdims=True), across_outputs=True)
@@ -148,3 +152,6 @@ NOT = _listed(Operation("logical_not", operator.not_, np.logical_not, 0, 1, is_c
 
 SUM = _listed(_across("sum", np.add.reduce))
 MAX = _listed(_across("max", np.maximum.reduce))
+
+# Each output's number among the outputs, from 0. Its operand only tells how many they are.
+PLACE = _listed(Operation("place", lambda _: 0.0, _places, across_outputs=True))

@@ -19,7 +19,9 @@ class Rule:
 
     `correction(x, y, t, w, delta, is_bias)` is for one pattern and one weight w. x is the
     sender's signal (1 for a bias), and y, t and delta are the receiver's. By default it is
-    `delta * x`.
+    `delta * x`. Where the receiver does not simply sum, a correction that asks for delta gets
+    d(net)/dw as x. One that does not may ask for `apart`: how many steps the receiver lies from
+    the winner, on the outputs' line or grid.
 
     `change(g, w, n, memory, is_bias)` is for the nth update, where g is the batch's mean or sum
     of corrections. `memory` holds any number of named values for each weight, each from 0. By
@@ -40,6 +42,8 @@ class Rule:
     title: ClassVar[str] = ""  # as in "One step of ...". By default, the class's name
     default_batch: ClassVar[int | str] = 1
     stops_when_right: ClassVar[bool] = False  # training ends after an epoch with no mistake
+    outputs_only: ClassVar[bool] = False  # even though it does not ask for t
+    combine: ClassVar[str | None] = None  # the only kind of neuron whose weights it can change
 
     # A subclass chooses its own arguments, so these two are declared to take any.
     correction: ClassVar[Callable[..., Value]] = lambda self, delta, x: delta * x

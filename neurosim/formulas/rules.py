@@ -32,6 +32,7 @@ class Perceptron(Rule):
 
     title = "the perceptron rule"
     stops_when_right = True
+    combine = "sum"
 
     def correction(self, x: Value, y: Value, t: Value) -> Value:
         if self.update == "target":
@@ -60,6 +61,7 @@ class DeltaRule(Rule):
     learning_rate: float = number(0.2, above=0)
 
     title = "the delta rule"
+    combine = "sum"
 
     def correction(self, x: Value, y: Value, t: Value) -> Value:
         return (t - y) * x
@@ -142,6 +144,77 @@ class Adam(Rule):
         mean = memory.mean / (1 - self.beta1**n)
         mean_square = memory.mean_square / (1 - self.beta2**n)
         return self.learning_rate * mean / (np.sqrt(mean_square) + self.epsilon)
+
+
+@dataclass(frozen=True)
+class Hebb(Rule):
+    """The Hebb rule: a weight grows by x t. One epoch is all that it needs."""
+
+    learning_rate: float = number(1.0, above=0)
+
+    title = "the Hebb rule"
+    combine = "sum"
+
+    def correction(self, x: Value, t: Value) -> Value:
+        return x * t
+
+
+@dataclass(frozen=True)
+class Oja(Rule):
+    """Oja's rule, which takes no targets. A linear neuron's weights become the first principal
+    component of inputs whose mean is 0. It changes no bias."""
+
+    learning_rate: float = number(0.01, above=0)
+
+    title = "Oja's rule"
+    combine = "sum"
+
+    def correction(self, x: Value, y: Value, w: Value, is_bias: Value) -> Value:
+        return np.where(is_bias, 0, y * (x - y * w))
+
+    def objection(self, output: str, activation: Activation) -> str | None:
+        if activation != "linear":
+            return f"Oja needs linear outputs, but {output} is {activation}"
+        return None
+
+
+def _unless_a_winner(rule: Rule, output: str, activation: Activation) -> str | None:
+    if activation == "winner":
+        return None
+    return f"{type(rule).__name__} needs activation='winner', but {output} is {activation}"
+
+
+@dataclass(frozen=True)
+class Kohonen(Rule):
+    """Kohonen's rule, which takes no targets. The winner moves towards the pattern, and so do the
+    outputs within `radius` steps of it. On a grid, a diagonal step counts as one."""
+
+    learning_rate: float = number(0.1, above=0)
+    radius: float = number(0.0, symbol="R")
+
+    title = "Kohonen's rule"
+    combine = "distance"
+    outputs_only = True
+    objection = _unless_a_winner
+
+    def correction(self, x: Value, y: Value, w: Value, apart: Value, is_bias: Value) -> Value:
+        move = np.where(apart <= self.radius, x - w, 0) if self.radius else y * (x - w)
+        return np.where(is_bias, 0, move)
+
+
+@dataclass(frozen=True)
+class LVQ(Rule):
+    """Learning vector quantisation. The winner moves towards the pattern if its target is 1, and
+    away if that is 0."""
+
+    learning_rate: float = number(0.1, above=0)
+
+    title = "learning vector quantisation"
+    combine = "distance"
+    objection = _unless_a_winner
+
+    def correction(self, x: Value, y: Value, t: Value, w: Value, is_bias: Value) -> Value:
+        return np.where(is_bias, 0, y * np.where(t == 1, x - w, w - x))
 
 
 RULES: dict[str, type[Rule]] = {

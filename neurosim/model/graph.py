@@ -21,10 +21,10 @@ Owner = TypeVar("Owner", Neuron, Connection)
 
 OURS = "neurosim"  # the attribute that holds, as JSON, what has no plain attribute of its own
 
-# "delay" and "tie" are there only where they apply. Parts that are tied have the same number.
-NEURON_KEYS = ("role", "activation", "bias", "bias_frozen", "tie", OURS)
+# "combine", "delay" and "tie" are there only where they apply. Tied parts have the same number.
+NEURON_KEYS = ("role", "activation", "bias", "bias_frozen", "combine", "tie", OURS)
 CONNECTION_KEYS = ("weight", "frozen", "delay", "tie")
-FIXED = ("role", "delay", "tie", OURS)
+FIXED = ("role", "combine", "delay", "tie", OURS)
 _MUTATORS = (
     *("add_node", "add_nodes_from", "remove_node", "remove_nodes_from", "clear", "update"),
     *("add_edge", "add_edges_from", "add_weighted_edges_from"),
@@ -127,6 +127,8 @@ class NodeAttributes(Attributes[Neuron]):
         neuron = self.owner
         if key == "activation":
             return str(neuron.activation)
+        if key == "combine":
+            return None if neuron.combine == "sum" else neuron.combine
         if key == "tie":
             return _places(neuron).ties.get(neuron.name)
         if key != OURS:

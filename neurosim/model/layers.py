@@ -102,6 +102,9 @@ def to_matrices(snapshot: Snapshot, rows: str) -> tuple[list[Floats], list[Float
     wired = plan.connections
     if plan.is_recurrent or plan.is_unrolled:
         raise WiringError("the network takes time, so it is not a chain of matrices")
+    if plan.folded:
+        i = min(plan.folded)
+        raise WiringError(f"{plan.names[i]} takes a {plan.combinations[i]}, which no matrix gives")
     if skipping := wired[plan.depths[wired.receivers] - plan.depths[wired.senders] != 1]:
         raise WiringError(
             f"{' -> '.join(plan.key(skipping[0]))} skips a layer, so the network is not a chain "

@@ -16,6 +16,7 @@ from neurosim.errors import InvalidValueError, StateError, WiringError
 from neurosim.formulas import activations
 from neurosim.formulas.activation import Activation
 from neurosim.formulas.activations import ActivationLike
+from neurosim.formulas.combinations import DISTANCE, SUM, Combination
 from neurosim.formulas.formula import Formula
 from neurosim.model.coding import Coding
 from neurosim.model.storage import Parameter
@@ -49,11 +50,15 @@ class Neuron:
     After `forward` it holds its `net_input` and `output`, and after `backward` its `delta`. Each
     is None until then. During a pass, `waiting` counts the messages still to come. A delayed
     connection carries its `earlier_output`, from the last `forward`.
+
+    A neuron that combines its messages in another way keeps them as `terms`, until it has them
+    all. It then knows each one's share in its net input, which is what its delta goes back by.
     """
 
     __slots__ = (
         *("net_input", "output", "earlier_output", "own_delta", "delta_input", "delta", "waiting"),
         *("_name", "_role", "_activation", "_coding", "_bias", "_step", "_cell", "_attributes"),
+        *("terms", "shares", "_combination"),
         *("_home", "_serial", "_rank", "_senders", "_receivers", "_ready"),
     )
 
@@ -67,11 +72,14 @@ class Neuron:
         bias: Parameter,
         coding: Coding | None,
         step: int | None,
+        combination: Combination,
     ) -> None:
         self._home, self._serial, self._name, self._role = home, serial, name, role
         self._activation, self._bias, self._coding = activation, bias, coding
         self._rank: float = serial
-        self._step = step
+        self._step, self._combination = step, combination
+        self.terms: dict[Connection, float] | None = None if combination is SUM else {}
+        self.shares: dict[Connection, float]
         self._cell: Cell | None = None
         self._attributes: dict[str, Any] | None = None  # the user's own, in the graph
         self._senders: Mapping[str, Edge] = {}  # these two become the graph's own adjacency
@@ -88,6 +96,8 @@ class Neuron:
         self.net_input, self._ready = self._bias.value, ready
         self.output = self.delta_input = self.delta = _UNKNOWN
         self.waiting = len(self._senders)
+        if self.terms:
+            self.terms.clear()
 
     def take_input(self, x: float) -> None:
         self.net_input = self.output = x
@@ -97,6 +107,17 @@ class Neuron:
         self.net_input += signal
         self.waiting -= 1
         if not self.waiting:
+            self.fire()
+
+    def receive_term(self, connection: Connection, term: float) -> None:
+        assert self.terms is not None
+        self.terms[connection] = term
+        self.waiting -= 1
+        if not self.waiting:
+            connections = sorted(self.terms, key=by_age)
+            terms = [self.terms[each] for each in connections]
+            self.net_input += self._combination.joined(terms)
+            self.shares = dict(zip(connections, self._combination.shares(terms), strict=True))
             self.fire()
 
     def fire(self) -> None:
@@ -155,6 +176,11 @@ class Neuron:
         return self._role
 
     @property
+    def combine(self) -> str:
+        """How it combines its messages: "sum", "product", "max" or "distance"."""
+        return self._combination.name
+
+    @property
     def coding(self) -> Coding | None:
         """How an input or output stands for a column of the user's table, if it does."""
         return self._coding
@@ -199,7 +225,7 @@ class Neuron:
     @activation.setter
     def activation(self, activation: ActivationLike) -> None:
         self._check_not_an_input("activation")
-        found = activation_for(self._name, self._role, activation)
+        found = activation_for(self._name, self._role, activation, self._combination)
         self._home.note_rewiring()
         self._activation = found
 
@@ -241,7 +267,8 @@ class Neuron:
             return f"Neuron({self._name}, removed)"
         if self._role == "input":
             return f"Neuron({self._name}, input)"
-        return f"Neuron({self._name}, {self._role}, {self._activation}, bias={self.bias:g})"
+        kind = self._role if self._combination is SUM else f"{self._role}, {self.combine}"
+        return f"Neuron({self._name}, {kind}, {self._activation}, bias={self.bias:g})"
 
 
 # What a neuron shows before a pass has reached it. The arithmetic never meets this, so the
@@ -283,6 +310,8 @@ class Connection:
 
     def carry_signal(self) -> float:
         """Deliver weight * output to the target."""
+        if self._target.terms is not None:
+            return self._carry_term(self._source.output)
         weight = self._weight  # read in place, since `value` would cost a call for each message
         signal = weight.storage.values[weight.slot] * self._source.output
         self._target.receive_signal(signal)
@@ -290,16 +319,39 @@ class Connection:
 
     def carry_earlier_signal(self) -> float:
         """A delayed connection delivers what its source emitted a step ago."""
+        if self._target.terms is not None:
+            return self._carry_term(self._source.earlier_output)
         signal = self._weight.value * self._source.earlier_output
         self._target.receive_signal(signal)
         return signal
 
     def carry_delta(self) -> float:
         """Deliver weight * delta to the source."""
-        weight = self._weight
-        share = weight.storage.values[weight.slot] * self._target.delta
+        weight, target = self._weight, self._target
+        if target.terms is None:
+            share = weight.storage.values[weight.slot] * target.delta
+        else:
+            share = self._slope(target._combination.by_signal) * target.delta
         self._source.receive_delta(share)
         return share
+
+    # Into a neuron that does not simply sum
+
+    def _carry_term(self, x: float) -> float:
+        term: float = self._target._combination.term.on_floats(self._weight.value, x)
+        self._target.receive_term(self, term)
+        return term
+
+    def _slope(self, of_term: Formula) -> float:
+        """Of the target's net input, by the chain rule."""
+        slope: float = of_term.on_floats(self._weight.value, self._source.output)
+        return self._target.shares[self] * slope
+
+    def influence(self) -> float:
+        """d(net)/d(weight). In a sum, it would just be the source's output."""
+        return self._slope(self._target._combination.by_weight)
+
+    # What it is
 
     @property
     def source(self) -> Neuron:
@@ -365,8 +417,12 @@ def _removed(what: str) -> StateError:
     return StateError(f"{what} was removed from its network, and can no longer be used")
 
 
-def activation_for(name: str, role: Role, activation: ActivationLike) -> Activation:
+def activation_for(
+    name: str, role: Role, activation: ActivationLike, combination: Combination
+) -> Activation:
     found = activations.find(activation)
     if found.is_joint and role != "output":
         raise WiringError(f"{name} cannot be {found}: only outputs can (see output_activation)")
+    if found.built_in and found == "winner":
+        return activations.NEAREST if combination is DISTANCE else activations.WINNER
     return found

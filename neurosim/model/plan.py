@@ -18,6 +18,7 @@ from neurosim import checks
 from neurosim.arrays import Bools, Floats, Ints, Selector, ints, selector
 from neurosim.errors import NotFoundError, WiringError
 from neurosim.formulas.activation import Activation
+from neurosim.formulas.combinations import SUM, Combination
 from neurosim.formulas.learning import Outputs
 from neurosim.model.coding import Coding
 from neurosim.model.neuron import Cell, Connection, Neuron, Role
@@ -93,6 +94,7 @@ class Plan:
     names: list[str]
     roles: list[Role]
     activations: list[Activation]
+    combinations: list[Combination]
     codings: list[Coding | None]
     generations: list[int]  # 0 for an input, else one more than the latest undelayed sender's
     declared: list[int]  # the neurons in order of creation
@@ -153,7 +155,10 @@ class Plan:
 
     @cached_property
     def output_kinds(self) -> Outputs:
-        return Outputs(self.output_activations, len(self.outputs_by_step[0]))
+        outputs = self.outputs_by_step[0]
+        cells = [cell for i in outputs if (cell := self.cells[i])]
+        columns = 1 + max(cell[-1] for cell in cells) if cells else len(outputs)
+        return Outputs(self.output_activations, len(outputs), columns)
 
     @cached_property
     def joint_groups(self) -> list[list[int]]:
@@ -184,6 +189,12 @@ class Plan:
     def opaque(self) -> int | None:
         """A neuron whose activation is Python code and not a formula, if there is one."""
         return next((i for each, i in self.distinct_activations.items() if each.is_opaque), None)
+
+    @cached_property
+    def folded(self) -> frozenset[int]:
+        """The neurons whose net input is not a weighted sum."""
+        others = (i for i, each in enumerate(self.combinations) if each is not SUM)
+        return frozenset(i for i in others if self.fan_in[i])
 
     # Links
 
@@ -218,6 +229,15 @@ class Plan:
         """The connections into a neuron, or into several."""
         span = neurons if isinstance(neurons, range) else range(neurons, neurons + 1)
         return self.connections[self.starts[span.start] : self.starts[span.stop]]
+
+    def places_by_age(self, neuron: int) -> Ints:
+        """Of the connections into a neuron, in order of creation."""
+        start, stop = self.starts[neuron : neuron + 2]
+        return ints(start + np.argsort(self._ages[start:stop]))
+
+    @cached_property
+    def _ages(self) -> Ints:
+        return np.argsort(self.creation)
 
     def outgoing(self, neuron: int) -> Links:
         places, starts = self._by_sender
@@ -398,6 +418,8 @@ class Plan:
                 return f"{self.names[first]} is the only output, so use sigmoid, not {self.joint}"
         for i in self.outputs:
             name = self.names[i]
+            if self.activations[i] != self.joint and self.activations[i] == self.joint.name:
+                return f"{self.joint} cannot compare a distance with another kind of net input"
             if self.activations[i] != self.joint:
                 return f"{self.joint} covers all the outputs, but {name} lacks it"
             if self.fan_out[i]:

@@ -46,6 +46,7 @@ class Structure:
             names=[neuron._name for neuron in self.neurons],
             roles=[neuron._role for neuron in self.neurons],
             activations=[neuron._activation for neuron in self.neurons],
+            combinations=[neuron._combination for neuron in self.neurons],
             codings=[neuron._coding for neuron in self.neurons],
             generations=[generation[neuron] for neuron in self.neurons],
             declared=[number[neuron] for neuron in declared],

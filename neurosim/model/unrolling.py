@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from neurosim import checks
-from neurosim.arrays import Ints, ints
+from neurosim.arrays import Floats, Ints
+from neurosim.formulas.combinations import SUM
 from neurosim.model.coding import Coding
-from neurosim.model.neuron import Connection, Neuron
+from neurosim.model.neuron import Connection, Neuron, Role
 from neurosim.model.plan import ONE, Links, Plan
 from neurosim.model.storage import Parameter, State
 from neurosim.model.wiring import Wiring, check_size
@@ -18,14 +19,14 @@ def carried(plan: Plan) -> Ints:
     return np.unique(plan.connections.senders[plan.connections.delayed])
 
 
-def unrolled(plan: Plan, steps: int, with_start: bool) -> Plan:
+def unrolled(plan: Plan, steps: int) -> Plan:
     """An acyclic plan with the same parameters, so the same state serves both.
 
-    Its inputs, and its outputs, are in order of step. `with_start` gives it more inputs, before
-    those: the outputs at step 0 of the neurons that are `carried`.
+    Its inputs, and its outputs, are in order of step. It has more inputs, before those: the
+    outputs at step 0 of the neurons that are `carried`.
     """
     check_size(steps * plan.size, steps * len(plan.connections))
-    start = carried(plan) if with_start else ints([])
+    start = carried(plan)
     inputs, computing = len(plan.inputs), len(plan.computing)
 
     # number[t, i] is neuron i at step t, or -1 if there is none.
@@ -42,8 +43,7 @@ def unrolled(plan: Plan, steps: int, with_start: bool) -> Plan:
     wired = plan.connections[plan.creation]
     senders = number[each_step + 1 - wired.delayed, wired.senders].ravel()
     receivers = number[1:, wired.receivers].ravel()
-    parameters = np.tile(wired.parameters, steps)[senders >= 0]
-    senders, receivers = senders[senders >= 0], receivers[senders >= 0]
+    parameters = np.tile(wired.parameters, steps)
     by_receiver = np.argsort(receivers * len(copies) + senders)
 
     depth, declared = plan.generations[-1], number[:, plan.declared].ravel()
@@ -51,12 +51,13 @@ def unrolled(plan: Plan, steps: int, with_start: bool) -> Plan:
         names=[f"{plan.names[i]}@{t}" for t, i in copies],
         roles=[plan.roles[i] if t else "input" for t, i in copies],
         activations=[plan.activations[i] for _, i in copies],
+        combinations=[plan.combinations[i] if t else SUM for t, i in copies],
         codings=[_coding_at(plan.codings[i], t) for t, i in copies],
         generations=[0] * first_computing
         + [(t - 1) * depth + plan.generations[i] for t, i in copies[first_computing:]],
         declared=declared[declared >= 0].tolist(),
         steps=[t for t, _ in copies],
-        cells=[None] * len(copies),
+        cells=[plan.cells[i] for _, i in copies],
         links=Links(
             senders=np.append(np.full(len(copies), ONE), senders[by_receiver]),
             receivers=np.append(np.arange(len(copies)), receivers[by_receiver]),
@@ -68,16 +69,28 @@ def unrolled(plan: Plan, steps: int, with_start: bool) -> Plan:
     )
 
 
+def from_rest(plan: Plan, sequences: Floats) -> Floats:
+    """Inputs for the unrolled plan, from sequences (sequences, steps, inputs) that start from 0."""
+    count = len(sequences)
+    return np.hstack([np.zeros((count, len(carried(plan)))), sequences.reshape(count, -1)])
+
+
 def _coding_at(coding: Coding | None, step: int) -> Coding | None:
     return replace(coding, column=f"{coding.column}@{step}") if coding and step else None
 
 
-def build(plan: Plan, state: State) -> tuple[Wiring, list[Neuron]]:
+def build(plan: Plan, state: State, start: Role = "input") -> tuple[Wiring, list[Neuron]]:
     """A new network like a plan, and its neurons as the plan numbers them. Its storage has a slot
-    for each of the plan's parameters, in order."""
+    for each of the plan's parameters, in order. `start` is the role of those at step 0."""
     wiring = Wiring(seed=0)
     made = {
-        i: wiring.add(plan.roles[i], plan.names[i], coding=plan.codings[i], step=plan.steps[i])
+        i: wiring.add(
+            start if plan.steps[i] == 0 and plan.roles[i] == "input" else plan.roles[i],
+            plan.names[i],
+            coding=plan.codings[i],
+            step=plan.steps[i],
+            combine=plan.combinations[i].name,
+        )
         for i in plan.declared
     }
     neurons, wired = [made[i] for i in range(plan.size)], plan.connections[plan.creation]
@@ -101,6 +114,15 @@ def unroll(wiring: Wiring, steps: int) -> Wiring:
     plan, state = wiring.snapshot()
     steps = checks.whole(steps, "steps", low=1)
     fresh = State(state.values, state.frozen, memory={}, steps=0, rule=None)
-    new, _ = build(unrolled(plan, steps, with_start=False), fresh)
+    new, neurons = build(unrolled(plan, steps), fresh, start="hidden")
+
+    # Everything starts from 0. That adds nothing to a sum, but it does matter to a product.
+    for neuron in neurons[: len(carried(plan))]:
+        neuron._bias = Parameter(new.storage, 0.0, True)
+        for connection in neuron.outgoing:
+            if connection.target._combination is SUM:
+                new.remove(connection)
+        if not neuron.outgoing:
+            new.remove(neuron)
     new.random.bit_generator.state = wiring.random.bit_generator.state
     return new

@@ -15,6 +15,7 @@ from neurosim.errors import (
     TooLargeError,
     WiringError,
 )
+from neurosim.formulas import combinations
 from neurosim.formulas.activations import LINEAR, ActivationLike
 from neurosim.model import ranks
 from neurosim.model.atomic import all_or_nothing, to_the_end, without_collecting
@@ -174,9 +175,10 @@ class Wiring:
         name: str | None = None,
         activation: ActivationLike = LINEAR,
         bias: float | None = 0.0,
-        frozen: bool = True,
+        frozen: bool | None = True,
         coding: Coding | None = None,
         step: int | None = None,
+        combine: str = "sum",
     ) -> Neuron:
         check_size(len(self.graph.nodes) + 1, 0)
         if name is None:
@@ -185,14 +187,18 @@ class Wiring:
             name = self._unused(name)
         if coding is not None and not isinstance(coding, Coding):
             raise InvalidTypeError(f"the coding of {name} must be a Scale or a Category")
-        function = activation_for(name, role, activation)
-        frozen = checks.flag(frozen, "bias_frozen")
+        combination = combinations.find(combine)
+        function = activation_for(name, role, activation, combination)
+        has_no_bias = bias is None and combination is not combinations.SUM
+        frozen = has_no_bias if frozen is None else checks.flag(frozen, "bias_frozen")
+        bias = 0.0 if has_no_bias else bias
         value = 0.0 if bias is None else checks.number(bias, f"the bias of {name}")
         random = self.random.bit_generator.state if bias is None else None
 
         self.note_rewiring()
         parameter = Parameter(self.storage, value, frozen)
-        neuron = Neuron(self, parameter.serial(), name, role, function, parameter, coding, step)
+        serial = parameter.serial()
+        neuron = Neuron(self, serial, name, role, function, parameter, coding, step, combination)
 
         def add() -> None:
             if bias is None:

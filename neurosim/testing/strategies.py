@@ -62,13 +62,15 @@ def networks(
     biases: bool = True,
     ties: bool = False,
     delays: bool = False,
+    combines: Sequence[str] = ("sum",),
     values: Values = ROUND,
 ) -> Network:
     """Any acyclic wiring: skip connections, dead ends, neurons with no inputs, outputs that
     feed others, and (unless `frozen` is false) frozen weights and biases.
 
-    Each neuron draws its own activation. If "softmax" is among `output_activations`, some
-    networks have it on all their outputs. Without `biases`, each is 0 and frozen.
+    Each neuron draws its own activation, and one of `combines`. If "softmax" is among
+    `output_activations`, some networks have it on all their outputs. Without `biases`, each is 0
+    and frozen.
 
     With `ties`, some weights and some biases are shared. With `delays`, every network has at
     least one delayed connection, so that its patterns are sequences.
@@ -85,7 +87,9 @@ def networks(
     def neurons(role: str, kinds: Sequence[ActivationLike], least: int, most: int) -> list[Any]:
         wires = st.lists(st.tuples(st.integers(0, 30), values, rarely), max_size=12)
         bias = st.tuples(values, rarely) if biases else st.just((0.0, True))
-        each = st.tuples(st.just(role), st.sampled_from(kinds), bias, wires)
+        each = st.tuples(
+            st.just(role), st.sampled_from(kinds), st.sampled_from(combines), bias, wires
+        )
         return draw(st.lists(each, min_size=least, max_size=most))
 
     net = Network(seed=draw(_SEEDS))
@@ -96,8 +100,8 @@ def networks(
     else:
         drawn += neurons("output", plain, 1, max_outputs)
     flow = [
-        (getattr(net, f"add_{role}")(None, activation, bias, bias_frozen=fixed), wires)
-        for role, activation, (bias, fixed), wires in drawn
+        (getattr(net, f"add_{role}")(None, activation, bias, bias_frozen=fixed, combine=how), wires)
+        for role, activation, how, (bias, fixed), wires in drawn
     ]
     if draw(_RARELY):  # signals need not flow in the order of creation
         flow = list(draw(st.permutations(flow)))

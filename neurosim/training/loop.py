@@ -17,8 +17,6 @@ from neurosim.engines import choice
 from neurosim.engines.engine import Engine, Lesson
 from neurosim.engines.updates import ready_for
 from neurosim.errors import DivergenceError, InvalidValueError
-from neurosim.formulas.learning import learning_of
-from neurosim.formulas.rule import Rule
 from neurosim.model.atomic import all_or_nothing
 from neurosim.model.checkpoint import Checkpoint
 from neurosim.model.storage import State
@@ -27,6 +25,7 @@ from neurosim.training import outcome
 from neurosim.training.examples import Examples, Reader, check_length
 from neurosim.training.history import History
 from neurosim.training.progress import Progress
+from neurosim.training.schedule import Rules, Schedule
 from neurosim.training.settings import Settings
 
 
@@ -38,11 +37,12 @@ class Run:
         wiring: Wiring,
         inputs: Any,
         targets: Any,
-        rule: Rule,
+        rules: Rules,
         settings: Settings,
         validation: tuple[Any, Any] | None = None,
     ) -> None:
-        self.wiring, self.settings, self.learning = wiring, settings, learning_of(rule)
+        self.wiring, self.settings, self.schedule = wiring, settings, Schedule(rules)
+        self.learning = self.schedule.first
         self.inputs, self.targets, self.validation = inputs, targets, validation
         if not self.learning.needs_targets and (settings.tolerance or validation is not None):
             raise InvalidValueError(
@@ -50,7 +50,7 @@ class Run:
                 "validation to judge by"
             )
         self.goal = settings.tolerance or 0.0
-        if rule.stops_when_right:
+        if self.learning.rule.stops_when_right:
             self.goal = max(self.goal, 1.0)  # a mistake adds at least 1 to E
         self.history = History(settings.engine)
         self.bar = Progress(settings.epochs, settings.progress)
@@ -94,6 +94,8 @@ class Run:
         last_sample = first_sample
         try:
             while history.epochs < settings.epochs and history.stopped_by == "epochs":
+                if self.schedule.function:
+                    self._follow_schedule()
                 self._advance()
                 if self.held_out:
                     self._validate(self.held_out)
@@ -132,6 +134,16 @@ class Run:
                 self.wiring.plan, self.learning, when, "The weights are unchanged"
             ) from None
 
+    def _follow_schedule(self) -> None:
+        before, self.learning = self.learning, self.schedule.after(self.history.epochs)
+        if (
+            self.learning.correction.shape != before.correction.shape
+            or self.learning.loss != before.loss
+        ):
+            self._prepare()  # it may ask other things of the network and the targets
+        learning = self.learning if self.lesson.starts is None else self.learning.with_gaps
+        self.lesson = self.lesson._replace(learning=learning)
+
     def _advance(self) -> None:
         """Train for one or more whole epochs, ending early at the first that meets the goal."""
         checkpoint = Checkpoint(self.wiring, with_random=self.settings.shuffle)
@@ -141,7 +153,7 @@ class Run:
         history = self.history
         stretch = self.engine.stretch(self.lesson)
         count = min(self.settings.epochs - history.epochs, stretch // self.lesson.patterns or 1)
-        if self.held_out or self.settings.callback:
+        if self.held_out or self.settings.callback or self.schedule.function:
             count = 1
         elif self.goal and self.settings.shuffle:
             count = min(count, 4 + 2 * history.epochs)  # so that few orders are drawn in vain

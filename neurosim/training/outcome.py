@@ -13,7 +13,7 @@ from neurosim.formulas.losses import Loss
 from neurosim.formulas.rules import is_built_in
 from neurosim.model.plan import Plan, Snapshot
 from neurosim.model.storage import State
-from neurosim.model.unrolling import unrolled
+from neurosim.model.unrolling import from_rest, unrolled
 from neurosim.training.examples import Examples
 
 SAMPLE = 128  # rows on which a network is judged
@@ -58,9 +58,9 @@ def _without_time(network: Snapshot, sampled: Examples) -> tuple[Snapshot, Examp
     if not network.plan.is_recurrent:
         return network, sampled
     count, steps, _ = sampled.inputs.shape
-    plan = unrolled(network.plan, steps, with_start=False)
-    flat = Examples(sampled.inputs.reshape(count, -1), sampled.targets.reshape(count, -1))
-    return Snapshot(plan, network.state), flat
+    inputs = from_rest(network.plan, sampled.inputs)
+    flat = Examples(inputs, sampled.targets.reshape(count, -1))
+    return Snapshot(unrolled(network.plan, steps), network.state), flat
 
 
 def _mean_square(values: Floats, targets: Floats) -> float:

@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 
 from neurosim.arrays import Floats
 from neurosim.engines import choice
+from neurosim.engines.matrix import MatrixEngine
 from neurosim.engines.messages import Message, Messenger, finish
 from neurosim.errors import StateError, WiringError
-from neurosim.formulas.learning import Learning, gradient_of
+from neurosim.formulas.learning import Differentiation, Learning, gradient_of, learning_of
 from neurosim.formulas.losses import LossLike
 from neurosim.model.plan import Key
 from neurosim.model.structure import Structure
+from neurosim.model.unrolling import from_rest, unrolled
 from neurosim.model.wiring import Wiring
 from neurosim.patterns import sequences
 from neurosim.patterns.coder import input_coder, output_coder
@@ -108,3 +110,20 @@ def gradients(wiring: Wiring, x: Any, target: Any, loss: LossLike, engine: str) 
     with np.errstate(all="ignore"):
         corrections, _ = runner.corrections(state, inputs, targets, learning)
     return plan.by_key(0.0 - corrections)  # delta = -dL/dnet
+
+
+def input_gradients(wiring: Wiring, x: Any, target: Any, loss: LossLike) -> Floats:
+    plan, state = wiring.snapshot()
+    learning = learning_of(Differentiation()) if target is None else gradient_of(loss)
+    inputs, targets, _, _ = Reader(wiring, learning, None, None).pattern(x, target)
+    if plan.is_recurrent:
+        engine, flat = MatrixEngine(unrolled(plan, len(inputs))), from_rest(plan, inputs[None])
+        learning = learning.with_gaps
+    else:
+        engine, flat = wiring.structure.derived(MatrixEngine), inputs
+    with np.errstate(all="ignore"):
+        done = engine.forward(state.values, flat)
+        deltas = engine.backward(state.values, done, targets.reshape(1, -1), learning, True)
+    deltas = deltas[0, flat.size - inputs.size : flat.size].reshape(inputs.shape)
+    gradients = deltas if target is None else 0.0 - deltas  # delta = -dL/dnet
+    return gradients if plan.is_recurrent else gradients[0]

@@ -12,9 +12,9 @@ from neurosim.engines.message_engine import Double
 from neurosim.engines.messages import Message
 from neurosim.engines.updates import ready_for, update
 from neurosim.errors import TooLargeError
-from neurosim.formulas.learning import Learning, learning_of
+from neurosim.formulas.learning import Differentiation, Learning, learning_of
 from neurosim.formulas.rule import Rule
-from neurosim.model.plan import Key, Plan, Snapshot
+from neurosim.model.plan import Key, Link, Plan, Snapshot
 from neurosim.model.storage import State
 from neurosim.model.unrolling import carried, unrolled
 from neurosim.model.wiring import Wiring
@@ -47,6 +47,19 @@ class Step:
     def rule(self) -> Rule:
         return self.learning.rule
 
+    def sent(self, link: Link) -> float:
+        """The message that a connection carried forward."""
+        names = self.before.plan.names
+        return self._carried["signal", names[link.sender], names[link.receiver]]
+
+    def sent_back(self, link: Link) -> float:
+        names = self.before.plan.names
+        return self._carried["delta", names[link.receiver], names[link.sender]]
+
+    @cached_property
+    def _carried(self) -> dict[tuple[str, ...], float]:
+        return {(each.kind, each.source, each.target): each.value for each in self.messages}
+
     @cached_property
     def change(self) -> dict[Key, float]:
         return self.own_plan.by_key(self.changes)
@@ -76,6 +89,13 @@ def take_step(wiring: Wiring, x: Any, target: Any, rule: Rule) -> Step:
     return step
 
 
+def differentiate(wiring: Wiring, x: Any) -> Step:
+    learning = learning_of(Differentiation())
+    inputs, targets, _, _ = Reader(wiring, learning, None, None).pattern(x, None)
+    _check_size(wiring.connection_count * len(inputs))
+    return record(wiring, inputs, targets, learning)
+
+
 def record(wiring: Wiring, inputs: Floats, targets: Floats, learning: Learning) -> Step:
     """Work out a step on signals that have been checked. The weights are not yet changed.
 
@@ -84,7 +104,7 @@ def record(wiring: Wiring, inputs: Floats, targets: Floats, learning: Learning) 
     own_plan, state = wiring.snapshot()
     state, x, t = ready_for(learning, state), inputs.ravel().tolist(), targets.ravel().tolist()
     if own_plan.is_recurrent:
-        plan, in_use = unrolled(own_plan, len(inputs), with_start=True), learning.with_gaps
+        plan, in_use = unrolled(own_plan, len(inputs)), learning.with_gaps
         deliverer, x = Double(plan, state).messenger, [0.0] * len(carried(own_plan)) + x
     else:
         plan, in_use, deliverer = own_plan, learning, messenger(wiring)

@@ -18,6 +18,10 @@ def check_rule(network: Snapshot, learning: Learning) -> None:
             raise WiringError(objection)
     if learning.loss:
         _check_loss(plan, learning.loss)
+    if learning.rule.combine:
+        _check_kinds(network, learning)
+    if learning.asks_how_far:
+        _check_map(plan, learning)
     if learning.outputs_only:
         _check_hidden_are_frozen(network, learning)
 
@@ -38,6 +42,31 @@ def _check_loss(plan: Plan, loss: Loss) -> None:
             raise WiringError(
                 f"{loss} needs {usual or 'bounded'} outputs, or others from {low:g} to {high:g}, "
                 f"but {plan.names[i]} is {activation}: change it{own}, or use loss='squared'"
+            )
+
+
+def _check_kinds(network: Snapshot, learning: Learning) -> None:
+    plan, wanted = network.plan, learning.rule.combine
+    if wanted == "sum" and not plan.folded:
+        return
+    wired = plan.connections
+    for i in np.unique(wired.receivers[~network.state.frozen[wired.parameters]]).tolist():
+        if plan.combinations[i].name != wanted:
+            raise WiringError(
+                f"{learning.name} is for neurons with combine={wanted!r}, but {plan.names[i]} has "
+                f"{plan.combinations[i].name!r}: freeze its weights, or use another rule"
+            )
+
+
+def _check_map(plan: Plan, learning: Learning) -> None:
+    if plan.joint != "winner":
+        raise WiringError(f"{learning.name} counts steps from a winner: use activation='winner'")
+    columns, cells = plan.output_kinds.columns, [plan.cells[i] for i in plan.outputs_by_step[0]]
+    for n, cell in enumerate(cells):
+        if any(cells) and cell not in ((0, n), (0, *divmod(n, columns))):
+            raise WiringError(
+                f"{learning.name} needs the outputs in order, on one line or grid, but "
+                f"{plan.names[plan.outputs[n]]} has the cell {cell}"
             )
 
 

@@ -96,6 +96,14 @@ def recurrent(size):
     return net
 
 
+def pooled(channels):
+    net = ns.Network(seed=0)
+    grid = ns.layers.conv2d(net, ns.layers.inputs(net, 6, 6), 3, channels=channels, activation="tanh")
+    outputs = [net.add_output(activation="radial", combine="distance") for _ in range(2)]
+    net.connect_all(ns.layers.pool(net, grid), outputs)
+    return net
+
+
 def convolutions(channels):
     net = ns.Network(seed=0)
     grid = ns.layers.inputs(net, 6, 6)
@@ -131,6 +139,9 @@ def shapes():
         rows = 31 + n
         yield net, random.normal(size=(rows, n)), random.uniform(size=(rows, n + 1))
     for n in (1, 3, 8, 17):
+        yield pooled(n), random.normal(size=(9, 36)), random.uniform(size=(9, 2))
+        gated = ns.classics.lstm(2, n, 2, output_activation="sigmoid", seed=0)
+        yield gated, random.normal(size=(4, 5, 2)), random.uniform(size=(4, 5, 2))
         yield convolutions(n), random.normal(size=(9, 36)), random.uniform(size=(9, 2))
         yield recurrent(n), random.normal(size=(4, 37, n)), random.uniform(size=(4, 37, 2))
 

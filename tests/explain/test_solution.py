@@ -16,6 +16,7 @@ from tests.helpers import HOSTILE, XOR, chain, elman, named, needs, numbers, typ
 NUMBER = re.compile(r"(?<![\w^.])\d+\.?\d*(?:e-?\d+)?")
 FUNCTIONS = {"exp": math.exp, "tanh": math.tanh, "sqrt": math.sqrt, "sign": np.sign}
 FUNCTIONS |= {"ln": math.log, "erfc": math.erfc, "sin": math.sin, "cos": math.cos}
+FUNCTIONS["max"] = lambda *terms: max(terms)
 
 
 def equations(text):

@@ -20,7 +20,7 @@ from neurosim.engines.compiled.code import (
 from neurosim.engines.compiled.corrections import Corrector, Rows, Sums
 from neurosim.engines.compiled.job import Counts, Job, meets_goal, order_of
 from neurosim.engines.compiled.layout import A, Tables
-from neurosim.engines.compiled.panels import Calls, Formed, Network, Packed
+from neurosim.engines.compiled.panels import Calls, Folded, Formed, Network, Packed
 from neurosim.engines.compiled.rules import Choices, Settings
 from neurosim.engines.compiled.team import STOP, Team
 from neurosim.engines.compiled.vectors import Array, Vector, any_lane, as_float, constant
@@ -54,6 +54,10 @@ def forward(network: Network, first: Int, stop: Int) -> None:
     for n in loop(0, network.sizes.panels):
         panel = network.panel(n)
         for formed in network.forms(panel):
+            if isinstance(formed, Folded):
+                for row in loop(first, stop):
+                    formed.net_inputs(network.row(row))
+                continue
             at_once = formed.tile_size
             left_over = stop - (stop - first) % at_once
             for row in loop(first, left_over, at_once):
@@ -106,7 +110,7 @@ def learn(
     """`cuts` has the panels at which each of the `shares` of the correcting starts and stops.
     Without `updates`, the corrections are only added up."""
     team = Team(counters, me, threads)
-    network = Network(choices.lanes, tables, calls, packed.weights, scratch.rows)
+    network = Network(choices.style, tables, calls, packed.weights, scratch.rows)
     counts: Counts[Int] = job.counts.record(Counts)
     corrector = Corrector(choices, network, packed, settings, sums, counts.packed)
 

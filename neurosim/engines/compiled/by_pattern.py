@@ -4,8 +4,10 @@ Each pattern's changes are made during the next one's forward pass, so that the 
 read once rather than twice. One more pass at the end makes the last pattern's changes.
 
 Tied weights cannot change until all their uses are known, so they are corrected as a batch of one.
+So are the weights of folded panels.
 """
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any, Generic, NamedTuple
 
@@ -24,7 +26,7 @@ from neurosim.engines.compiled.corrections import Corrector, Rows, Sums
 from neurosim.engines.compiled.formulas import Partial
 from neurosim.engines.compiled.job import Counts, Job, meets_goal, order_of
 from neurosim.engines.compiled.layout import N, Tables
-from neurosim.engines.compiled.panels import Calls, Formed, Learner, Network, Packed, Row
+from neurosim.engines.compiled.panels import Calls, Folded, Formed, Learner, Network, Packed, Row
 from neurosim.engines.compiled.rules import Choices, Settings
 from neurosim.engines.compiled.team import STOP, Team
 from neurosim.engines.compiled.vectors import Array, Vector, any_lane, as_float, constant
@@ -137,6 +139,13 @@ def _backward(choices: Choices, network: Network, row: Row, ties: bool) -> Vecto
     return error.value.total()
 
 
+def _whether_tied(panel: Formed, may_be: bool) -> Iterable[bool]:
+    """The cases to write code for."""
+    if isinstance(panel, Folded):
+        return [True]
+    return either(panel.panel.tied != 0) if may_be else [False]
+
+
 def _update_ties(corrector: Corrector, r: Int, update: Int) -> None:
     network = corrector.network
     for n in loop(0, network.sizes.panels):
@@ -168,7 +177,7 @@ def learn(
     """The last stage has one share, which also goes backward and takes the next pattern. The first
     pass does nothing else."""
     lanes, team = choices.lanes, Team(counters, me, threads)
-    network = Network(lanes, tables, calls, packed.weights, rows)
+    network = Network(choices.style, tables, calls, packed.weights, rows)
     counts: Counts[Int] = job.counts.record(Counts)
     learner = Learner(lanes, packed, counts.packed, choices.memories)
     formula = Partial.start(choices.both, settings.both).given()
@@ -198,7 +207,7 @@ def learn(
                     panel = network.panel(n)
                     nets = Variable(constant(0.0, lanes))
                     for formed in network.forms(panel):
-                        for is_tied in either(panel.tied != 0) if corrector else [False]:
+                        for is_tied in _whether_tied(formed, may_be=bool(corrector)):
                             if is_tied:
                                 nets.value = formed.net_inputs(row)
                             else:

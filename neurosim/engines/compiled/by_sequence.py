@@ -20,7 +20,7 @@ from neurosim.engines.compiled.code import (
 )
 from neurosim.engines.compiled.corrections import Corrector, Rows, Sums
 from neurosim.engines.compiled.job import Counts, Job, meets_goal, order_of
-from neurosim.engines.compiled.layout import A, Tables
+from neurosim.engines.compiled.layout import A, Style, Tables
 from neurosim.engines.compiled.panels import Calls, Network, Packed
 from neurosim.engines.compiled.rules import Choices, Settings
 from neurosim.engines.compiled.vectors import Array, as_float, constant
@@ -55,7 +55,7 @@ def _copy_outputs(network: Network, source: Array | None, target: Array) -> None
 
 
 def predict(
-    lanes: int,
+    style: Style,
     tables: Tables[Array],
     calls: Calls[Array],
     weights: Array,
@@ -65,7 +65,7 @@ def predict(
     sequences: Int,
     rows: Array,
 ) -> None:
-    network = Network(lanes, tables, calls, weights, rows)
+    network = Network(style, tables, calls, weights, rows)
     for sequence in loop(0, sequences):
         _copy_outputs(network, None, network.row(0).y)
         for first in loop(starts[sequence], starts[sequence + 1], WINDOW):
@@ -97,7 +97,7 @@ def learn(
 
     `results` gets how many epochs there were, and how many updates the rule has now made.
     """
-    network = Network(choices.lanes, tables, calls, packed.weights, scratch.rows)
+    network = Network(choices.style, tables, calls, packed.weights, scratch.rows)
     counts: Counts[Int] = job.counts.record(Counts)
     corrector = Corrector(choices, network, packed, settings, sums, counts.packed)
 

@@ -65,7 +65,7 @@ class Corrector:
 
     def _uses(self, panel: Formed, n: Int, rows: Rows) -> Iterator[tuple[Formed, Row]]:
         for m in loop(n, n + panel.panel.run):
-            user = Formed(self.network, self.network.panel(m), panel.form)
+            user = self.network.formed(self.network.panel(m), panel.form)
             for r in [rows.first] if rows.stop is None else loop(rows.first, rows.stop):
                 yield user, self.network.row(r)
 
@@ -84,7 +84,12 @@ class Corrector:
         for user, row in self._uses(panel, number, rows):
             receivers = user.receivers(correction, row, user.of_neurons(row.delta))
             for sender, its_places, its_totals in zip(senders, places, totals, strict=True):
-                x = constant(1) if sender is None else user.signal(row.y, sender)
+                if sender is None:
+                    x = constant(1)
+                elif self.choices.backpropagates:
+                    x = user.influence(row, sender)
+                else:
+                    x = user.signal(row.y, sender)
                 for receiver, place, total in zip(receivers, its_places, its_totals, strict=True):
                     (g,) = receiver.given(x=x, w=panel.load(place)).results(lanes)
                     total.value += g

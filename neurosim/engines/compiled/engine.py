@@ -66,7 +66,7 @@ class CompiledEngine(Engine):
     def _is_narrow_or_sparse(self) -> bool:
         joint = 2000 if self.plan.joint else 0
         by_rows = 3 * len(self.plan.connections) + 30 * self.plan.size + joint
-        return by_rows < self.packer.work(effort_of_a_neuron=30)
+        return not self.plan.folded and by_rows < self.packer.work(effort_of_a_neuron=30)
 
     # Learning
 
@@ -74,7 +74,7 @@ class CompiledEngine(Engine):
         last = self._last_ready
         if last is None or last[0] is not learning:
             rule, table, packer = (
-                rules.prepare(learning, self.lanes),
+                rules.prepare(learning, self.packer.layout.style),
                 self._table(learning),
                 self.packer,
             )
@@ -184,7 +184,7 @@ class CompiledEngine(Engine):
         )
         more = job, self._rows(2), seen, stages, len(stages), cuts
         threads = min(threads, int(stages[:, 0].max()))
-        if self.plan.has_ties:
+        if self.plan.has_ties or self.plan.folded:
             sums = self.packer.sums(frozen, clip=None)
             return self._run(by_pattern.learn_with_ties, ready, packed, (sums, *more), threads)
         return self._run(by_pattern.learn, ready, packed, more, threads)

@@ -131,15 +131,18 @@ def map_over_neurons(
     planes = {name: first + plane_size * n for n, name in enumerate(PLANES)}
     formula = Partial.start(shape, settings).given().spread(lanes)
     is_joint = any(step.operation.across_outputs for step in shape.steps)
+    numberings = [place for place, step in formula.steps.items() if step.operation is op.PLACE]
 
     def each_vector(formula: Partial) -> Iterator[tuple[Int, Partial]]:
         nets = Variable(planes["net"].load(0, lanes) if is_joint else first_nets)
         for at in loop(0, count, lanes):
-            yield at, formula.given(net=nets.value, t=planes["t"].load(at, lanes))
+            numbered = {place: live.load(plane_size + at, lanes) for place in numberings}
+            here = formula.given_places(numbered) if numbered else formula
+            yield at, here.given(net=nets.value, t=planes["t"].load(at, lanes))
             nets.value = planes["net"].load(smaller(at + lanes, count - lanes), lanes)
 
     for place, (operation, (operand, *_)) in formula.steps.items():
-        if operation.across_outputs:
+        if operation in ACROSS:
             neutral, combine = ACROSS[operation]
             so_far = Variable(constant(neutral, lanes))
             for at, done in each_vector(formula):

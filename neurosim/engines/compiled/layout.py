@@ -11,6 +11,9 @@ before, which is below 0.
 
 A panel with just the same parameters as an earlier one *repeats* it, and has no weights of its own.
 So a convolution's kernels are packed once or twice, and not for every place in the image.
+
+Neurons that do not simply sum are in *folded* panels. These are sparse, but all their neurons have
+equally many senders, in order of creation, and each term has a position of its own.
 """
 
 from collections.abc import Iterator
@@ -21,6 +24,7 @@ import numpy as np
 
 from neurosim.arrays import Ints, ints
 from neurosim.formulas.activation import Activation
+from neurosim.formulas.combinations import COMBINATIONS, SUM, Combination
 from neurosim.model.plan import Plan
 
 N = TypeVar("N")  # a whole number, in Python or in a kernel
@@ -29,6 +33,7 @@ A = TypeVar("A")  # an array, likewise
 PLANES = ("y", "net", "slope", "arriving", "delta", "t")
 SPARSE = 0  # as a panel's form, which is otherwise its number of vectors
 FORMS = (4, 2, 1, SPARSE)
+FOLDED = {each: -n for n, each in enumerate(COMBINATIONS.values(), 1)}  # more forms
 UNROLLED = 4  # a panel's senders are padded to a multiple of this
 SPARE = 32  # positions at the end of a plane, whose outputs are always 0
 DEEP = 2**32  # it sorts the senders that need a delta last, and is lost as they become int32
@@ -41,13 +46,14 @@ class Panel(NamedTuple, Generic[N]):
     at: N  # the position of its first neuron
     width: N  # how many positions it has
     weights: N  # where they start
-    tied: N  # whether any of them are shared
+    tied: N  # whether any of them are shared, or it is folded: then it is corrected as in a batch
     repeats: N
     run: N  # how many panels in a row have its weights, from this one on; 0 if it is not the first
     senders: N  # where its list of them starts
     fan_in: N  # how many there are
     deep: N  # how many come before the first that is not an input
-    consecutive: N  # whether the others have consecutive positions
+    consecutive: N  # whether the others have consecutive positions or, if folded, lanes are alike
+    terms: N  # where the positions of its terms start, if it is folded
     kind: N  # its place in `Layout.kinds`
     is_output: N
     fire_at: N  # the positions that fire once it has its net inputs. Those are its own, except
@@ -69,13 +75,32 @@ class Tables(NamedTuple, Generic[A]):
     sizes: A
     panels: A
     senders: A  # positions; padding names the spare ones
-    live: A  # by position: all bits set for a neuron, and none for padding
+    live: A  # by position: all bits set for a neuron, and none for padding; then an output's number
     outputs: A  # their positions
 
 
 class Kind(NamedTuple):
     activation: Activation
     is_output: bool
+
+
+class Style(NamedTuple):
+    """What the code of every kernel depends on."""
+
+    lanes: int
+    combinations: tuple[Combination, ...]  # other than sums
+
+
+def style_of(plan: Plan, lanes: int) -> Style:
+    used = {plan.combinations[i] for i in plan.folded}
+    return Style(lanes, tuple(each for each in COMBINATIONS.values() if each in used))
+
+
+class _Group(NamedTuple):
+    generation: int
+    kind: Kind
+    combination: Combination
+    fan_in: int  # unless they sum
 
 
 class _Draft(NamedTuple):
@@ -92,16 +117,19 @@ class Layout:
     parameter. Tied weights have several."""
 
     def __init__(self, plan: Plan, lanes: int) -> None:
-        self.plan, self.lanes = plan, lanes
+        self.plan, self.lanes, self.style = plan, lanes, style_of(plan, lanes)
         groups = self._groups()
         self.position = np.arange(plan.size)
         self.first_computing = stop = padded(len(plan.inputs), lanes)
         for neurons in groups.values():
             self.position[neurons] = stop + np.arange(len(neurons))
             stop += padded(len(neurons), lanes)
+        self._next_term = stop
+        for key, neurons in groups.items():
+            stop += key.fan_in * padded(len(neurons), lanes) * bool(key.combination.share.uses)
         self.plane = padded(stop + SPARE, 16) + 8  # an odd number of cache lines keeps rows apart
 
-        self.kinds = list(dict.fromkeys(kind for _, kind in groups))
+        self.kinds = list(dict.fromkeys(key.kind for key in groups))
         self.panels: list[Panel[int]] = []
         self.generations: list[int] = []  # by panel
         self._senders, self._parameters = [ints([])], [ints([])]
@@ -110,19 +138,30 @@ class Layout:
         self._starts = [0]
         self.gaps: list[bool] = []  # by panel: whether it is dense, but lacks some connections
         numbers = {kind: n for n, kind in enumerate(self.kinds)}
-        for (generation, kind), neurons in groups.items():
-            for draft in self._merged(list(self._drafts(neurons))):
-                self._add(draft, kind, numbers[kind], neurons)
-                self.generations.append(generation)
+        self._spans: dict[int, tuple[int, int]] = {}  # the first and last of outputs that are joint
+        for group in plan.joint_groups:
+            ends = int(self.position[group].min()), int(self.position[group].max())
+            self._spans |= dict.fromkeys(group, ends)
+        for key, neurons in groups.items():
+            if key.combination is SUM:
+                drafts = list(self._merged(list(self._drafts(neurons))))
+            else:
+                drafts = [
+                    _Draft(neurons[n : n + lanes], None) for n in range(0, len(neurons), lanes)
+                ]
+            for draft in drafts:
+                self._add(draft, key, numbers[key.kind])
+                self.generations.append(key.generation)
         self._count_runs()
 
         self.parameters = np.concatenate(self._parameters)
         used = np.flatnonzero(self.parameters != NOBODY)
         self.places = np.zeros(plan.parameter_count, np.int64)
         self.places[self.parameters[used]] = used
-        live = np.zeros(self.plane)
-        live[self.position] = ALL_BITS
-        outputs = self.position[plan.outputs]
+        live, outputs = np.zeros((2, self.plane)), self.position[plan.outputs]
+        live[0, self.position] = ALL_BITS
+        for group in plan.joint_groups:
+            live[1, self.position[group]] = np.arange(len(group))
         in_order = bool((np.diff(outputs) == 1).all())
         tied = sum(panel.tied for panel in self.panels)
         sizes = Sizes(len(plan.inputs), len(outputs), len(self.panels), tied, self.plane, in_order)
@@ -135,20 +174,21 @@ class Layout:
         )
         del self._senders, self._parameters, self._blocks
 
-    def _groups(self) -> dict[tuple[int, Kind], Ints]:
+    def _groups(self) -> dict[_Group, Ints]:
         """The neurons of each generation and kind, with those of like senders side by side."""
-        plan, groups = self.plan, dict[tuple[int, Kind], list[int]]()
+        plan, groups = self.plan, dict[_Group, list[int]]()
         last = plan.generations[-1] + 1  # joint outputs wait for each other, and so come last
         together = {i: last + n for n, group in enumerate(plan.joint_groups) for i in group}
         for i in plan.computing:
             activation, generation = plan.activations[i], together.get(i, plan.generations[i])
             kind = Kind(activation, plan.roles[i] == "output")
-            groups.setdefault((generation, kind), []).append(i)
+            way = (plan.combinations[i], int(plan.fan_in[i])) if i in plan.folded else (SUM, 0)
+            groups.setdefault(_Group(generation, kind, *way), []).append(i)
         first_senders = np.append(plan.connections.senders, 0)[plan.starts[:-1]]
         likeness = plan.fan_in * plan.size + first_senders
         return {
             key: ints(groups[key])[np.argsort(likeness[groups[key]], kind="stable")]
-            for key in sorted(groups, key=lambda key: key[0])
+            for key in sorted(groups, key=lambda key: key.generation)
         }
 
     def _incoming(self, neurons: Ints) -> tuple[Ints, Ints, Ints]:
@@ -191,10 +231,13 @@ class Layout:
             yield _Draft(np.concatenate(neurons), senders)
             start += vectors
 
-    def _add(self, draft: _Draft, kind: Kind, kind_number: int, group: Ints) -> None:
-        plan, (neurons, shared) = self.plan, draft
+    def _add(self, draft: _Draft, group: _Group, kind_number: int) -> None:
+        plan, (neurons, shared), kind = self.plan, draft, group.kind
+        is_folded = group.combination is not SUM
         width = padded(len(neurons), self.lanes)
         places, lane, nth = self._incoming(neurons)
+        if is_folded:
+            places = np.concatenate([plan.places_by_age(i) for i in neurons.tolist()])
         positions = self._senders_at(places)
         is_deep = positions > DEEP // 2
         if shared is None:
@@ -202,6 +245,7 @@ class Layout:
             deep = int(nth[is_deep].min(initial=count))
             senders = self._padding(padded(count, UNROLLED) * width).reshape(-1, width)
             senders[nth, lane] = positions
+            consecutive = is_folded and bool((positions == senders[nth, 0]).all())
         else:
             count, nth = len(shared), np.searchsorted(shared, positions)
             deep = int(np.searchsorted(shared, DEEP // 2))
@@ -220,26 +264,29 @@ class Layout:
         at = fire_at = int(self.position[neurons[0]])
         fire_width = width
         if kind.activation.is_joint:
-            fire_at = int(self.position[group[0]])
-            fire_width = padded(len(group), self.lanes) if neurons[-1] == group[-1] else 0
+            fire_at, last = self._spans[int(neurons[0])]
+            fire_width = at + width - fire_at if last < at + width else 0
+        form = SPARSE if shared is None else width // self.lanes
         panel = Panel(
-            form=SPARSE if shared is None else width // self.lanes,
+            form=FOLDED[group.combination] if is_folded else form,
             at=at,
             width=width,
             weights=weights,
-            tied=int(tied),
+            tied=int(tied or is_folded),
             repeats=int(weights < self._weight_count),
             run=0,
             senders=self._sender_count,
             fan_in=count,
             deep=deep,
             consecutive=int(consecutive),
+            terms=self._next_term,
             kind=kind_number,
             is_output=int(kind.is_output),
             fire_at=fire_at,
             fire_width=fire_width,
         )
         self.panels.append(panel)
+        self._next_term += group.fan_in * width * bool(group.combination.share.uses)
         self.gaps.append(shared is not None and len(places) < count * len(neurons))
         self._senders.append(senders.ravel())
         self._sender_count += senders.size

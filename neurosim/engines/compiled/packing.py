@@ -31,7 +31,7 @@ class Packer:
         self.layout, self.size = layout, len(layout.parameters)
         self.uses = int(layout.starts()[-1])
         self.unused = np.flatnonzero(layout.parameters == NOBODY)
-        sparse = [panel for panel in layout.panels if panel.form == SPARSE]
+        sparse = [panel for panel in layout.panels if panel.form <= SPARSE]
         self.gathered = sum(panel.fan_in * panel.width for panel in sparse)
         self._last_masks: tuple[Bools, Floats, Ints] | None = None
 

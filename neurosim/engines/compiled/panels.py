@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterator
 from typing import Generic, NamedTuple
 
 from neurosim.engines.compiled.code import Int, IntLike, Variable, do, either, loop, result_of, when
+from neurosim.engines.compiled.elementary import ON_VECTORS
 from neurosim.engines.compiled.formulas import Partial
 from neurosim.engines.compiled.layout import (
+    FOLDED,
     FORMS,
     PLANES,
     SPARSE,
@@ -14,9 +16,11 @@ from neurosim.engines.compiled.layout import (
     N,
     Panel,
     Sizes,
+    Style,
     Tables,
 )
 from neurosim.engines.compiled.vectors import Array, Vector, added, constant, totals, where
+from neurosim.formulas.formula import Formula
 
 
 class Call(NamedTuple, Generic[N]):
@@ -54,9 +58,10 @@ class Network:
     """A layout and its weights, as a kernel sees them."""
 
     def __init__(
-        self, lanes: int, tables: Tables[Array], calls: Calls[Array], weights: Array, rows: Array
+        self, style: Style, tables: Tables[Array], calls: Calls[Array], weights: Array, rows: Array
     ) -> None:
-        self.lanes, self.tables, self.calls, self.weights = lanes, tables, calls, weights
+        self.lanes, self.tables, self.calls, self.weights = style.lanes, tables, calls, weights
+        self.folded = {FOLDED[each]: each for each in style.combinations}
         self.sizes: Sizes[Int] = tables.sizes.record(Sizes)
         self.rows = rows.aligned()
         self.row_size = self.sizes.plane * len(PLANES)
@@ -69,9 +74,12 @@ class Network:
 
     def forms(self, panel: Panel[Int]) -> Iterator["Formed"]:
         """The body of a loop over this is written once for each form that a panel can have."""
-        for form in FORMS:
+        for form in (*FORMS, *self.folded):
             with when(panel.form == form):
-                yield Formed(self, panel, form)
+                yield self.formed(panel, form)
+
+    def formed(self, panel: Panel[Int], form: int) -> "Formed":
+        return (Folded if form in self.folded else Formed)(self, panel, form)
 
     # Forward
 
@@ -131,7 +139,7 @@ class Formed:
 
     def __init__(self, network: Network, panel: Panel[Int], form: int) -> None:
         self.network, self.panel, self.lanes = network, panel, network.lanes
-        self.form, self.is_sparse = form, form == SPARSE
+        self.form, self.is_sparse = form, form <= SPARSE
         self.width = max(form, 1) * self.lanes
         self.offsets = range(0, self.width, self.lanes)  # of its vectors
         # How many rows, or senders, a tile takes. Wide vectors come with twice as many registers.
@@ -183,6 +191,10 @@ class Formed:
             return y.gather(self.senders + sender * self.lanes, self.lanes)
         return y.load(self.senders[sender]).spread(self.lanes)
 
+    def influence(self, row: Row, sender: Int) -> Vector:
+        """d(net)/dw, for the weights from the nth sender."""
+        return self.signal(row.y, sender)
+
     def of_neurons(self, plane: Array) -> list[Vector]:
         return [plane.load(self.panel.at + offset, self.lanes) for offset in self.offsets]
 
@@ -222,6 +234,81 @@ class Formed:
     def keep_deltas(self, row: Row) -> None:
         for offset, delta in zip(self.offsets, self.deltas(row), strict=True):
             row.delta.store(self.panel.at + offset, delta)
+
+
+class Folded(Formed):
+    """Its neurons do not simply sum. A row keeps their terms in its `net` plane, and each term's
+    share in its `slope` plane, if the shares differ."""
+
+    def __init__(self, network: Network, panel: Panel[Int], form: int) -> None:
+        super().__init__(network, panel, form)
+        self.combination = network.folded[form]
+        self.join = ON_VECTORS[self.combination.join]
+        self.keeps_terms = bool(self.combination.share.uses)
+
+    def _value(self, formula: Formula, **arguments: Vector) -> Vector:
+        start = Partial.start(formula.shape, self.network.calls.settings)  # though it has none
+        return start.given(**arguments).results(self.lanes)[0]
+
+    def _of_a_connection(self, formula: Formula, row: Row, sender: Int) -> Vector:
+        return self._value(formula, w=self.weights(sender)[0], x=self.signal(row.y, sender))
+
+    def _term_at(self, sender: Int) -> Int:
+        return self.panel.terms + sender * self.lanes
+
+    def _neutral(self) -> Variable[Vector]:
+        return Variable(constant(self.combination.neutral, self.lanes))
+
+    def signal(self, y: Array, sender: Int) -> Vector:
+        x = Variable(constant(0.0, self.lanes))
+        for alike in either(self.panel.consecutive != 0):
+            if alike:
+                x.value = y.load(self.senders[sender * self.lanes]).spread(self.lanes)
+            else:
+                x.value = super().signal(y, sender)
+        return x.value
+
+    def net_inputs(self, row: Row) -> Vector:
+        joined = self._neutral()
+        for sender in loop(0, self.panel.fan_in):
+            term = self._of_a_connection(self.combination.term, row, sender)
+            if self.keeps_terms:
+                row.net.store(self._term_at(sender), term)
+            joined.value = self.join(joined.value, term)
+        nets: Vector = self.biases()[0] + joined.value
+        row.net.store(self.panel.at, nets)
+        return nets
+
+    def deltas(self, row: Row) -> list[Vector]:
+        """Whoever needs these needs the shares next."""
+        if self.keeps_terms:
+            before, after = self._neutral(), self._neutral()
+            for at in map(self._term_at, loop(0, self.panel.fan_in)):
+                row.slope.store(at, before.value)
+                before.value = self.join(before.value, row.net.load(at, self.lanes))
+            for n in loop(0, self.panel.fan_in):
+                at = self._term_at(self.panel.fan_in - 1 - n)
+                term, earlier = row.net.load(at, self.lanes), row.slope.load(at, self.lanes)
+                share = self._value(
+                    self.combination.share, before=earlier, term=term, after=after.value
+                )
+                row.slope.store(at, share)
+                after.value = self.join(after.value, term)
+        return super().deltas(row)
+
+    def _slope(self, of_term: Formula, row: Row, sender: Int) -> Vector:
+        if self.keeps_terms:
+            share = row.slope.load(self._term_at(sender), self.lanes)
+        else:
+            share = self._value(self.combination.share)
+        return share * self._of_a_connection(of_term, row, sender)
+
+    def influence(self, row: Row, sender: Int) -> Vector:
+        return self._slope(self.combination.by_weight, row, sender)
+
+    def send_back(self, row: Row, first: Int, deltas: list[Vector]) -> None:
+        shares = self._slope(self.combination.by_signal, row, first) * deltas[0]
+        row.arriving.scatter_add(self.senders + first * self.lanes, shares)
 
 
 class Learner:

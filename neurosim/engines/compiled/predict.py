@@ -5,7 +5,7 @@ from typing import Generic, NamedTuple
 
 from neurosim.engines.compiled import by_batch
 from neurosim.engines.compiled.code import Int, Variable, as_long_as, loop, smaller, whole
-from neurosim.engines.compiled.layout import A, Sizes, Tables
+from neurosim.engines.compiled.layout import A, Sizes, Style, Tables
 from neurosim.engines.compiled.panels import Calls, Network, call_fire
 from neurosim.engines.compiled.team import FINISHED, Team
 from neurosim.engines.compiled.vectors import Array
@@ -22,7 +22,7 @@ def _claims(team: Team, rows: Int, at_once: int) -> Iterator[tuple[Int, Int]]:
 
 
 def by_panels(
-    lanes: int,
+    style: Style,
     tables: Tables[Array],
     calls: Calls[Array],
     weights: Array,
@@ -36,7 +36,7 @@ def by_panels(
     threads: Int,
 ) -> None:
     """With a neuron to each lane, as in learning. It suits wide layers, and single rows."""
-    network = Network(lanes, tables, calls, weights, scratch + me * scratch_size)
+    network = Network(style, tables, calls, weights, scratch + me * scratch_size)
     for first, count in _claims(Team(counters, me, threads), rows, by_batch.GROUP):
         for n in loop(0, count):
             network.take_inputs(network.row(n), inputs, first + n)
@@ -59,7 +59,7 @@ class Wires(NamedTuple, Generic[A]):
 
 
 def by_rows(
-    lanes: int,
+    style: Style,
     wires: Wires[Array],
     calls: Calls[Array],
     values: Array,
@@ -73,6 +73,7 @@ def by_rows(
     threads: Int,
 ) -> None:
     """With a row to each lane, so that no lane is idle however narrow or sparse the network."""
+    lanes = style.lanes
     sizes: Sizes[Int] = wires.sizes.record(Sizes)
     signals, width = (scratch + me * scratch_size).aligned(), VECTORS * lanes
     offsets = range(0, width, lanes)

@@ -8,7 +8,7 @@ from neurosim.arrays import Floats, ints
 from neurosim.engines.compiled import by_batch, predict, team
 from neurosim.engines.compiled.calls import CallTable, for_answering
 from neurosim.engines.compiled.compiler import Compiled, Kernel, compiled
-from neurosim.engines.compiled.layout import ALL_BITS, PLANES, Sizes
+from neurosim.engines.compiled.layout import ALL_BITS, PLANES, Sizes, style_of
 from neurosim.engines.compiled.packing import LONGEST_CALL, Packer, scratch
 from neurosim.formulas.activations import LINEAR
 from neurosim.model.plan import Plan
@@ -23,7 +23,7 @@ class Predictor(ABC):
     work: int  # for one row
 
     def __init__(self, plan: Plan, lanes: int) -> None:
-        self.plan, self.lanes = plan, lanes
+        self.plan, self.lanes, self.style = plan, lanes, style_of(plan, lanes)
         self.code: Compiled | None = None
 
     def weights(self, values: Floats) -> Floats:
@@ -50,7 +50,7 @@ class Predictor(ABC):
         space = scratch(threads * size)
         arguments = self.tables, self.table.calls, weights, inputs, outputs, rows, space, size
         if self.code is None:
-            self.code = compiled(self.kernel, self.lanes, arguments + team.EXAMPLES)
+            self.code = compiled(self.kernel, self.style, arguments + team.EXAMPLES)
         team.run(self.code.run, arguments, threads)
 
 

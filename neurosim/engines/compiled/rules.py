@@ -7,7 +7,7 @@ import numpy as np
 
 from neurosim.arrays import Floats
 from neurosim.engines.compiled.formulas import effort, regrouped
-from neurosim.engines.compiled.layout import A
+from neurosim.engines.compiled.layout import A, Style
 from neurosim.formulas import operations as op
 from neurosim.formulas.expression import Symbol
 from neurosim.formulas.formula import Formula, Shape
@@ -17,7 +17,7 @@ from neurosim.formulas.learning import CHANGE, CORRECTION, USUAL_CORRECTION, Lea
 class Choices(NamedTuple):
     """All that a learning kernel's code depends on. The settings are not among them."""
 
-    lanes: int
+    style: Style
     correction: Shape
     change: Shape  # from g
     both: Shape  # the change for a single pattern, with the correction written into it
@@ -25,6 +25,10 @@ class Choices(NamedTuple):
     backpropagates: bool
     keeps_zeros: bool  # padding stays 0 without being masked
     rests: bool  # where the deltas are 0, nothing changes
+
+    @property
+    def lanes(self) -> int:
+        return self.style.lanes
 
 
 class Settings(NamedTuple, Generic[A]):
@@ -40,12 +44,12 @@ class Prepared(NamedTuple):
     changing: int  # and for each weight and update
 
 
-def prepare(learning: Learning, lanes: int) -> Prepared:
-    return _prepare(learning.correction, learning.change, learning.backpropagates, lanes)
+def prepare(learning: Learning, style: Style) -> Prepared:
+    return _prepare(learning.correction, learning.change, learning.backpropagates, style)
 
 
 @lru_cache(maxsize=64)
-def _prepare(correction: Formula, change: Formula, backpropagates: bool, lanes: int) -> Prepared:
+def _prepare(correction: Formula, change: Formula, backpropagates: bool, style: Style) -> Prepared:
     names = change.shape.arguments[len(CHANGE) :]
     memories = {name: Symbol(f"memory{n}") for n, name in enumerate(names)}
     numbered = [symbol.name for symbol in memories.values()]
@@ -59,7 +63,7 @@ def _prepare(correction: Formula, change: Formula, backpropagates: bool, lanes: 
 
     is_usual = correction == USUAL_CORRECTION
     choices = Choices(
-        lanes=lanes,
+        style=style,
         correction=formulas[0].shape,
         change=formulas[1].shape,
         both=formulas[2].shape,

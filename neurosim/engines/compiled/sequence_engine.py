@@ -37,7 +37,7 @@ class SequenceEngine(CompiledEngine):
             len(starts) - 1,
             self._rows(1 + min(len(inputs), by_sequence.WINDOW)),
         )
-        code = compiled(by_sequence.predict, self.lanes, arguments)
+        code = compiled(by_sequence.predict, predictor.style, arguments)
         call(code, arguments, len(inputs) * predictor.work)
         return outputs
 

@@ -1,0 +1,116 @@
+"""`Network.settle`: its checks, and its course as a table."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from neurosim import checks
+from neurosim.arrays import Floats
+from neurosim.drawing.symbols import Symbols
+from neurosim.engines import settling
+from neurosim.errors import InvalidValueError, WiringError
+from neurosim.explain.document import Document, Grid, Name, Prose, Section
+from neurosim.explain.table import MAX_COLUMNS, MAX_ROWS
+from neurosim.explain.terms import Quantity
+from neurosim.model.neuron import Neuron
+from neurosim.model.plan import Plan, Snapshot
+from neurosim.patterns.coder import Coder, input_coder
+
+
+@dataclass(repr=False)
+class Settling(Document):
+    """A `Document` with the numbers of its table.
+
+    Attributes:
+        states: The start, and then a row after each update.
+        energies: One for each state, or None unless the weights are symmetric.
+        stopped_by: "rest", "cycle" or "limit".
+        rounds: How many there were. If it came to rest, nothing changed in the last.
+    """
+
+    states: Floats
+    energies: Floats | None
+    stopped_by: settling.Ending
+    rounds: int
+
+
+def _groups(plan: Plan, order: Any, everyone: list[int]) -> list[list[int]]:
+    def listed(given: Any) -> list[Any]:
+        is_one = isinstance(given, str | Neuron) or not isinstance(given, Iterable)
+        return [given] if is_one else list(given)
+
+    if order is None:
+        return [everyone]
+    groups = [[plan.neuron(each) for each in listed(group)] for group in listed(order)]
+    if not groups or not all(groups):
+        raise InvalidValueError("order must list one or more neurons, or lists of them")
+    if held := [i for group in groups for i in group if i in plan.inputs]:
+        raise InvalidValueError(f"{plan.names[held[0]]} is an input, so it cannot be in order")
+    return groups
+
+
+def settle(
+    network: Snapshot, start: Any, order: Any, inputs: Any, max_rounds: int, digits: int
+) -> Settling:
+    plan = network.plan
+    plan.check_runnable()
+    checks.whole(digits, "digits", high=15)
+    if plan.joint:
+        raise WiringError(f"settle updates each neuron on its own, which {plan.joint} cannot do")
+    if plan.inputs and inputs is None:
+        raise InvalidValueError(
+            "the network has inputs: give the values to hold them at, as inputs="
+        )
+    everyone = [i for i in plan.declared if i in plan.computing]
+    groups, signals = _groups(plan, order, everyone), np.zeros(plan.size)
+    signals[everyone] = Coder("start", dict.fromkeys(plan.names[i] for i in everyone)).pattern(
+        start
+    )
+    if inputs is not None:
+        signals[plan.inputs] = input_coder(plan).pattern(inputs)
+    with np.errstate(all="ignore"):
+        course = settling.settle(
+            network, signals, groups, checks.whole(max_rounds, "max_rounds", low=1)
+        )
+    rounds, states = len(course.nets) // len(groups), course.states[:, everyone]
+    ending = {
+        "rest": f"Nothing changed in round {rounds}: the network is at rest.",
+        "cycle": f"The network does not settle: its state repeats every {course.period} rounds.",
+        "limit": f"The network had not settled by the limit of {checks.count(rounds, 'round')}.",
+    }[course.ending]
+    if len(states) > MAX_ROWS or len(everyone) > MAX_COLUMNS:
+        sections = [Section("", [["The table is too large to print: see its states."]])]
+    else:
+        sections = _table(plan, course, groups, everyone)
+    sections.append(Section("", [[ending]]))
+    return Settling("Settling", sections, digits, states, course.energies, course.ending, rounds)
+
+
+def _table(
+    plan: Plan, course: settling.Course, groups: list[list[int]], everyone: list[int]
+) -> list[Section]:
+    symbols = Symbols(plan, None)
+    header = [Quantity(*symbols.neuron(i), 0) for i in everyone]
+    meanings: Prose = []
+    for symbol, i in zip(header, everyone, strict=True):
+        if plan.names[i].lower() != symbol.symbol("text"):
+            meanings += ["; " if meanings else "Here ", symbol, " is ", Name(plan.names[i])]
+    prose = [[*meanings, "."]] if meanings else []
+
+    rows: list[list[float | None]] = course.states[:, everyone].tolist()
+    if all(len(group) == 1 for group in groups):
+        prose.append(["Each row updates one neuron, counted from the left, from its net input."])
+        header = [Quantity("neuron", "", 0), Quantity("net", "", 0), *header]
+        rows[0] = [None, None, *rows[0]]
+        for n, net in enumerate(course.nets):
+            (i,) = groups[n % len(groups)]
+            rows[n + 1] = [everyone.index(i) + 1.0, net, *rows[n + 1]]
+    if course.energies is not None:
+        header.append(Quantity("energy", "", 0))
+        rows = [[*row, energy] for row, energy in zip(rows, course.energies.tolist(), strict=True)]
+    starts = enumerate(range(1, len(rows), len(groups)), 1)
+    by_round = [(f"Round {n}", rows[first : first + len(groups)]) for n, first in starts]
+    table = Section("", grid=Grid(header, [("Start", rows[:1]), *by_round]))
+    return [Section("", prose), table] if prose else [table]

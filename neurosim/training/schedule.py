@@ -1,0 +1,28 @@
+"""A rule may vary from epoch to epoch: in its rate, or in any other setting."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from neurosim.errors import InvalidValueError
+from neurosim.formulas.learning import Learning, learning_of
+from neurosim.formulas.rule import Rule
+
+# A function is given the number of epochs done so far, and returns the rule for the next.
+Rules: TypeAlias = Rule | Callable[[int], Rule]
+
+
+class Schedule:
+    def __init__(self, rules: Rules) -> None:
+        self.function = None if isinstance(rules, Rule | type) or not callable(rules) else rules
+        self.first = learning_of(self.function(0) if self.function else rules)
+
+    def after(self, epochs: int) -> Learning:
+        if not (self.function and epochs):
+            return self.first
+        learning = learning_of(self.function(epochs))
+        if type(learning.rule) is not type(self.first.rule):
+            raise InvalidValueError(
+                f"the rule for epoch {epochs + 1} is {learning.name}, but the run began with "
+                f"{self.first.name}: only its settings may vary"
+            )
+        return learning
