@@ -185,14 +185,15 @@ def budgets():
     held = tracemalloc.get_traced_memory()[0] / len(net.connections)
     tracemalloc.stop()
     ours, base = process("-c", "import neurosim"), process("-c", "import numpy, networkx")
-    passing = max(best(lambda c=c: c[0](c[1], **c[2]), 2) for c in RIGHT.values())
-    failed = max(seconds(lambda case=case: failing(*case)) for case in FAULTY + UNLISTED)
     jobs = (
         layered(2, 4, 1),
         layered(784, 512, 10, rule=ns.Adam()),
         layered(784, 128, 10, rows=20_000, batch=20_000),
     )
     running = max(interrupt_delay(endless(work), np.linspace(0.3, 0.5, 5)) for work in jobs)
+    # Only now: Hypothesis leaves a hook in the garbage collector, which can swallow an interrupt.
+    passing = max(best(lambda c=c: c[0](c[1], **c[2]), 2) for c in RIGHT.values())
+    failed = max(seconds(lambda case=case: failing(*case)) for case in FAULTY + UNLISTED)
     small, large = reading(100_000), reading(1_000_000)
     rows = [
         ["Memory of 784-128-10, a connection", f"{held:.0f} bytes", "400"],

@@ -30,7 +30,9 @@ def elman_arrays(net):
 def lstm_arrays(net):
     h = [c.source for c in net.outputs[0].incoming]
     gates = net.hidden[: 4 * len(h)]
-    weights = [weights_between(net, *ends) for ends in ((net.inputs, gates), (h, gates), (h, net.outputs))]
+    weights = [
+        weights_between(net, *ends) for ends in ((net.inputs, gates), (h, gates), (h, net.outputs))
+    ]
     return [*weights, biases_of(gates), biases_of(net.outputs)]
 
 

@@ -51,7 +51,7 @@ def hopfield(patterns: ArrayLike) -> Network:
     net = Network()
     neurons = _outputs(net, size, "step" if (given == 0).any() else "bipolar_step", "Y")
     for (i, j), weight in np.ndenumerate(bipolar.T @ bipolar):
-        if i != j:
+        if i != j and weight:
             net.connect(neurons[i], neurons[j], weight, delay=1)
     return net
 

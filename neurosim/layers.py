@@ -222,6 +222,8 @@ class _Cells:
         self.net, self.size, self.prefix, self.added = net, size, prefix, added
 
     def row(self, name: str, activation: str, **options: Any) -> list[Neuron]:
+        if (first := f"{self.prefix}{name}1") in self.net:
+            raise InvalidValueError(f"the name {first!r} is taken: give these cells a prefix")
         for k in range(1, self.size + 1):
             self.added.append(self.net.add_hidden(f"{self.prefix}{name}{k}", activation, **options))
         return self.added[-self.size :]

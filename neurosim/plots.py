@@ -212,7 +212,8 @@ def kohonen_map(net: Network, inputs: Any = None, ax: Axes | None = None) -> Axe
     axes: Axes = _axes(ax)
     if coder.width == 2 and coder.direct:
         if inputs is not None:
-            axes.scatter(*coder.decode(coder.encode(inputs)[0]).T, s=8, color="#bbbbbb")
+            xs, ys = coder.decode(coder.encode(inputs)[0]).T
+            axes.scatter(xs, ys, s=8, color="#bbbbbb")
         points = coder.decode(weights).reshape(-1, columns, 2)
         for line in (*points, *points.swapaxes(0, 1)):
             axes.plot(*line.T, "o-", color=COLOURS[1], markersize=4, linewidth=1)

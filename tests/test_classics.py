@@ -105,7 +105,7 @@ def test_the_first_of_equals_wins(way, combine, winner):
 def test_the_worked_hopfield_network():
     """From the UCLA CS161 notes."""
     net = classics.hopfield([[0, 1, 1, 0, 1], [1, 0, 1, 0, 1]])
-    assert [c.weight for c in net["Y3"].incoming] == [0, 0, -2, 2]
+    assert [c.weight for c in net["Y3"].incoming] == [-2, 2]
     run = net.settle([1, 1, 1, 1, 1], order=[f"Y{k}" for k in (2, 4, 3, 5, 1, 2, 4)])
     assert run.states[1:8].tolist() == [[1, 0, 1, 1, 1], *[[1, 0, 1, 0, 1]] * 6]
     assert run.energies[:8].tolist() == [4, 2, *[-2] * 6]
@@ -244,7 +244,11 @@ REFUSALS = {
     "takes no targets": (lambda: classics.som(2, 2), [[1, 0]], ns.Kohonen()),
     "must be 0 or 1": (lambda: classics.som(2, 2), [[0.5, 0.5]], ns.LVQ()),
     "cannot train the hidden": (lambda: ns.Network.layered(2, 2, 1), [1], ns.Hebb()),
-    "in order": (lambda: changed(classics.som(2, (2, 2)), cell=(0, 1, 1)), None, ns.Kohonen(0.1, 1)),
+    "in order": (
+        lambda: changed(classics.som(2, (2, 2)), cell=(0, 1, 1)),
+        None,
+        ns.Kohonen(0.1, 1),
+    ),
 }
 
 

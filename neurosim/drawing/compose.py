@@ -40,7 +40,7 @@ def compose(views: list[View], options: Options) -> Figure:
     depth = np.array([n for n, column in enumerate(columns) for _ in column.rows])
     _add_network(figure, every, nodes, depth, max(c.width for c in captions) + 12 if across else 0)
     for n, column in enumerate(columns):
-        if column.is_looped:
+        if column.loop:
             _add_loop(figure, parts, n, [nodes[i] for i in np.flatnonzero(depth == n)])
 
     left, bottom, _, _ = figure.bounds()
@@ -70,9 +70,10 @@ def compose(views: list[View], options: Options) -> Figure:
 
 def _add_loop(figure: Figure, parts: Parts, n: int, nodes: list[Shape]) -> None:
     """It keeps away from the column's bias unit, and from its caption."""
-    has_unit = parts.selection.columns[n].rows[0] == UNIT
+    column = parts.selection.columns[n]
+    has_unit = column.rows[0] == UNIT
     side = 0 if not parts.across else -np.pi / 2 if has_unit else np.pi / 2
-    words = [Line(text.plain(w), LABEL, parts.theme.ink) for w in ("each to each", "delay 1")]
+    words = [Line(text.plain(w), LABEL, parts.theme.ink) for w in (column.loop, "delay 1")]
     label = Shape.around(f"loop{n}", words)
     side_edges.add_layer_loop(figure, nodes[1:] if has_unit else nodes, side, label)
 

@@ -17,6 +17,7 @@ from neurosim.training.step import Step
 
 MOST_NEURONS, MOST_LAYERS, MOST_STEPS = 10, 12, 7  # before a layer, the depth or time is elided
 MOST_LOOPS = 3  # neurons that all hear each other, before they share one loop
+MOST_ARCS = 24  # delayed connections within a layer, before they do
 LEGIBLE = 40  # connections that are labelled by default
 MAX_LABELS, MAX_EDGES, MAX_NODES = 2_000, 150_000, 10_000
 DOTS, UNIT = -1, -2  # rows that are not neurons: a gap, and a bias's constant 1
@@ -29,7 +30,7 @@ class Column:
     activations: list[str]  # the distinct ones
     layers: int = 1  # how many layers it stands for
     bands: list[int] = field(default_factory=list)  # if it is unrolled, each row's place in time
-    is_looped: bool = False  # one loop stands for a delayed connection from each neuron to each
+    loop: str = ""  # what its one loop stands for, if it has that for all its own delays
 
 
 @dataclass
@@ -109,8 +110,9 @@ def _gather_loops(plan: Plan, columns: list[Column]) -> Bools:
     for column in columns:
         layer = column.neurons
         own = wired.delayed & np.isin(wired.senders, layer) & np.isin(wired.receivers, layer)
-        if column.layers == 1 and len(layer) > MOST_LOOPS and own.sum() == len(layer) ** 2:
-            column.is_looped = True
+        is_full = len(layer) > MOST_LOOPS and own.sum() == len(layer) ** 2
+        if column.layers == 1 and (is_full or own.sum() > MOST_ARCS):
+            column.loop = "each to each" if is_full else f"{own.sum():,} connections"
             gathered |= own
     return gathered
 

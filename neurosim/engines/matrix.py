@@ -134,7 +134,7 @@ class MatrixEngine(Engine):
         of_sums = deltas[:, block.neurons].copy()
         for fold in block.folds:
             shares = deltas[:, fold.neurons, None] * fold.by_signal(values, signals)
-            np.add.at(arriving, (slice(None), fold.senders), shares)
+            np.add.at(arriving.T, fold.senders, shares.transpose(1, 2, 0))
             of_sums[:, fold.neurons - block.neurons.start] = 0
         arriving[:, block.senders] += of_sums @ block.matrix(values)
 

@@ -63,6 +63,8 @@ def settle(
         raise InvalidValueError(
             "the network has inputs: give the values to hold them at, as inputs="
         )
+    if isinstance(start, np.ndarray):
+        start = start.ravel()  # it may be an image
     everyone = [i for i in plan.declared if i in plan.computing]
     groups, signals = _groups(plan, order, everyone), np.zeros(plan.size)
     signals[everyone] = Coder("start", dict.fromkeys(plan.names[i] for i in everyone)).pattern(

@@ -180,6 +180,10 @@ class Neuron:
         """How it combines its messages: "sum", "product", "max" or "distance"."""
         return self._combination.name
 
+    @combine.setter
+    def combine(self, _: str) -> None:
+        raise WiringError(f"to change how {self._name} combines, remove it and add it again")
+
     @property
     def coding(self) -> Coding | None:
         """How an input or output stands for a column of the user's table, if it does."""

@@ -53,7 +53,9 @@ def test_each_by_hand(engine, combine, y, by_weight, by_input):
 
 
 @pytest.mark.parametrize("combine", ALL[1:])
-def test_a_bias_that_is_left_out_is_absent_and_with_no_inputs_there_is_only_the_bias(engine, combine):
+def test_a_bias_that_is_left_out_is_absent_and_with_no_inputs_there_is_only_the_bias(
+    engine, combine
+):
     absent, given = one_neuron(combine, 1)["y"], one_neuron(combine, bias=3)
     assert (absent.bias, absent.bias_frozen, given["y"].bias_frozen) == (0, True, False)
     given.add_input()
@@ -170,7 +172,9 @@ def test_the_computation_graph_of_cs231n():
 @needs("pdflatex")
 @pytest.mark.parametrize("combine", ALL[1:])
 def test_solutions_and_pictures_typeset(combine):
-    trace = one_neuron(combine, *np.linspace(0.5, 1, 7)).step(np.arange(7) - 0.3, [1], ns.Backprop(1e-3))
+    trace = one_neuron(combine, *np.linspace(0.5, 1, 7)).step(
+        np.arange(7) - 0.3, [1], ns.Backprop(1e-3)
+    )
     trace.explain().save("solution.tex")
     assert "Corrections" in typeset("solution.tex")
     for show in ("forward", "backward"):

@@ -98,7 +98,9 @@ def recurrent(size):
 
 def pooled(channels):
     net = ns.Network(seed=0)
-    grid = ns.layers.conv2d(net, ns.layers.inputs(net, 6, 6), 3, channels=channels, activation="tanh")
+    grid = ns.layers.conv2d(
+        net, ns.layers.inputs(net, 6, 6), 3, channels=channels, activation="tanh"
+    )
     outputs = [net.add_output(activation="radial", combine="distance") for _ in range(2)]
     net.connect_all(ns.layers.pool(net, grid), outputs)
     return net

@@ -87,7 +87,7 @@ def test_the_forms_use_every_operation():
     texts = [form.format("net", "(0.5 * net)") for form in OF_ONE + OF_TWO]
     activations = [ns.Activation("mine", function_of(text)) for text in texts]
     steps = [step for f in activations for step in f.value.shape.steps + f.slope.shape.steps]
-    assert OPERATIONS.keys() - {step.operation.name for step in steps} == {"sum", "max"}
+    assert OPERATIONS.keys() - {step.operation.name for step in steps} == {"sum", "max", "place"}
 
 
 @pytest.mark.parametrize("text", ["(net - 0.3) ** 3 / (2 + np.sin(net))", "-np.expm1(-abs(net))"])
