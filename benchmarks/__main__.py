@@ -31,7 +31,7 @@ def chart(ratios):
     ax.set(xlabel="speed of the default call, over the fastest peer's")
     ax.invert_yaxis()
     ax.spines[["top", "right"]].set_visible(False)
-    ax.legend(loc="lower right", frameon=False, markerscale=0.6)
+    ax.legend(loc="upper right", frameon=False, markerscale=0.6)
     figure.savefig(PAGE.parent / "pictures" / "speed.svg", metadata={"Date": None})
 
 
