@@ -118,7 +118,7 @@ class Messenger:
         y = with_one([neuron.output for neuron in self.neurons])
         deltas = np.array([neuron.delta or 0.0 for neuron in self.neurons])
         x, delta = y[links.senders], deltas[links.receivers]
-        if learning.backpropagates:
+        if learning.backpropagates:  # in a product, say, x becomes d(net)/d(weight)
             for place, connection in self.other_kinds:
                 x[place] = connection.influence()
         if learning.is_delta_times_x:
