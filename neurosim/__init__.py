@@ -34,14 +34,18 @@ from neurosim.formulas.rules import (
 from neurosim.model.coding import Category, Scale
 from neurosim.model.neuron import Connection, Neuron
 from neurosim.network import Network, load
+from neurosim.notation.notation import Notation
 from neurosim.trace import Trace
 from neurosim.training.history import History
 
 if TYPE_CHECKING:
     from neurosim import classics, layers, plots
     from neurosim.drawing.diagram import Diagram
+    from neurosim.exams import Exam
     from neurosim.explain.document import Document
+    from neurosim.explain.marking import Marking
     from neurosim.explain.settled import Settling
+    from neurosim.explain.solution import Solution
     from neurosim.explain.table import TrainingTable
     from neurosim.tables.answering import predict_table
     from neurosim.tables.fitting import Fit, fit
@@ -61,6 +65,7 @@ __all__ = [
     "Diagram",
     "DivergenceError",
     "Document",
+    "Exam",
     "FileAccessError",
     "FileFormatError",
     "Fit",
@@ -69,18 +74,21 @@ __all__ = [
     "InvalidValueError",
     "Kohonen",
     "Loss",
+    "Marking",
     "Message",
     "MissingToolError",
     "Network",
     "Neuron",
     "NeurosimError",
     "NotFoundError",
+    "Notation",
     "Oja",
     "Perceptron",
     "Rprop",
     "Rule",
     "Scale",
     "Settling",
+    "Solution",
     "StateError",
     "Table",
     "TooLargeError",
@@ -101,6 +109,9 @@ __all__ = [
 _LATER = {
     "Diagram": "drawing.diagram",
     "Document": "explain.document",
+    "Exam": "exams",
+    "Marking": "explain.marking",
+    "Solution": "explain.solution",
     "Settling": "explain.settled",
     "TrainingTable": "explain.table",
     "predict_table": "tables.answering",

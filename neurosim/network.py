@@ -23,6 +23,7 @@ from neurosim.model.coding import Coding
 from neurosim.model.neuron import Connection, Neuron
 from neurosim.model.plan import Key, Part, Snapshot
 from neurosim.model.wiring import NeuronLike, Wiring, checked_marks
+from neurosim.notation.notation import NotationLike
 from neurosim.system import FilePath
 from neurosim.trace import Trace
 from neurosim.training import passes, step
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 
     from neurosim.drawing.diagram import Diagram
     from neurosim.explain.settled import Settling
+    from neurosim.explain.solution import Solution
     from neurosim.explain.table import TrainingTable
 
 
@@ -298,6 +300,16 @@ class Network:
         """The rule that last trained this network. It is saved with it."""
         return self._wiring.storage.rule
 
+    @property
+    def notation(self) -> NotationLike:
+        """How pictures, solutions, tables and the player write things: a `Notation`, a preset's
+        name, or None for the default. It is saved with the network."""
+        return self._wiring.notation
+
+    @notation.setter
+    def notation(self, notation: NotationLike) -> None:
+        self._wiring.set_notation(notation)
+
     def snapshot(self) -> Snapshot:
         """The structure as plain numbers, and the values, as they are now. Pictures and plots are
         made from this. Its parts may change between releases."""
@@ -343,9 +355,24 @@ class Network:
         """`backward`, pausing after each message."""
         return passes.walk_backward(self._wiring, target, loss, watched=True)
 
-    def step(self, x: Any, target: Any, rule: Rule) -> Trace:
-        """Learn one pattern (forward, backward, update), and return the record of it."""
-        return Trace(step.take_step(self._wiring, x, target, rule))
+    def step(self, x: Any, target: Any, rule: Rule, reduction: str = "mean") -> Trace:
+        """Learn one pattern (forward, backward, update), and return the record of it.
+
+        Several rows are one batch, whose corrections are averaged ("mean") or added ("sum").
+        """
+        return Trace(step.take_step(self._wiring, x, target, rule, reduction))
+
+    def explain(
+        self,
+        x: Any,
+        target: Any = None,
+        loss: LossLike = "squared",
+        reduction: str = "mean",
+        **options: Any,
+    ) -> Solution:
+        """The worked forward pass or, with a target, the loss and every gradient too. Nothing
+        changes. `x` may be a batch, and the options are those of `Trace.explain`."""
+        return Trace(step.rehearse(self._wiring, x, target, loss, reduction)).explain(**options)
 
     # Train and use, on any engine
 
@@ -417,7 +444,7 @@ class Network:
         *,
         about: NeuronLike | None = None,
         digits: int = 4,
-        notation: str | None = None,
+        notation: NotationLike = None,
     ) -> TrainingTable:
         """Train pattern by pattern, and return the textbook's table with a row for each step.
 
@@ -491,7 +518,7 @@ class Network:
             labels: "values", "symbols", "both", None, or "auto": values while they are legible.
             weights: False draws plain lines, with no sign or size, for a figure of the wiring.
             biases: "inside" the neurons, as the textbooks' "units" of 1, or None.
-            notation: "sender_first" (Vij, Wjk) or "receiver_first" (Wij).
+            notation: A preset's name or a `Notation`. By default, the network's.
             direction: "LR" for left to right, or "BT" for bottom to top, as when unrolled.
             theme: "light", "dark" or "print".
             digits: Decimals in each number; 2 by default.

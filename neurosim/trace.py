@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 from neurosim.errors import InvalidValueError, TooLargeError
 from neurosim.model.plan import Key, Part
+from neurosim.notation.notation import NotationLike
 from neurosim.system import FilePath, suffix_of, write_file
 from neurosim.training.step import Step
 
 if TYPE_CHECKING:
     from neurosim.drawing.diagram import Diagram
     from neurosim.explain.document import Document
+    from neurosim.explain.marking import Marking
+    from neurosim.explain.solution import Solution
 
 
 class Trace:
@@ -21,7 +24,8 @@ class Trace:
     Attributes:
         rule: The rule that took the step.
         messages: Every `Message`, in order of delivery.
-        net_input, output, delta_input, delta, target: Each is a dict by neuron name.
+        net_input, output, delta_input, delta, target: Each is a dict by neuron name. For a sequence
+            or a batch, "Z1@2" is Z1 at the second step, or for the second pattern.
         error: E, the sum of (t - y)^2, or None under a rule that takes no targets.
     """
 
@@ -29,6 +33,11 @@ class Trace:
         self.step, self.rule, self.messages = step, step.rule, step.messages
         self.net_input, self.output, self.target = step.net_input, step.output, step.target
         self.delta_input, self.delta, self.error = step.delta_input, step.delta, step.error
+
+    @property
+    def loss(self) -> float | None:
+        """L, the loss that the rule differentiates, or None if it has none."""
+        return self.step.loss
 
     @property
     def change(self) -> dict[Key, float]:
@@ -47,7 +56,7 @@ class Trace:
         """
         from neurosim.drawing import diagram, selection, views
 
-        if self.step.own_plan.is_recurrent and "highlight" in options:
+        if self.step.own_plan is not self.step.before.plan and "highlight" in options:
             links = selection.links_in_step(self.step, options["highlight"])
             options["highlight"] = [self.step.before.plan.key(link) for link in links]
         return diagram.draw(views.of_step(self.step, show), path, options)
@@ -57,17 +66,61 @@ class Trace:
         about: Part | Iterable[Part] | None = None,
         *,
         digits: int = 4,
-        notation: str | None = None,
+        notation: NotationLike = None,
         elide: bool | None = None,
-    ) -> Document:
+        numbers: str = "full",
+        matrix: bool = False,
+    ) -> Solution:
         """The worked solution: each formula in symbols, then with its numbers, then its result.
 
-        `about` narrows it to a neuron or a connection. A large network is elided unless
-        `elide` is False.
+        Args:
+            about: Narrows it to a neuron or a connection.
+            digits: Decimals in each result. An operand has more where the line needs them.
+            notation: A preset's name or a `Notation`. By default, the network's.
+            elide: False shows every line of a large network.
+            numbers: "full" precision, "rounded" and carried on as by hand, or "exact" fractions.
+            matrix: Work layer by layer, in vectors and matrices.
         """
         from neurosim.explain import solution
 
-        return solution.solve(self.step, about, digits, notation, elide)
+        return solution.solve(
+            self.step,
+            about,
+            digits=digits,
+            notation=notation,
+            elide=elide,
+            numbers=numbers,
+            matrix=matrix,
+        )
+
+    def handout(
+        self,
+        path: FilePath | None = None,
+        *,
+        answers: bool = True,
+        title: str | None = None,
+        **options: Any,
+    ) -> Document:
+        """The question, the figure, and the solution or, without `answers`, blanks. It is saved if
+        `path` ends .tex, .md, .html or .txt. The other options are those of `explain`."""
+        return self.explain(**options).handout(path, answers=answers, title=title)
+
+    def mark(
+        self, *, notation: NotationLike = None, places: int | None = None, **answers: Any
+    ) -> Marking:
+        """Mark handwork. Each answer is judged to the precision in which it is written, and from
+        the student's own earlier answers, so that one slip costs one mark.
+
+        Args:
+            notation: The one whose signs the answers have. By default, the network's.
+            places: The decimals that were asked for. With 4, an answer of 0.15 is read as 0.1500.
+            answers: Any of `net_input`, `output`, `delta_input` and `delta`, each a dict by neuron;
+                `gradient`, `change` and `new_weight`, with the keys of `change`; and `loss` or
+                `error`. An answer is a number, a `Fraction`, or text such as "0.590" or "3/8".
+        """
+        from neurosim.explain import marking
+
+        return marking.mark(self.step, answers, notation, places)
 
     def save(self, path: FilePath, **options: Any) -> None:
         """Write the step player (.html), or the worked solution (.txt, .md, .tex).
@@ -76,10 +129,13 @@ class Trace:
         """
         from neurosim.explain import document, player
 
-        if suffix_of(path, ("html", *document.FORMATS)) != "html":
+        if suffix_of(path, document.FORMATS) != "html":
             self.explain(**options).save(path)
         elif others := options.keys() - {"digits", "notation"}:
-            raise InvalidValueError(f"the player shows the whole step, and takes no {min(others)}")
+            raise InvalidValueError(
+                f"the player shows the whole step, and takes no {min(others)}: for a page with the "
+                "solution alone, use explain(...).save"
+            )
         else:
             write_file(path, player.page(self.step, **options))
 

@@ -130,6 +130,12 @@ def needs(program):
     return pytest.mark.skipif(missing, reason=f"{program} is not installed")
 
 
+def needs_package(name):
+    """One of Node's, which are found through NODE_PATH."""
+    found = (Path(os.environ.get("NODE_PATH", "")) / name).exists() or os.environ.get("CI")
+    return pytest.mark.skipif(not found, reason=f"{name} is not in NODE_PATH")
+
+
 def typeset(path):
     """Compile a LaTeX file, and return the text of the PDF."""
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", path]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import neurosim as ns
 from neurosim import classics
-from tests.explain.test_solution import assert_arithmetic_holds
+from tests.explain.calculator import assert_arithmetic_holds
 from tests.helpers import XOR, assert_close, everything, needs, numbers, typeset
 from tests.model.test_ties_and_delays import through_a_file
 
@@ -278,7 +278,7 @@ def test_a_schedule_keeps_a_rules_memory_and_its_kind(engine):
 )
 def test_a_competitive_step_is_worked_out(rule, target):
     trace = classics.som(2, 3, weights=[[0, 0.1], [0.5, 0.7], [1, 1]]).step([0.2, 0], target, rule)
-    assert_arithmetic_holds(trace.explain().text, 4)
+    assert_arithmetic_holds(trace.explain().text)
     assert "(the winner)" in trace.explain().text
     trace.save("step.html")
     assert trace.draw(show="backward").source

@@ -76,7 +76,7 @@ def test_train_predict_and_explain_a_table(run):
         ("predict old.json birds.csv", "cannot load old.json"),
         ("draw 3-0-2 -o net.svg", "at least 1"),
         ("draw 99999-99999 -o net.svg", "limit"),
-        ("explain 2-1 --input 1 --target 1", "takes 2 input values"),
+        ("explain 2-1 --input 1 --target 1", "each row has 2 inputs"),
         ("explain 2-1 --input 1 a --target 1", "'a' for X2"),
         ("draw 2-1", "Missing option"),
         ("fly", "No such command"),

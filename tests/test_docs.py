@@ -12,7 +12,7 @@ import pytest
 
 import neurosim as ns
 from neurosim.cli import main
-from neurosim.testing.mistakes import MISTAKES
+from neurosim.mistakes.catalogue import MISTAKES
 from tests.helpers import ROOT
 from tests.test_sphinxext import build
 

@@ -7,7 +7,8 @@ import click
 from neurosim import NeurosimError, __version__
 from neurosim.cli.data import predict, train
 from neurosim.cli.demo import demo
-from neurosim.cli.show import draw, explain
+from neurosim.cli.show import draw
+from neurosim.cli.solve import explain, handout, variants
 
 EXAMPLES = """\b
 Examples:
@@ -16,11 +17,12 @@ Examples:
   neurosim predict net.json new_penguins.csv
   neurosim draw 3-4-2 -o net.svg
   neurosim explain net.json --input 1 0 --target 1
+  neurosim variants 2-2-1 --count 30 -o exam.tex --key key.tex
 """
 
 
 @click.group(
-    commands=[demo, draw, explain, predict, train],
+    commands=[demo, draw, explain, handout, predict, train, variants],
     epilog=EXAMPLES,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )

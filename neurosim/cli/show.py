@@ -1,19 +1,16 @@
-"""The commands that show a network."""
+"""`neurosim draw`."""
 
-import re
 from typing import Any
 
 import click
 
-from neurosim import Backprop, Perceptron
-from neurosim.cli.rules import rule_from, rule_options
 from neurosim.drawing.options import THEMES
-from neurosim.drawing.symbols import NOTATIONS
-from neurosim.errors import InvalidValueError
-from neurosim.patterns.coder import Coder, input_coder, output_coder
+from neurosim.notation.notation import PRESETS
 from neurosim.sources import network_from, parts_from
 
-notation = click.option("--notation", type=click.Choice(NOTATIONS[1:]), help="Vij, Wjk or Wij.")
+notation = click.option(
+    "--notation", type=click.Choice(list(PRESETS)), help="By default, the network's."
+)
 
 
 @click.command(
@@ -47,73 +44,3 @@ def draw(network: str, out: str, highlight: list[str], **options: Any) -> None:
     settings = {key: options.pop(key) for key in ("activation", "output_activation", "seed")}
     options = {key: None if value == "none" else value for key, value in options.items()}
     network_from(network, **settings).draw(out, highlight=parts_from(highlight), **options)
-
-
-class ListsOfValues(click.Command):
-    """Lets `--input 1 -0.5` stand for `--input=1 --input=-0.5`, which Click alone cannot."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        spread, option = [], None
-        for arg in args:
-            if arg in ("--input", "--target"):
-                option = arg
-            elif option and not re.match(r"--|-[oh]", arg):
-                spread.append(f"{option}={arg}")
-            else:
-                option = None
-                spread.append(arg)
-        return super().parse_args(ctx, spread)
-
-
-@click.command(
-    cls=ListsOfValues,
-    epilog="""\b
-Examples:
-  neurosim explain net.json --input 1 0 --target 1
-  neurosim explain 2-2-1 --input 1 -1 --target 1 --learning-rate 0.5 -o step.html
-""",
-)
-@click.argument("network")
-@click.option("--input", "x", multiple=True, required=True, metavar="VALUE...", help="One pattern.")
-@click.option(
-    "--target", multiple=True, metavar="VALUE...", help="Its targets, if the rule takes any."
-)
-@rule_options
-@click.option("--about", multiple=True, help="Only this neuron, or SOURCE->TARGET.")
-@click.option("--digits", default=4, help="Decimals in each number.")
-@notation
-@click.option("-o", "--out", help="A .txt, .md, .tex or .html file, instead of printing.")
-def explain(
-    network: str, x: list[str], target: list[str], about: list[str], out: str | None, **options: Any
-) -> None:
-    """Work through one step of learning on NETWORK. Its file is not changed.
-
-    The rule is by default the one that last trained the network; for a new network it is the
-    perceptron's if the outputs are steps, and else backpropagation at a rate of 0.5.
-
-    If it has delays, --input lists one step after another, and --target every step or the last.
-    """
-    net = network_from(network)
-    steps = any(neuron.activation.levels for neuron in net.outputs)
-    rule = rule_from(options, net.last_rule or (Perceptron() if steps else Backprop(0.5)))
-    plan = net.snapshot().plan
-    if plan.is_recurrent:
-        trace = net.step(
-            _steps(x, input_coder(plan)), _steps(target, output_coder(plan)) or None, rule
-        )
-    else:
-        trace = net.step(x, target or None, rule)
-    options |= {"about": parts_from(about)} if about else {}
-    if out:
-        trace.save(out, **options)
-    else:
-        click.echo(trace.explain(**options))
-
-
-def _steps(values: list[str], coder: Coder) -> list[list[str]]:
-    width = len(coder.columns)
-    if not width or len(values) % width:
-        raise InvalidValueError(
-            f"each step has {width} {coder.what}s, so --{coder.what} cannot have {len(values)}"
-        )
-    return [values[start : start + width] for start in range(0, len(values), width)]

@@ -17,6 +17,7 @@ from neurosim.drawing.side_edges import Wanted
 from neurosim.drawing.text import Line
 from neurosim.drawing.views import View
 from neurosim.model.plan import Link, Plan
+from neurosim.notation.runs import plain
 
 ARROWS = 48  # edges, past which arrowheads would only be clutter
 HEAD = 7  # an arrowhead's length
@@ -34,7 +35,7 @@ def compose(views: list[View], options: Options) -> Figure:
         return figure
     across = parts.across
     captions = [
-        Shape.around(f"caption{n}", [Line(text.plain(w), LABEL, parts.theme.soft) for w in words])
+        Shape.around(f"caption{n}", [Line(plain(w), LABEL, parts.theme.soft) for w in words])
         for n, words in enumerate(map(parts.caption, columns))
     ]
     depth = np.array([n for n, column in enumerate(columns) for _ in column.rows])
@@ -73,7 +74,7 @@ def _add_loop(figure: Figure, parts: Parts, n: int, nodes: list[Shape]) -> None:
     column = parts.selection.columns[n]
     has_unit = column.rows[0] == UNIT
     side = 0 if not parts.across else -np.pi / 2 if has_unit else np.pi / 2
-    words = [Line(text.plain(w), LABEL, parts.theme.ink) for w in (column.loop, "delay 1")]
+    words = [Line(plain(w), LABEL, parts.theme.ink) for w in (column.loop, "delay 1")]
     label = Shape.around(f"loop{n}", words)
     side_edges.add_layer_loop(figure, nodes[1:] if has_unit else nodes, side, label)
 
@@ -85,7 +86,7 @@ def _add_steps(figure: Figure, parts: Parts, nodes: list[Shape]) -> None:
     for band, step in enumerate(parts.selection.steps):
         own = [nodes[n] for n in np.flatnonzero(bands == band)]
         if step != DOTS and own:
-            words = text.plain(f"step {step}" if step else "start")
+            words = plain(f"{parts.plan.copy_word} {step}" if step else "start")
             heading = Shape.around(f"step{step}", [Line(words, LABEL + 1, parts.theme.ink)])
             heading.x, heading.y = np.mean([(node.x, node.y) for node in own], axis=0).tolist()
             if parts.across:
@@ -220,7 +221,7 @@ def _add_legend(figure: Figure, parts: Parts) -> None:
     left, bottom, right, _ = figure.bounds()
     rows: list[list[tuple[Shape, Any, float]]] = [[]]
     for n, (words, sample) in enumerate(keys):
-        shape = Shape.around(f"key{n}", [Line(text.plain(words), NOTE, theme.soft)])
+        shape = Shape.around(f"key{n}", [Line(plain(words), NOTE, theme.soft)])
         width = shape.width + 14 + (SAMPLE + 4 if sample else 0)
         if sum(each for *_, each in rows[-1]) + width > max(right - left + 14, 240):
             rows.append([])

@@ -1,12 +1,14 @@
 """A figure as DOT, with a position on every node and edge, for `neato -n2`."""
 
 import html
+import unicodedata
 from collections.abc import Iterable
 
 import graphviz
 
 from neurosim.drawing.figure import Figure, Point, Shape
-from neurosim.drawing.text import SUBSCRIPT, Line, Run
+from neurosim.drawing.text import SUBSCRIPT, Line
+from neurosim.notation.runs import Run, Runs, scripted
 
 # Graphviz's default font is measured as one typeface and shown as another.
 FONT = "Liberation Serif,Times New Roman,Times,serif"
@@ -67,22 +69,37 @@ def _label(shape: Shape) -> str:
 
 
 def _line(line: Line) -> str:
-    """Graphviz's own <SUB> is full-size and misplaced in SVG, so a subscript is a table cell."""
-    if len(line.runs) == 1:
+    """Graphviz's own <SUB> is full-size and misplaced in SVG, so scripts are cells of a table."""
+    if len(line.runs) == 1 and line.runs[0].level == "base":
         return _run(line.runs[0], line)
-    cells = "".join(
-        f'<TD ALIGN="{"LEFT" if n else "RIGHT"}" VALIGN="{"BOTTOM" if run.subscript else "TOP"}" '
-        f'HEIGHT="{line.height:.0f}">{_run(run, line)}</TD>'
-        for n, run in enumerate(line.runs)
+    has_sup = any(run.level == "sup" for run in line.runs)
+    cells: list[tuple[str, str]] = []  # how each is aligned, and what it holds
+    for base, sub, sup in scripted(line.runs):
+        cells += [("MIDDLE" if has_sup else "TOP", _run(run, line)) for run in base]
+        if sub and sup:
+            rows = (f'<TR><TD ALIGN="LEFT">{_runs(each, line)}</TD></TR>' for each in (sup, sub))
+            cells.append(("MIDDLE", TABLE.format("".join(rows))))
+        elif sub or sup:
+            cells.append(("BOTTOM" if sub else "TOP", _runs(sub or sup, line)))
+    row = "".join(
+        f'<TD ALIGN="{"LEFT" if n else "RIGHT"}" VALIGN="{align}" '
+        f'HEIGHT="{line.height:.0f}">{inside}</TD>'
+        for n, (align, inside) in enumerate(cells)
     )
-    return TABLE.format(f"<TR>{cells}</TR>")
+    return TABLE.format(f"<TR>{row}</TR>")
+
+
+def _runs(runs: Runs, line: Line) -> str:
+    return "".join(_run(run, line) for run in runs)
 
 
 def _run(run: Run, line: Line) -> str:
     # Graphviz reads at most 16 kB between two tags, so empty comments break up a long name.
-    pieces = (run.text[start : start + 1000] for start in range(0, len(run.text), 1000))
+    text = unicodedata.normalize("NFC", run.text)
+    pieces = (text[start : start + 1000] for start in range(0, len(text), 1000))
     words = "<!---->".join(html.escape(piece, quote=False) for piece in pieces)
     words = words.replace("\\", "\\\\").replace("]", "&#93;")
-    size = round(line.size * (SUBSCRIPT if run.subscript else 1))
+    size = round(line.size * (1 if run.level == "base" else SUBSCRIPT))
     words = f"<I>{words}</I>" if run.italic else words
+    words = f"<B>{words}</B>" if run.bold else words
     return f'<FONT POINT-SIZE="{size}" COLOR="{line.colour}">{words}</FONT>'

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from neurosim.drawing.text import Line
 
 Point = tuple[float, float]
+MARGIN = 8
 
 
 @dataclass
@@ -63,6 +64,12 @@ class Figure:
         for shape in self.shapes:
             found += [shape.fill, shape.border, *(line.colour for line in shape.lines)]
         return found
+
+    @property
+    def size(self) -> tuple[float, float]:
+        """Its width and height, with its margin."""
+        left, bottom, right, top = self.bounds()
+        return right - left + 2 * MARGIN, top - bottom + 2 * MARGIN
 
     def bounds(self) -> tuple[float, float, float, float]:
         """Left, bottom, right and top."""

@@ -17,6 +17,8 @@ from neurosim.drawing.selection import DOTS, MAX_NODES, elided, links_of, neuron
 from neurosim.drawing.text import Line
 from neurosim.drawing.views import View
 from neurosim.model.plan import Link, Plan
+from neurosim.notation.runs import plain
+from neurosim.symbols import Symbols
 
 SIDE, LARGEST_CELL, ROOMY_CELL = 130, 36, 30  # a cell that is roomy has its number written in it
 GAP, BETWEEN_CHANNELS, DIAMETER = 95, 14, 30
@@ -53,7 +55,8 @@ class Layer:
 
 class Painter:
     def __init__(self, view: View, options: Options) -> None:
-        self.view, self.options, self.plan = view, options, view.network.plan
+        self.symbols = Symbols(view.network.plan, options.notation)
+        self.view, self.options, self.plan = view.under(self.symbols), options, view.network.plan
         self.theme = THEMES[options.theme]
         self.chosen = neurons_at(links_of(self.plan, options.highlight))
         self.figure = Figure(view.title, "", self.theme.paper, [], [])
@@ -81,7 +84,7 @@ class Painter:
         return blend(self.theme.lines[int(value < 0)], self.theme.paper, strength)
 
     def _number(self, value: float) -> list[Line]:
-        written = text.plain(text.number(value, self.options.digits))
+        written = plain(text.number(value, self.options.digits))
         return [] if np.isnan(value) else [Line(written, NOTE, self.theme.ink)]
 
     def _fill(self, shown: dict[int, Shape], roomy: bool) -> None:
@@ -96,7 +99,7 @@ class Painter:
             if values:
                 shape.fill = self._shade(values[i], largest)
             if roomy and self.options.labels:
-                name = [Line(text.name(self.plan.names[i]), LABEL, self.theme.ink)]
+                name = [Line(self.symbols.name(i), LABEL, self.theme.ink)]
                 shape.lines = self._number(values[i]) if values else name
                 if any(line.width > shape.width - 2 for line in shape.lines):
                     shape.lines = []
@@ -213,7 +216,7 @@ class Painter:
 
     def _caption(self, n: int, layer: Layer, links: list[Link], bottom: float) -> None:
         left, _, right, _ = _box(list(layer.shown.values()))
-        lines = [Line(text.plain(words), LABEL, self.theme.soft) for words in self._words(layer)]
+        lines = [Line(plain(words), LABEL, self.theme.soft) for words in self._words(layer)]
         caption = Shape.around(f"caption{n}", lines)
         caption.x, caption.y = (left + right) / 2, bottom - 10 - caption.height / 2
         self.figure.shapes.append(caption)
@@ -250,9 +253,7 @@ class Painter:
         if self.view.edge_meaning == "weight":
             words = ["the marked window's kernel"]
         words += [] if first.all() else ["from the first channel"]
-        note = Shape.around(
-            f"key{n}", [Line(text.plain(each), NOTE, self.theme.soft) for each in words]
-        )
+        note = Shape.around(f"key{n}", [Line(plain(each), NOTE, self.theme.soft) for each in words])
         note.x, note.y = middle, top - rows * size - 4 - note.height / 2
         self.figure.shapes.append(note)
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from neurosim import checks
 from neurosim.errors import InvalidTypeError
 from neurosim.model.plan import Part
+from neurosim.notation.notation import NotationLike
 
 
 class Theme(NamedTuple):
@@ -50,7 +51,7 @@ class Options:
     labels: str | None = "auto"
     weights: bool = True
     biases: str | None = "inside"
-    notation: str | None = None
+    notation: NotationLike = None
     direction: str | None = None
     theme: str = "light"
     digits: int = 2

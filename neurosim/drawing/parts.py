@@ -1,6 +1,8 @@
 """How each part of a diagram looks, and what is written on it. Nothing here has a place yet."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -9,11 +11,13 @@ from neurosim.drawing import text
 from neurosim.drawing.figure import Shape
 from neurosim.drawing.options import THEMES, TINTS, Options, blend
 from neurosim.drawing.selection import DOTS, UNIT, Column, Selection
-from neurosim.drawing.symbols import Symbols, timeless
-from neurosim.drawing.text import Line, Run
+from neurosim.drawing.text import Line
 from neurosim.drawing.views import View
 from neurosim.model.coding import Scale
 from neurosim.model.plan import Link
+from neurosim.notation.characters import MINUS
+from neurosim.notation.runs import Run, Runs, indexed, plain
+from neurosim.symbols import Symbols
 
 NAME, LABEL, NOTE = 15, 11, 10  # font sizes
 PAD = 3, 0.5  # around a label's text
@@ -35,10 +39,11 @@ def label_id(link: Link) -> str:
 
 class Parts:
     def __init__(self, view: View, selection: Selection, options: Options) -> None:
+        self.symbols = Symbols(view.network.plan, options.notation)
+        view = view.under(self.symbols)
         self.view, self.selection, self.options = view, selection, options
         self.plan, self.theme = view.network.plan, THEMES[options.theme]
         self.across = options.direction == "LR" if options.direction else not self.plan.is_unrolled
-        self.symbols = Symbols(self.plan, options.notation)
         self.on_edges = np.array([view.on_edge(link) for link in selection.links])
         sizes = abs(self.on_edges)
         self.largest = float(sizes[np.isfinite(sizes)].max(initial=0)) or 1.0
@@ -52,14 +57,12 @@ class Parts:
             zip(tied, TINTS if self.has_tints_for_all else TINTS[:1] * len(tied), strict=False)
         )
 
-    def _words(
-        self, symbol: tuple[Run, ...], value: float, inside: bool = False
-    ) -> tuple[Run, ...]:
+    def _words(self, symbol: Callable[[], Runs], value: float, labels: str | None) -> Runs:
         negligible = abs(value) < min(1e-5 * self.largest, 0.1**self.options.digits / 2)
         number = text.number(0 if negligible else value, self.options.digits)
-        if self.selection.labels == "values" or (inside and self.selection.labels == "both"):
-            return text.plain(number)
-        return symbol if self.selection.labels == "symbols" else (*symbol, Run(f" = {number}"))
+        if labels == "values":
+            return plain(number)
+        return symbol() if labels == "symbols" else (*symbol(), Run(f" = {number}"))
 
     def nodes(self, views: list["Parts"]) -> list[Shape]:
         """Every column's shapes in turn, large enough for what any of the views writes in them.
@@ -89,9 +92,9 @@ class Parts:
         plan, theme, view = self.plan, self.theme, self.view
         if i == DOTS:
             return Shape(f"dots{place}", "text", 24, 24)
-        name = text.plain("1") if i == UNIT else self._name(i)
+        name = plain("1") if i == UNIT else self.symbols.name(i)
         notes = [] if i == UNIT else self._notes(i, column)
-        lines = [Line(name, NAME if len(name) > 1 else NAME - 2, theme.ink)]
+        lines = [Line(name, NAME if len(name) > 1 or name[0].italic else NAME - 2, theme.ink)]
         lines += [Line(note, NOTE, theme.soft) for note in notes]
         shape = Shape.around(f"unit{place}" if i == UNIT else node_id(i), lines, "circle")
         computes = i != UNIT and plan.roles[i] != "input"
@@ -105,10 +108,6 @@ class Parts:
         if i != UNIT and plan.biases[i] in self.selection.highlighted:
             shape.fill, shape.pen = theme.highlight, 2.2
         return shape
-
-    def _name(self, i: int) -> tuple[Run, ...]:
-        """In an unrolled network, the step is written once, under all its neurons."""
-        return text.name(timeless(self.plan, i))
 
     def _is_tied(self, link: Link) -> bool:
         if not self.plan.has_ties or self.plan.use_counts[link.parameter] < 2:
@@ -128,32 +127,38 @@ class Parts:
         return self.options.biases == "inside" and self.view.in_neurons is None
 
     def _shows_bias(self, i: int) -> bool:
-        """Only a sum is expected to have one."""
+        """One that is absent has no symbol, and only a sum is expected to have one."""
         network, bias = self.view.network, self.plan.biases[i]
-        has_none = i in self.plan.folded and network.is_frozen(bias) and not network.value(bias)
+        is_expected = i not in self.plan.folded and self.selection.labels == "values"
+        has_none = not is_expected and network.is_frozen(bias) and not network.value(bias)
         return self._bias_inside and self.plan.roles[i] != "input" and not has_none
 
-    def _notes(self, i: int, column: Column) -> list[tuple[Run, ...]]:
+    def _notes(self, i: int, column: Column) -> list[Runs]:
         """What stands under a neuron's name."""
         plan, view, notes = self.plan, self.view, []
-        if self.selection.labels:
+        if labels := self.selection.labels:
+            briefly = "values" if labels == "both" else labels
             if view.in_neurons is not None and view.neuron_symbol:
                 if not math.isnan(view.in_neurons[i]):
-                    symbol = view.neuron_symbol(self.symbols, i)
-                    notes.append(self._words(symbol, view.in_neurons[i], inside=True))
+                    symbol = partial(view.neuron_symbol, self.symbols, i)
+                    notes.append(self._words(symbol, view.in_neurons[i], briefly))
             elif self._shows_bias(i):
-                symbol = view.edge_symbol(self.symbols, plan.biases[i])
-                is_tied = self.tint(plan.biases[i]) is not None  # then its symbol says with which
-                notes.append(self._words(symbol, view.on_edge(plan.biases[i]), inside=not is_tied))
+                bias = plan.biases[i]
+                # A symbol says which biases are tied, or which number a notation gives this one.
+                is_telling = self.tint(bias) or "<number>" in (self.symbols.notation.bias or "")
+                symbol = partial(view.edge_symbol, self.symbols, bias)
+                notes.append(
+                    self._words(symbol, view.on_edge(bias), labels if is_telling else briefly)
+                )
             self.numbers_inside |= bool(notes)
         if isinstance(scale := plan.codings[i], Scale) and scale.changes_values:
             center = text.number(abs(scale.center), self.options.digits)
             spread = text.number(scale.spread, self.options.digits)
-            add, take = ("+", text.MINUS) if scale.center >= 0 else (text.MINUS, "+")
+            add, take = ("+", MINUS) if scale.center >= 0 else (MINUS, "+")
             into, out = f"(value {take} {center}) / {spread}", f"value = {spread} y {add} {center}"
-            notes.append(text.plain(into if plan.roles[i] == "input" else out))
+            notes.append(plain(into if plan.roles[i] == "input" else out))
         if len(column.activations) > 1:
-            notes.append(text.plain(text.kind(plan, i)))
+            notes.append(plain(text.kind(plan, i)))
         return notes
 
     def _strength(self, link: Link) -> float:
@@ -182,16 +187,22 @@ class Parts:
         colour = theme.words[int(value < 0)] if value else theme.soft
         colour = colour if self.options.weights else theme.ink
         colour = blend(colour, theme.paper, max(0.65, self._strength(link)))
-        words = self._words(self.view.edge_symbol(self.symbols, link), value)
+        labels = self.selection.labels
+        if self.options.labels == "auto" and labels == "values" and self._has_a_label(link):
+            labels = "both"
+        words = self._words(partial(self.view.edge_symbol, self.symbols, link), value, labels)
         lines = [Line(words, LABEL, colour)]
         if link.delayed:
-            lines.append(Line(text.plain("delay 1"), NOTE - 1, theme.ink))
+            lines.append(Line(plain("delay 1"), NOTE - 1, theme.ink))
         shape = Shape.around(label_id(link), lines, "box", PAD)
         shape.fill = self.tint(link) or theme.paper
         if link in self.selection.highlighted:
             shape.fill = theme.highlight
         shape.border, shape.pen = blend(self.style(link)[0], theme.paper, 0.6), 0.5
         return shape
+
+    def _has_a_label(self, link: Link) -> bool:
+        return link.parameter in self.plan.weight_labels
 
     def _mark(self, link: Link) -> Shape | None:
         """With no label: a black square for a delay, and a dot of its colour for a tied weight."""
@@ -204,7 +215,7 @@ class Parts:
         return None
 
     def typical_label(self) -> Shape:
-        words = self._words(text.indexed("W", "11"), -1.0)
+        words = self._words(lambda: indexed("W", "11"), -1.0, self.selection.labels)
         return Shape.around("", [Line(words, LABEL, "")], "box", PAD)
 
     def caption(self, column: Column) -> list[str]:

@@ -10,9 +10,9 @@ import numpy as np
 from neurosim.arrays import Bools
 from neurosim.drawing import text
 from neurosim.drawing.options import Options
-from neurosim.drawing.symbols import timeless
 from neurosim.errors import NotFoundError, TooLargeError
 from neurosim.model.plan import Key, Link, Plan
+from neurosim.symbols import timeless
 from neurosim.training.step import Step
 
 MOST_NEURONS, MOST_LAYERS, MOST_STEPS = 10, 12, 7  # before a layer, the depth or time is elided
@@ -164,7 +164,8 @@ def select(plan: Plan, options: Options) -> Selection:
     between = wired[drawn]
     biases: list[Link] = []
     legible = len(between) <= LEGIBLE and shown.sum() == plan.size
-    default = "symbols" if not options.weights else "both" if plan.has_ties else "values"
+    needs_symbols = plan.has_ties or plan.notation is not None or options.notation is not None
+    default = "symbols" if not options.weights else "both" if needs_symbols else "values"
     labels = (default if legible else None) if options.labels == "auto" else options.labels
     if options.biases == "units":
         if columns and plan.roles[columns[0].neurons[0]] != "input":

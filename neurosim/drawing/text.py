@@ -1,4 +1,4 @@
-"""Lines of text with italics and subscripts, and how much room they take."""
+"""Lines of text in a picture, and how much room they take."""
 
 import re
 import unicodedata
@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from neurosim.formulas.activations import Activation
 from neurosim.model.plan import Plan
+from neurosim.notation.characters import MINUS
+from neurosim.notation.numerals import decimal
+from neurosim.notation.runs import Runs, scripted
 
-MINUS = "−"
 SUBSCRIPT = 0.7  # of the line's size
-INDEXED = re.compile(r"([A-Za-z])([0-9]{1,7})")  # a name such as X1 or h12
 
 # Widths in Times, in ems, rounded up. Measuring here keeps the geometry the same everywhere.
 _WIDTHS = {
@@ -28,51 +29,42 @@ _WIDTHS = {
 }
 
 
-class Run(NamedTuple):
-    text: str
-    italic: bool = False
-    subscript: bool = False
-
-
 class Line(NamedTuple):
-    runs: tuple[Run, ...]
+    runs: Runs
     size: float
     colour: str
 
     @property
     def width(self) -> float:
+        """A subscript and a superscript stand one above the other."""
+        parts = scripted(self.runs)
         return self.size * sum(
-            sum(map(_width, run.text)) * (SUBSCRIPT if run.subscript else 1) + 0.1 * run.italic
-            for run in self.runs
+            ems(base) + SUBSCRIPT * max(ems(sub), ems(sup)) for base, sub, sup in parts
         )
 
     @property
     def height(self) -> float:
-        return self.size * (1.3 if any(run.subscript for run in self.runs) else 1.15)
+        levels = {run.level for run in self.runs}
+        return self.size * (1.15 + 0.15 * ("sub" in levels) + 0.3 * ("sup" in levels))
+
+    @property
+    def ascent(self) -> float:
+        """From its top to its baseline."""
+        return self.size * (1.1 if any(run.level == "sup" for run in self.runs) else 0.9)
+
+
+def ems(runs: Runs) -> float:
+    return sum(
+        sum(map(_width, run.text)) * (1.1 if run.bold else 1) + 0.1 * run.italic for run in runs
+    )
 
 
 def _width(char: str) -> float:
+    if unicodedata.combining(char):
+        return 0
     letter = unicodedata.normalize("NFD", char)[0]
     alphabet = unicodedata.category(char) in ("Ll", "Lu") and char < "\u0530"
     return _WIDTHS.get(letter, 0.75 if alphabet else 1.1)
-
-
-def plain(text: str) -> tuple[Run, ...]:
-    return (Run(text),)
-
-
-def indexed(letter: str, index: str) -> tuple[Run, ...]:
-    return Run(letter, italic=True), Run(index, subscript=True)
-
-
-def at_step(step: str) -> tuple[Run, ...]:
-    return (Run(f"({step})"),) if step else ()
-
-
-def name(text: str) -> tuple[Run, ...]:
-    """A letter and a number become a letter with a subscript. Other names stay as typed."""
-    match = INDEXED.fullmatch(text)
-    return indexed(*match.groups()) if match else plain(text)
 
 
 def activation(activation: Activation) -> str:
@@ -92,18 +84,6 @@ def kind(plan: Plan, i: int) -> str:
 def _capitals(match: re.Match[str]) -> str:
     """ReLU and SiLU, but GELU and ELU."""
     return {"re": "ReLU", "si": "SiLU"}.get(match[1], match[0].upper())
-
-
-def significant(value: float, figures: int) -> str:
-    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value + 0.0:.{figures}g}")
-
-
-def decimal(value: float, digits: int, figures: int = 1) -> str:
-    """`digits` decimals, or `figures` significant figures where that would be a bare zero."""
-    if abs(value) >= 1e9:
-        return significant(value, digits + 1)
-    text = f"{value + 0.0:.{digits}f}"
-    return significant(value, figures) if value and not float(text) else text
 
 
 def number(value: float, digits: int, figures: int = 1) -> str:

@@ -1,9 +1,14 @@
 """A figure as TikZ, with the same geometry as the DOT."""
 
-from neurosim.drawing import latex
-from neurosim.drawing.figure import Figure, Point, Shape, Stroke
-from neurosim.drawing.text import Line, Run
+import re
+import unicodedata
+
+from neurosim.drawing.figure import MARGIN, Figure, Point, Shape, Stroke
+from neurosim.drawing.text import SUBSCRIPT, Line
 from neurosim.errors import TooLargeError
+from neurosim.notation import latex
+from neurosim.notation.characters import ACCENT_NAMES, NAMES
+from neurosim.notation.runs import Run, Runs, scripted
 
 MAX_POINTS = 16_000  # TeX has no larger length
 DASHES = {"solid": "solid", "dashed": "dash pattern=on 5bp off 2bp", "dotted": "densely dotted"}
@@ -22,8 +27,8 @@ def picture(figure: Figure) -> str:
             rf"\definecolor{{{_colour(c)}}}{{HTML}}{{{c[1:].upper()}}}"
             for c in sorted(colours - {"none"})
         ),
-        rf"\fill[{_colour(figure.paper)}] {_point((left - 8, bottom - 8))} "
-        rf"rectangle {_point((right + 8, top + 8))};",
+        rf"\fill[{_colour(figure.paper)}] {_point((left - MARGIN, bottom - MARGIN))} "
+        rf"rectangle {_point((right + MARGIN, top + MARGIN))};",
         *map(_stroke, figure.strokes),
         *(command for shape in figure.shapes for command in _shape(shape)),
         r"\end{tikzpicture}",
@@ -75,17 +80,40 @@ def _shape(shape: Shape) -> list[str]:
     }[shape.kind]
     top = y + sum(line.height for line in shape.lines) / 2
     for line in shape.lines:
-        commands.append(rf"\node at {_point((x, top - 0.9 * line.size))} {{{_line(line)}}};")
+        commands.append(rf"\node at {_point((x, top - line.ascent))} {{{_line(line)}}};")
         top -= line.height
     return commands
 
 
 def _line(line: Line) -> str:
     font = rf"\fontsize{{{line.size}bp}}{{{line.size}bp}}\usefont{{T1}}{{ptm}}{{m}}{{n}}"
-    return rf"{font}\color{{{_colour(line.colour)}}}" + "".join(map(_run, line.runs))
+    text = rf"{font}\color{{{_colour(line.colour)}}}"
+    for base, sub, sup in scripted(line.runs):
+        text += _runs(base)
+        if sub and sup:
+            text += rf"$^{{{_script(sup, line)}}}_{{{_script(sub, line)}}}$"
+        elif sub or sup:
+            text += rf"\text{'sub' if sub else 'super'}script{{{_runs(sub or sup)}}}"
+    return text
+
+
+def _script(runs: Runs, line: Line) -> str:
+    size = f"{SUBSCRIPT * line.size:.1f}bp"
+    return rf"\mbox{{\fontsize{{{size}}}{{{size}}}\selectfont {_runs(runs)}}}"
+
+
+def _runs(runs: Runs) -> str:
+    return "".join(map(_run, runs))
 
 
 def _run(run: Run) -> str:
-    words = latex.escape(run.text)
-    command = r"\textsubscript" if run.subscript else r"\textit" if run.italic else ""
-    return f"{command}{{{words}}}"
+    words = ""
+    for n, piece in enumerate(re.split(f"(.[{''.join(ACCENT_NAMES)}])", run.text)):
+        if n % 2:
+            letter = latex.escape(piece[0])
+            letter = letter if piece[0] in NAMES else rf"\mbox{{{letter}}}"
+            words += rf"$\{ACCENT_NAMES[piece[1]]}{{{letter}}}$"
+        else:
+            words += latex.escape(unicodedata.normalize("NFC", piece))
+    words = rf"\textit{{{words}}}" if run.italic else words
+    return rf"\textbf{{{words}}}" if run.bold else f"{{{words}}}"

@@ -3,48 +3,44 @@
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from neurosim import checks
-from neurosim.drawing import text
-from neurosim.drawing.symbols import Symbols
-from neurosim.drawing.text import Run
 from neurosim.model.plan import Link, Snapshot
+from neurosim.notation.characters import MINUS
+from neurosim.notation.runs import Run, Runs
+from neurosim.symbols import Symbols
 from neurosim.training.step import Step
 
-LinkSymbol = Callable[[Symbols, Link], tuple[Run, ...]]
-NeuronSymbol = Callable[[Symbols, int], tuple[Run, ...]]
+LinkSymbol = Callable[[Symbols, Link], Runs]
+NeuronSymbol = Callable[[Symbols, int], Runs]
 
 
-def _weight(symbols: Symbols, link: Link) -> tuple[Run, ...]:
-    return text.indexed(*symbols.weight(link))
+def _change(symbols: Symbols, link: Link) -> Runs:
+    return Run("Δ"), *symbols.weight(link)
 
 
-def _change(symbols: Symbols, link: Link) -> tuple[Run, ...]:
-    return Run("Δ"), *_weight(symbols, link)
+def _output(symbols: Symbols, neuron: int) -> Runs:
+    return symbols.of("signal", neuron)
 
 
-def _output(symbols: Symbols, neuron: int) -> tuple[Run, ...]:
-    return *text.indexed(*symbols.neuron(neuron)), *text.at_step(symbols.when(neuron))
+def _delta(symbols: Symbols, neuron: int) -> Runs:
+    return symbols.of("delta", neuron)
 
 
-def _delta(symbols: Symbols, neuron: int) -> tuple[Run, ...]:
-    return *text.indexed("δ", "".join(symbols.neuron(neuron))), *text.at_step(symbols.when(neuron))
-
-
-def _signal(symbols: Symbols, link: Link) -> tuple[Run, ...]:
-    weight = _weight(symbols, link)
+def _signal(symbols: Symbols, link: Link) -> Runs:
+    weight = symbols.weight(link)
     if link.is_bias:
-        return weight
+        return weight if symbols.sign_of_weight(link) > 0 else (Run(MINUS), *weight)
     runs = {"{w}": weight, "{x}": _output(symbols, link.sender)}
     parts = filter(None, re.split(r"(\{.\})", symbols.plan.combinations[link.receiver].written))
     return tuple(run for part in parts for run in runs.get(part, [Run(part)]))
 
 
-def _share(symbols: Symbols, link: Link) -> tuple[Run, ...]:
+def _share(symbols: Symbols, link: Link) -> Runs:
     if link.receiver in symbols.plan.folded:
         return *_delta(symbols, link.receiver), Run(" ∂net/∂"), *_output(symbols, link.sender)
-    return *_delta(symbols, link.receiver), *_weight(symbols, link)
+    return *_delta(symbols, link.receiver), *symbols.weight(link)
 
 
 @dataclass(frozen=True)
@@ -58,10 +54,24 @@ class View:
     in_neurons: list[float] | None = None  # by neuron; None for whatever belongs to the bias
     neuron_symbol: NeuronSymbol | None = None
     backward: bool = False
+    descends: bool = False  # its deltas come from a loss, so books differ on their sign
+
+    def under(self, symbols: Symbols) -> "View":
+        """With the signs of a notation."""
+        if self.backward and symbols.sign_of_delta(self.descends) < 0:
+            deltas = [-each for each in self.in_neurons or ()]
+            return replace(self, on_edge=lambda link: -self.on_edge(link), in_neurons=deltas)
+        if self.in_neurons is None and symbols.notation.threshold:
+            return replace(
+                self,
+                on_edge=lambda link: symbols.sign_of_weight(link) * self.on_edge(link),
+                neuron_meaning=self.neuron_meaning.replace("bias", "threshold"),
+            )
+        return self
 
 
 def of_network(network: Snapshot) -> list[View]:
-    return [View(network, "Neural network", network.value, "weight", _weight, "bias")]
+    return [View(network, "Neural network", network.value, "weight", Symbols.weight, "bias")]
 
 
 def of_step(step: Step, show: str) -> list[View]:
@@ -97,7 +107,8 @@ def _backward(step: Step) -> View:
             return step.sent_back(link)
         return network.value(link) * deltas[link.receiver]
 
-    return View(network, "Backward pass", share, "message", _share, "delta", deltas, _delta, True)
+    view = View(network, "Backward pass", share, "message", _share, "delta", deltas, _delta)
+    return replace(view, backward=True, descends=learning.descends)
 
 
 def _changes(step: Step) -> View:

@@ -7,10 +7,11 @@ from typing import Any
 from neurosim.drawing.parts import edge_id, label_id, node_id
 from neurosim.drawing.selection import LEGIBLE
 from neurosim.drawing.text import number
-from neurosim.explain.solution import weights_backwards
-from neurosim.explain.terms import Line
+from neurosim.explain.as_html import key_of
+from neurosim.explain.lines import Line
+from neurosim.explain.outline import weights_backwards
+from neurosim.explain.updating import Updating
 from neurosim.explain.working import Working
-from neurosim.explain.writer import ASIDE
 
 Frame = dict[str, Any]
 
@@ -40,7 +41,7 @@ class Frames:
         return number(value, self.digits, figures=3)
 
     def _frame(self, say: str, lines: list[Line], **events: Any) -> Frame:
-        keys = [line.subject.symbol("text") for line in lines if line.subject.letter != ASIDE]
+        keys = [key_of(line) for line in lines if line.subject.key[0] != "aside"]
         return {"say": say, "lines": keys, **events}
 
     def _badge(self, neuron: int, what: str, value: float) -> dict[str, str]:
@@ -54,7 +55,7 @@ class Frames:
     def _forward(self) -> Iterator[Frame]:
         plan, working = self.plan, self.working
         for i in plan.inputs:
-            yield self._fire(i, f"{plan.names[i]} takes the input", [working.given(i)])
+            yield self._fire(i, f"{plan.names[i]} takes the input", working.given(i))
         together = plan.outputs if plan.joint else []
         for i in plan.computing:
             if not plan.incoming(i) and i not in together:
@@ -77,6 +78,7 @@ class Frames:
         heard: dict[int, list[float]] = defaultdict(list)
         for _, source, target, value in messages:
             i = self.plan.index[target]
+            value *= 1 if forward else self.working.of.delta_sign
             heard[i].append(value)
             so_far = sum(heard[i])
             if forward:
@@ -93,7 +95,7 @@ class Frames:
             yield frame, i, not waiting[target]
 
     def _delta(self, i: int, say: str) -> Frame:
-        delta, lines = self.step.delta[self.plan.names[i]], self.working.deltas(i)
+        delta, lines = float(self.working.of.delta(i).value), self.working.deltas(i)
         say = f"{self.plan.names[i]} {say}: its delta is {self._number(delta)}."
         return self._frame(say, lines[-1:], firing=node_id(i), badges=self._badge(i, "δ", delta))
 
@@ -101,11 +103,13 @@ class Frames:
         plan, sends = self.plan, self.step.learning.backpropagates
         if self.step.error is not None:
             say = f"The error E is {self._number(self.step.error)}."
-            yield self._frame(say, self.working.errors())
+            if self.step.loss is not None:
+                say = f"The loss is {self._number(self.step.loss)}."
+            yield self._frame(say, self.working.losses())
         if not self.step.learning.gives_a_delta_to("output"):
             return
         for i in plan.computing:
-            if self.working.has_target(i) and not (sends and plan.fan_out[i]):
+            if self.working.of.has_target(i) and not (sends and plan.fan_out[i]):
                 target = self.step.target.get(plan.names[i])
                 yield self._delta(
                     i, "is part of f" if target is None else f"has the target {target:.6g}"
@@ -118,14 +122,12 @@ class Frames:
                 yield self._delta(i, "has heard from all that it feeds")
 
     def _update(self) -> Iterator[Frame]:
-        plan, working = self.plan, self.working
-        for link in weights_backwards(plan):
-            if self.step.before.is_frozen(link):
-                continue
-            change, new = working.change(link).value, working.new_weight(link).value
+        plan, of, updating = self.plan, self.working.of, Updating(self.working)
+        for link in filter(updating.learns, weights_backwards(plan)):
+            change, new = float(of.change(link).value), float(of.new_weight(link).value)
             receiver = plan.names[link.receiver]
             if link.is_bias:
-                what = f"The bias of {receiver}"
+                what = f"The {'threshold' if of.notation.threshold else 'bias'} of {receiver}"
                 events: Frame = {"firing": node_id(link.receiver)}
             else:
                 what = f"The weight from {plan.names[link.sender]} to {receiver}"
@@ -135,4 +137,4 @@ class Frames:
             is_labelled = len(plan.connections) <= LEGIBLE
             events["weights"] = dict.fromkeys(labels, number(new, 2)) if is_labelled else {}
             say = f"{what} changes by {self._number(change)}, to {self._number(new)}."
-            yield self._frame(say, working.correction(link) + working.update(link), **events)
+            yield self._frame(say, updating.change(link) + updating.update(link), **events)

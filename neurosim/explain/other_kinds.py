@@ -1,75 +1,75 @@
 """The terms of neurons that do not simply sum, written from their combinations' formulas."""
 
-from functools import cache, reduce
+from functools import reduce
 from operator import mul
 
 from neurosim.explain.quantities import Quantities
-from neurosim.explain.terms import Call, Quantity, Term, as_term, total
+from neurosim.explain.terms import Term, abridged, as_term, largest, total
 from neurosim.explain.writer import Piece, Writer, multiplied
 from neurosim.formulas import operations as op
 from neurosim.formulas.formula import Formula
 from neurosim.model.plan import Link
-from neurosim.training.step import Step
+from neurosim.notation.runs import plain
 
 MOST_JOINED = 4  # terms of a product or a maximum, which cannot be broken across rows
 
 
-class OtherKinds(Quantities):
-    def __init__(self, step: Step, notation: str | None, most_terms: float) -> None:
-        super().__init__(step, notation, most_terms)
-        self._shares = cache(self._find_shares)
+class OtherKinds:
+    def __init__(self, quantities: Quantities) -> None:
+        self.of, self.plan = quantities, quantities.plan
+        self._shares: dict[int, dict[Link, float]] = {}
 
     def _by_age(self, i: int) -> list[Link]:
         return list(self.plan.connections[self.plan.places_by_age(i)])
 
-    def _of(self, link: Link, formula: Formula) -> Term:
+    def _written(self, link: Link, formula: Formula) -> Term:
         """A formula of its weight and its sender's signal."""
-        given = {"w": self.weight(link), "x": self.signal(link.sender)}
-        values = {name: each.value for name, each in given.items()}
-        term, _ = Writer(formula, values, lambda name, _: given[name]).write(
-            formula.shape.results[0]
-        )
-        assert term is not None
-        return term
+        given = {"w": self.of.weight(link), "x": self.of.signal(link.sender)}
+        return Writer.of(formula, given).term(formula.shape.results[0])
 
-    def _joined(self, i: int, links: list[Link]) -> Term:
-        combination = self.plan.combinations[i]
-        if combination.join is op.ADD:
-            return total(
-                self.terms(links, lambda each: self._of(each, combination.term), self.step.sent)
-            )
-        shown = links if len(links) <= MOST_JOINED else links[: MOST_JOINED - 1]
-        terms = [self._of(link, combination.term) for link in shown]
-        is_product = combination.join is op.MULTIPLY
-        if rest := [self.step.sent(link) for link in links[len(shown) :]]:
-            letter = "Π" if is_product else "max"
-            terms.append(Quantity(letter, "", combination.joined(rest), f"{len(rest)} more"))
-        return reduce(mul, terms) if is_product else Call("max", *terms)
+    def _term(self, link: Link) -> Term:
+        return self._written(link, self.plan.combinations[link.receiver].term)
 
-    def _find_shares(self, i: int) -> dict[Link, float]:
-        links = self._by_age(i)
-        shares = self.plan.combinations[i].shares([self.step.sent(link) for link in links])
-        return dict(zip(links, shares, strict=True))
+    def joined(self, i: int, links: list[Link] | None = None) -> Term:
+        """Of these connections into a neuron, or of them all."""
+        links, join = links or self._by_age(i), self.plan.combinations[i].join
+        if join is op.ADD:
+            return total(self.of.sum_of(links, self._term))
+        terms, is_product = [self._term(link) for link in links], join is op.MULTIPLY
+        if len(terms) > MOST_JOINED:
+            terms, rest = terms[: MOST_JOINED - 1], terms[MOST_JOINED - 1 :]
+            runs = plain(f"{'Π' if is_product else 'max'}({len(rest)} more)")
+            terms.append(abridged(runs, _product(rest) if is_product else largest(rest)))
+        return reduce(mul, terms) if is_product else largest(terms)
 
     def _share(self, link: Link) -> Piece:
         """d(net)/d(term). In a product, it is the other terms."""
-        shares = self._shares(link.receiver)
-        if self.plan.combinations[link.receiver].join is not op.MULTIPLY or len(shares) == 1:
-            return float(shares[link])
-        if len(shares) > MOST_JOINED - 1:
-            return Quantity("Π", "", shares[link], "the others")
-        return self._joined(link.receiver, [each for each in shares if each != link])
+        i, links = link.receiver, self._by_age(link.receiver)
+        if self.plan.combinations[i].join is op.MULTIPLY and len(links) > 1:
+            others = [each for each in links if each != link]
+            if len(links) < MOST_JOINED:
+                return self.joined(i, others)
+            return abridged(plain("Π(the others)"), _product([*map(self._term, others)]))
+        if i not in self._shares:
+            values = [float(self._term(each).evaluate()) for each in links]
+            shares = self.plan.combinations[i].shares(values)
+            self._shares[i] = dict(zip(links, shares, strict=True))
+        return float(self._shares[i][link])
 
     def by_signal(self, link: Link) -> Term:
         """d(net)/dx, which in a sum is the weight."""
         if link.receiver not in self.plan.folded:
-            return self.weight(link)
+            return self.of.weight(link)
         formula = self.plan.combinations[link.receiver].by_signal
-        return as_term(multiplied(self._of(link, formula), self._share(link)))
+        return as_term(multiplied(self._written(link, formula), self._share(link)))
 
-    def by_weight(self, link: Link) -> tuple[Piece, float]:
-        """d(net)/dw, and its value."""
+    def by_weight(self, link: Link) -> Piece:
+        """d(net)/dw."""
         formula = self.plan.combinations[link.receiver].by_weight
-        value = formula.on_floats(self.weight(link).value, self.signal(link.sender).value)
-        piece = multiplied(self._of(link, formula), self._share(link))
-        return piece, value * self._shares(link.receiver)[link]
+        return multiplied(self._written(link, formula), self._share(link))
+
+
+def _product(terms: list[Term]) -> Term:
+    """In halves, so that a long one does not nest deeply."""
+    half = len(terms) // 2
+    return _product(terms[:half]) * _product(terms[half:]) if half else terms[0]

@@ -8,15 +8,17 @@ import numpy as np
 
 from neurosim import checks
 from neurosim.arrays import Floats
-from neurosim.drawing.symbols import Symbols
 from neurosim.engines import settling
 from neurosim.errors import InvalidValueError, WiringError
-from neurosim.explain.document import Document, Grid, Name, Prose, Section
+from neurosim.explain.document import Document
+from neurosim.explain.sections import Grid, Prose, Section
 from neurosim.explain.table import MAX_COLUMNS, MAX_ROWS
 from neurosim.explain.terms import Quantity
 from neurosim.model.neuron import Neuron
 from neurosim.model.plan import Plan, Snapshot
+from neurosim.notation.runs import plain
 from neurosim.patterns.coder import Coder, input_coder
+from neurosim.symbols import Symbols
 
 
 @dataclass(repr=False)
@@ -93,24 +95,18 @@ def settle(
 def _table(
     plan: Plan, course: settling.Course, groups: list[list[int]], everyone: list[int]
 ) -> list[Section]:
-    symbols = Symbols(plan, None)
-    header = [Quantity(*symbols.neuron(i), 0) for i in everyone]
-    meanings: Prose = []
-    for symbol, i in zip(header, everyone, strict=True):
-        if plan.names[i].lower() != symbol.symbol("text"):
-            meanings += ["; " if meanings else "Here ", symbol, " is ", Name(plan.names[i])]
-    prose = [[*meanings, "."]] if meanings else []
-
+    symbols, prose = Symbols(plan), list[Prose]()
+    header = [Quantity(symbols.of("signal", i), 0) for i in everyone]
     rows: list[list[float | None]] = course.states[:, everyone].tolist()
     if all(len(group) == 1 for group in groups):
         prose.append(["Each row updates one neuron, counted from the left, from its net input."])
-        header = [Quantity("neuron", "", 0), Quantity("net", "", 0), *header]
+        header = [Quantity(plain("neuron"), 0), Quantity(plain("net"), 0), *header]
         rows[0] = [None, None, *rows[0]]
         for n, net in enumerate(course.nets):
             (i,) = groups[n % len(groups)]
             rows[n + 1] = [everyone.index(i) + 1.0, net, *rows[n + 1]]
     if course.energies is not None:
-        header.append(Quantity("energy", "", 0))
+        header.append(Quantity(plain("energy"), 0))
         rows = [[*row, energy] for row, energy in zip(rows, course.energies.tolist(), strict=True)]
     starts = enumerate(range(1, len(rows), len(groups)), 1)
     by_round = [(f"Round {n}", rows[first : first + len(groups)]) for n, first in starts]

@@ -6,16 +6,19 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from neurosim import checks
-from neurosim.drawing.symbols import NOTATIONS
 from neurosim.errors import InvalidValueError, TooLargeError, WiringError
-from neurosim.explain.document import Document, Grid, Section
-from neurosim.explain.solution import introduction, rule_name, settings_in_use
+from neurosim.explain.document import Document
+from neurosim.explain.introduction import conventions, introduction, rule_name, settings_in_use
+from neurosim.explain.quantities import Quantities
+from neurosim.explain.sections import Grid, Section
+from neurosim.explain.sheets import Sheet
 from neurosim.explain.terms import Quantity
-from neurosim.explain.working import Working
 from neurosim.model.atomic import all_or_nothing
 from neurosim.model.checkpoint import Checkpoint
 from neurosim.model.plan import Link, Snapshot
 from neurosim.model.wiring import NeuronLike, Wiring
+from neurosim.notation import notation as notations
+from neurosim.symbols import Symbols
 from neurosim.training.history import History
 from neurosim.training.loop import Run
 from neurosim.training.schedule import Rules
@@ -36,7 +39,7 @@ class TrainingTable(Document):
 class Look(NamedTuple):
     about: NeuronLike | None
     digits: int
-    notation: str | None
+    notation: notations.NotationLike
 
 
 @dataclass
@@ -45,13 +48,13 @@ class Columns:
     outputs: list[int]
     links: list[Link]
 
-    def before(self, working: Working) -> list[Quantity]:
+    def before(self, of: Quantities) -> list[Quantity]:
         """What is known before the weights change."""
-        cells = [working.signal(i) for i in self.senders]
-        cells += [*map(working.net, self.outputs), *map(working.signal, self.outputs)]
-        if working.learning.needs_targets:
-            cells += map(working.target, self.outputs)
-        return cells + [working.change(link) for link in self.links]
+        cells = [of.signal(i) for i in self.senders]
+        cells += [*map(of.net, self.outputs), *map(of.signal, self.outputs)]
+        if of.learning.needs_targets:
+            cells += map(of.target, self.outputs)
+        return cells + [of.change(link) for link in self.links]
 
 
 def columns_for(network: Snapshot, about: NeuronLike | None) -> Columns:
@@ -91,28 +94,37 @@ def tabulate(
     steps: list[list[Step]], history: History, columns: Columns, look: Look
 ) -> TrainingTable:
     _, digits, notation = look
-    first = Working(steps[0][0], notation, math.inf)
+    symbols = Symbols(steps[0][0].before.plan, notation)
+
+    def quantities(step: Step) -> Quantities:
+        return Quantities(step, symbols, Sheet(digits), math.inf)
+
+    first = quantities(steps[0][0])
     blank, weights = columns.before(first), [first.weight(link) for link in columns.links]
-    start: list[float | None] = [*(None for _ in blank), *(weight.value for weight in weights)]
+    start: list[float | None] = [
+        *(None for _ in blank),
+        *(float(weight.value) for weight in weights),
+    ]
     groups = [("Start", [start])]
     for epoch, group in enumerate(steps, 1):
         rows: list[list[float | None]] = []
-        for working in (Working(step, notation, math.inf) for step in group):
-            cells = [*columns.before(working), *map(working.new_weight, columns.links)]
-            rows.append([cell.value for cell in cells])
+        for of in map(quantities, group):
+            cells = [*columns.before(of), *map(of.new_weight, columns.links)]
+            rows.append([float(cell.value) for cell in cells])
         groups.append((f"Epoch {epoch}", rows))
     sections = [
-        Section("", introduction(first, columns.senders + columns.outputs)),
+        Section("", introduction(first, columns.senders + columns.outputs, conventions(first))),
         Section("", grid=Grid([*blank, *weights], groups)),
     ]
     for epoch, (earlier, group) in enumerate(pairwise(steps), 2):
         if group[0].rule != earlier[0].rule:
-            settings = settings_in_use(Working(group[0], notation, math.inf))
+            settings = settings_in_use(quantities(group[0]))
             sections.append(Section("", [[f"Epoch {epoch}: ", *settings]]))
     if history.errors:
         ending = "the stop rule is met" if history.converged else "training has not converged"
+        sum_is = "the squared errors add up to" if symbols.notation.loss == "E" else "E ="
         error = f"{history.errors[-1]:.{digits or 1}g}"
-        sections.append(Section("", [[f"In epoch {history.epochs}, E = {error}: {ending}."]]))
+        sections.append(Section("", [[f"In epoch {history.epochs}, {sum_is} {error}: {ending}."]]))
     return TrainingTable(
         f"Training by {rule_name(first.learning.rule)}", sections, digits, history, steps
     )
@@ -123,7 +135,7 @@ def train(
 ) -> TrainingTable:
     """Train pattern by pattern, and tabulate every step."""
     checks.whole(look.digits, "digits", high=15)
-    checks.choice(look.notation, "notation", NOTATIONS)
+    notations.find(look.notation)
     checks.whole(settings.epochs, "epochs", low=1)
     wiring.plan.check_runnable()
     if wiring.plan.is_recurrent:

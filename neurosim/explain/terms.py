@@ -1,4 +1,4 @@
-"""Formulas that can be written in symbols or with their numbers, as text, LaTeX or HTML.
+"""Formulas that can be written in symbols or with their numbers, and worked out again.
 
 Terms are built with Python's own operators. `writer.py` makes them from the engines' formulas.
 """
@@ -6,287 +6,379 @@ Terms are built with Python's own operators. `writer.py` makes them from the eng
 from __future__ import annotations
 
 import html
-import unicodedata
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from typing import NamedTuple
 
-from neurosim.drawing.text import MINUS, decimal, significant
+from neurosim.notation import numerals
+from neurosim.notation.characters import MINUS, NAMES
+from neurosim.notation.numerals import Number
+from neurosim.notation.runs import Runs
+from neurosim.notation.writing import Form, written
 
-TEX = {
-    "ε": r"\varepsilon",
-    "Δ": r"\Delta",
-    "′": "'",
-    "Σ": r"\Sigma",
-    "Π": r"\Pi",
-    "λ": r"\lambda",
-    "_": r"\_",
-}
-TEX |= {"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "ο": "o", "ς": r"\varsigma"}
 SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a term binds
 
 
-def _in_tex(char: str) -> str:
-    """A character of a symbol. A user's setting or memory may be named in any alphabet."""
-    if char in TEX or char.isascii():
-        return TEX.get(char, char)
-    if "α" <= char <= "ω":
-        return "\\" + unicodedata.name(char).split()[-1].lower()
-    return rf"\text{{{char}}}" if char <= "ÿ" else rf"\text{{U+{ord(char):04X}}}"
-
-
 class Style(NamedTuple):
-    form: str  # "text", "tex" or "html"
-    digits: int = 4
-    numbers: bool = False  # write each quantity's value, not its symbol
+    form: Form
+    shown: Mapping[Quantity, str] | None = None  # each quantity's numeral, or None for symbols
+
+    @property
+    def is_tex(self) -> bool:
+        return self.form in ("tex", "markdown")
 
     def numeral(self, text: str) -> str:
+        if not self.is_tex:
+            return text.replace("-", MINUS) if self.form == "html" else text
+        if "/" in text:
+            top, bottom = text.lstrip("-").split("/")
+            return ("-" if text[0] == "-" else "") + rf"\tfrac{{{top}}}{{{bottom}}}"
         mantissa, _, power = text.partition("e")
-        if self.form == "tex":
-            return rf"{mantissa}{{\cdot}}10^{{{power}}}" if power else text
-        return text.replace("-", MINUS) if self.form == "html" else text
+        return rf"{mantissa}{{\cdot}}10^{{{power}}}" if power else text
 
-    def result(self, value: float) -> str:
-        whole = value.is_integer() and abs(value) < 1e9
-        return self.numeral(decimal(value, 0 if whole else self.digits, 3))
+    def sign(self, sign: str) -> str:
+        """Such as ≤ or ⊙."""
+        if not self.is_tex:
+            return html.escape(sign) if self.form == "html" else sign
+        if self.form == "markdown" and sign in "<>":
+            return r"\lt" if sign == "<" else r"\gt"
+        return "\\" + NAMES[sign] if sign in NAMES else sign
 
 
 class Term:
-    binding = ATOM
+    operands: tuple[Term, ...] = ()
 
     def write(self, style: Style) -> str:
         raise NotImplementedError
+
+    def calculate(self, *operands: Number) -> Number:
+        """Fractions give a fraction, wherever the answer is one."""
+        raise NotImplementedError
+
+    def binding(self, style: Style) -> int:
+        return ATOM
+
+    def pieces(self, style: Style) -> list[str]:
+        """A long line may break between these."""
+        return [self.write(style)]
 
     def within(self, binding: int, style: Style, first: bool = True) -> str:
         """In brackets, if it binds less tightly than this or would put two signs together."""
         text = self.write(style)
         signed = text.startswith(("-", MINUS)) and not first
-        return f"({text})" if self.binding < binding or signed else text
+        return bracketed(text, style) if self.binding(style) < binding or signed else text
+
+    def evaluate(self, read: Callable[[Quantity], Number] = lambda each: each.value) -> Number:
+        """NaN where a calculator would show an error."""
+        try:
+            return self.calculate(*(operand.evaluate(read) for operand in self.operands))
+        except (ArithmeticError, ValueError):
+            return math.nan
+
+    def quantities(self) -> Iterator[Quantity]:
+        for operand in self.operands:
+            yield from operand.quantities()
+
+    def substituted(self, other: Callable[[Quantity], Quantity]) -> Term:
+        return self
 
     def __add__(self, other: Term | float) -> Term:
-        return Sum(((1, self), (1, as_term(other))))
+        return total([self, as_term(other)])
 
     def __radd__(self, other: float) -> Term:
         return as_term(other) + self
 
     def __sub__(self, other: Term | float) -> Term:
-        return self if other == 0 else Sum(((1, self), (-1, as_term(other))))
+        return self if other == 0 else total([self, Sum((as_term(other),), (-1,))])
 
     def __rsub__(self, other: float) -> Term:
         return as_term(other) - self
 
     def __mul__(self, other: Term | float) -> Term:
-        return self if other == 1 else Product(self, as_term(other))
+        return self if other == 1 else Product((self, as_term(other)))
 
     def __rmul__(self, other: float) -> Term:
         return as_term(other) * self
 
     def __truediv__(self, other: Term) -> Term:
-        return Quotient(self, other)
+        return Quotient((self, other))
 
     def __rtruediv__(self, other: float) -> Term:
         return as_term(other) / self
 
     def __neg__(self) -> Term:
-        if isinstance(self, Sum) and self.is_negation:
-            return self.parts[0][1]
-        return Sum(((-1, self),))
+        return self.negated() or Sum((self,), (-1,))
+
+    def negated(self) -> Term | None:
+        """Its negative, if that needs no further sign: b - a for a - b."""
+        return None
 
     def __pow__(self, other: Term | float) -> Term:
-        return Power(self, as_term(other))
+        return Power((self, as_term(other)))
 
 
-def as_term(value: Term | float) -> Term:
-    """A number in a formula is shown in full, unless it never ends, as the root of 2 does not."""
+def bracketed(text: str, style: Style) -> str:
+    return rf"\left({text}\right)" if style.is_tex and r"\begin" in text else f"({text})"
+
+
+def as_term(value: Term | Number) -> Term:
     if isinstance(value, Term):
         return value
-    return Quantity("", "", value, figures=12 if len(repr(value)) < 12 else 5)
+    return Quantity((), numerals.exact(value) if math.isfinite(value) else value, is_given=True)
 
 
 @dataclass(frozen=True)
 class Quantity(Term):
-    """A symbol and its value. `figures` asks for at least so many significant figures."""
+    """A symbol and its value. With no symbol, it is a number that is part of a formula.
 
-    letter: str
-    index: str
-    value: float
-    note: str = ""  # such as "new"
-    figures: int = 0
+    Attributes:
+        key: What it is, whatever it is called: ("delta", 3) is neuron 3's delta.
+        sign: -1 if the notation's quantity is minus the engines', as a threshold is.
+        is_given: It comes with the question, so it is shown in full if it is short.
+        by: For a derivative, the symbol under the line.
+        stands_for: What it abridges, as in Σ(295 more).
+    """
 
-    def symbol(self, form: str) -> str:
-        note = f"({self.note})" if self.note else ""
-        if form == "text":
-            joint = "_" if self.index[:1].isalpha() else ""
-            index = self.index.replace("in,", "in_" if self.letter == "δ" else "in")
-            return f"{self.letter}{joint}{index}{note}"
-        if form == "html":
-            return f"<i>{self.letter}</i><sub>{self.index}</sub>{note}"
-        parts = [_in_tex(char) for char in self.letter]
-        letter = "".join(f"{part} " if part[1:].isalpha() else part for part in parts).strip()
-        index = self.index.replace("in,", r"\mathrm{in},")
-        is_word = len(self.letter) > 1 and self.letter.isidentifier() and self.letter[0] != "Δ"
-        letter = rf"\mathrm{{{letter}}}" if is_word else letter
-        return letter + (f"_{{{index}}}" if index else "") + (rf"\text{{{note}}}" if note else "")
+    runs: Runs
+    value: Number
+    key: tuple[Hashable, ...] = ()
+    sign: int = 1
+    is_given: bool = False
+    by: Runs = ()
+    stands_for: Term | None = field(default=None, compare=False)
+
+    @property
+    def signed(self) -> Term:
+        """As the engines' formulas have it."""
+        return self if self.sign > 0 else -self
+
+    def symbol(self, form: Form) -> str:
+        text = written(self.runs, form)
+        if not self.by:
+            return text
+        under = written(self.by, form)
+        return rf"\frac{{{text}}}{{{under}}}" if Style(form).is_tex else f"{text}/{under}"
+
+    def numeral(self, digits: int, extra: int = 0) -> str:
+        """As an operand, with `extra` digits more than is usual. What is exact has no padding."""
+        if not math.isfinite(self.value):
+            return str(self.value)
+        if self.is_given and numerals.is_short(self.value):
+            return numerals.significant(self.value, numerals.SHORT)
+        if self.is_given and not self.key and (simple := numerals.exact(self.value)):
+            if simple.denominator < 1000:
+                return str(simple)
+            return numerals.significant(self.value, max(5, digits + 1) + extra)
+        if numerals.size(self.value) >= numerals.LARGE:
+            return numerals.significant(self.value, digits + 1 + extra)
+        if self.value and not float(f"{float(self.value):.{digits}f}"):
+            return numerals.significant(self.value, 3 + extra)
+        text = numerals.decimal(self.value, digits + extra)
+        is_exact = "." in text and math.isclose(float(text), self.value, rel_tol=1e-15)
+        return text.rstrip("0").rstrip(".") if is_exact else text
 
     def write(self, style: Style) -> str:
-        if self.letter and not style.numbers:
-            return self.symbol(style.form)
-        if self.figures:
-            decimals = style.digits + len(f"{abs(self.value):.0f}")
-            return style.numeral(significant(self.value, min(15, max(self.figures, decimals))))
-        text = decimal(self.value, style.digits, 3)
-        exact = "." in text and "e" not in text and abs(float(text) - self.value) < 1e-15
-        return style.numeral(text.rstrip("0").rstrip(".") if exact else text)
+        if style.shown is not None:
+            return style.numeral(style.shown[self])
+        return self.symbol(style.form) if self.runs else style.numeral(self.numeral(4))
+
+    def binding(self, style: Style) -> int:
+        is_symbol = style.shown is None and self.runs
+        text = "" if is_symbol else self.write(style._replace(form="text"))
+        if style.is_tex:
+            return PRODUCT if "/" in text or "e" in text or (is_symbol and self.by) else ATOM
+        return SUM if "/" in text else ATOM
+
+    def evaluate(self, read: Callable[[Quantity], Number] = lambda each: each.value) -> Number:
+        return read(self)
+
+    def quantities(self) -> Iterator[Quantity]:
+        yield self
+
+    def substituted(self, other: Callable[[Quantity], Quantity]) -> Term:
+        return other(self)
 
 
 @dataclass(frozen=True)
-class Sum(Term):
-    parts: tuple[tuple[int, Term], ...]  # each with its sign
+class Compound(Term):
+    operands: tuple[Term, ...] = field()
 
-    @property
-    def binding(self) -> int:  # type: ignore[override]
-        alone = len(self.parts) == 1 and self.parts[0][0] > 0
-        return self.parts[0][1].binding if alone else SUM
+    def substituted(self, other: Callable[[Quantity], Quantity]) -> Term:
+        return replace(self, operands=tuple(each.substituted(other) for each in self.operands))
+
+
+@dataclass(frozen=True)
+class Sum(Compound):
+    signs: tuple[int, ...]
 
     @property
     def is_negation(self) -> bool:
-        return len(self.parts) == 1 and self.parts[0][0] < 0
+        return self.signs == (-1,)
+
+    def negated(self) -> Term | None:
+        if self.is_negation:
+            return self.operands[0]
+        return Sum(self.operands[::-1], self.signs) if self.signs == (1, -1) else None
+
+    def binding(self, style: Style) -> int:
+        return SUM
+
+    def calculate(self, *operands: Number) -> Number:
+        return sum(sign * each for sign, each in zip(self.signs, operands, strict=True))
 
     def pieces(self, style: Style) -> list[str]:
-        """Each part with its sign: the places where a long line may break."""
         minus, pieces = MINUS if style.form == "html" else "-", list[str]()
-        for sign, term in self.parts:
+        for sign, term in zip(self.signs, self.operands, strict=True):
             if not pieces and sign > 0:
-                pieces += term.pieces(style) if isinstance(term, Sum) else [term.write(style)]
-            else:
-                space = " " if pieces else ""
-                pieces.append(
-                    f"{'+' if sign > 0 else minus}{space}{term.within(PRODUCT, style, False)}"
-                )
+                pieces += term.pieces(style)
+                continue
+            is_a_fraction = isinstance(term, Quantity) and not term.write(style).startswith(minus)
+            first, *more = (
+                term.pieces(style)
+                if isinstance(term, Product) or is_a_fraction
+                else [term.within(PRODUCT, style, False)]
+            )
+            first = bracketed(first, style) if first.startswith(minus) else first
+            pieces += [f"{'+' if sign > 0 else minus}{' ' if pieces else ''}{first}", *more]
         return pieces
 
     def write(self, style: Style) -> str:
         return " ".join(self.pieces(style))
 
 
+def total(terms: list[Term]) -> Term:
+    """Adding a negation is written as taking away."""
+    if len(terms) < 2:
+        return terms[0] if terms else as_term(0)
+    parts = [
+        (each.operands[0], -1) if isinstance(each, Sum) and each.is_negation else (each, 1)
+        for each in terms
+    ]
+    return Sum(tuple(term for term, _ in parts), tuple(sign for _, sign in parts))
+
+
 @dataclass(frozen=True)
-class Product(Term):
-    left: Term
-    right: Term
-    binding = PRODUCT
+class Product(Compound):
+    def negated(self) -> Term | None:
+        left, right = self.operands
+        return replace(self, operands=(other, right)) if (other := left.negated()) else None
+
+    def binding(self, style: Style) -> int:
+        return PRODUCT
+
+    def calculate(self, *operands: Number) -> Number:
+        return operands[0] * operands[1]
 
     def write(self, style: Style) -> str:
-        times, beside = (r" \times ", r"\,") if style.form == "tex" else (" × ", " ")
-        left = _factor(self.left, style, first=not style.numbers)
-        right = _factor(self.right, style, first=False)
-        return left + (times if style.numbers or right[0].isdigit() else beside) + right
+        left = factor(self.operands[0], style, first=style.shown is None)
+        right = factor(self.operands[1], style, first=False)
+        if style.shown is not None or right[0].isdigit() or right.startswith(r"\tfrac"):
+            return f"{left} {style.sign('×')} {right}"
+        return left + {"tex": r"\,", "markdown": r"\thinspace "}.get(style.form, " ") + right
 
 
-def _factor(term: Term, style: Style, first: bool) -> str:
+def factor(term: Term, style: Style, first: bool) -> str:
     """On one line, a / b c could be read in two ways."""
-    inline_quotient = isinstance(term, Quotient) and style.form != "tex"
+    inline_quotient = isinstance(term, Quotient) and not style.is_tex
     return term.within(ATOM if inline_quotient else PRODUCT, style, first)
 
 
 @dataclass(frozen=True)
-class Quotient(Term):
-    top: Term
-    bottom: Term
-    binding = PRODUCT
+class Quotient(Compound):
+    def binding(self, style: Style) -> int:
+        return PRODUCT
+
+    def negated(self) -> Term | None:
+        top, bottom = self.operands
+        return other / bottom if (other := top.negated()) else None
+
+    def calculate(self, *operands: Number) -> Number:
+        return operands[0] / operands[1]
+
+    def pieces(self, style: Style) -> list[str]:
+        """A long sum over a number, such as a mean, stays on the line so that it can break."""
+        top, bottom = self.operands
+        if not isinstance(top, Sum) or len(top.operands) < 3:
+            return [self.write(style)]
+        first, *middle, last = top.pieces(style)
+        return [f"({first}", *middle, f"{last}) / {bottom.within(POWER, style, False)}"]
 
     def write(self, style: Style) -> str:
-        if style.form == "tex":
-            return rf"\frac{{{self.top.write(style)}}}{{{self.bottom.write(style)}}}"
-        return f"{self.top.within(PRODUCT, style)} / {self.bottom.within(POWER, style, False)}"
+        top, bottom = self.operands
+        if style.is_tex:
+            return rf"\frac{{{top.write(style)}}}{{{bottom.write(style)}}}"
+        return f"{top.within(PRODUCT, style)} / {bottom.within(POWER, style, False)}"
 
 
 @dataclass(frozen=True)
-class Power(Term):
-    base: Term
-    exponent: Term
-    binding = POWER
+class Power(Compound):
+    def binding(self, style: Style) -> int:
+        return POWER
+
+    def calculate(self, *operands: Number) -> Number:
+        base, exponent = operands
+        if isinstance(base, Fraction) and exponent in range(-64, 65):
+            return base ** int(exponent)
+        return math.pow(base, exponent)
 
     def write(self, style: Style) -> str:
-        layout = {"text": "{}^{}", "tex": "{{{}}}^{{{}}}", "html": "{}<sup>{}</sup>"}[style.form]
-        exponent = self.exponent.within(ATOM if style.form == "text" else SUM, style)
-        return layout.format(self.base.within(ATOM, style, False), exponent)
+        base, exponent = self.operands
+        layout = {"text": "{}^{}", "html": "{}<sup>{}</sup>"}.get(style.form, "{{{}}}^{{{}}}")
+        raised = exponent.within(ATOM if style.form == "text" else SUM, style)
+        return layout.format(base.within(ATOM, style, False), raised)
 
 
 @dataclass(frozen=True)
-class Bars(Term):
+class Bars(Compound):
     """An absolute value."""
 
-    inside: Term
+    def calculate(self, *operands: Number) -> Number:
+        return numerals.size(operands[0])
 
     def write(self, style: Style) -> str:
-        layout = r"\lvert {} \rvert" if style.form == "tex" else "|{}|"
-        return layout.format(self.inside.write(style))
+        layout = r"\lvert {} \rvert" if style.is_tex else "|{}|"
+        return layout.format(self.operands[0].write(style))
 
 
 @dataclass(frozen=True)
-class Comparison(Term):
-    left: Term
+class Comparison(Compound):
     sign: str
-    right: Term
 
     def write(self, style: Style) -> str:
-        escaped = {"tex": _in_tex(self.sign), "html": html.escape(self.sign)}
-        sign = escaped.get(style.form, self.sign)
-        return f"{self.left.write(style)} {sign} {self.right.write(style)}"
+        left, right = self.operands
+        return f"{left.write(style)} {style.sign(self.sign)} {right.write(style)}"
 
 
-@dataclass(unsafe_hash=True, init=False)
-class Call(Term):
-    """A function of some terms, such as exp or max."""
+@dataclass(frozen=True)
+class Call(Compound):
+    """A function of some terms, such as exp. If it `is_rational`, as max is, it keeps fractions."""
 
     name: str
-    arguments: tuple[Term, ...]
+    function: Callable[..., Number] = field(compare=False)
+    is_rational: bool = False
 
-    def __init__(self, name: str, *arguments: Term | float) -> None:
-        self.name, self.arguments = name, tuple(map(as_term, arguments))
+    def calculate(self, *operands: Number) -> Number:
+        if not self.is_rational:
+            return self.function(*map(float, operands))
+        result = self.function(*operands)
+        return numerals.exact(result) if isinstance(operands[0], Fraction) else result
 
     def write(self, style: Style) -> str:
-        inside = ", ".join(argument.write(style) for argument in self.arguments)
-        if style.form != "tex":
+        inside = ", ".join(operand.write(style) for operand in self.operands)
+        if not style.is_tex:
             return f"{self.name}({inside})"
         if self.name == "sqrt":
             return rf"\sqrt{{{inside}}}"
-        name = self.name if self.name == "f" else rf"\operatorname{{{self.name}}}"
-        return f"{name}({inside})"
+        name = {"f": "f", "f′": "f'"}.get(self.name, rf"\mathrm{{{self.name}}}")
+        return name + bracketed(inside, style)
 
 
-def total(terms: list[Term]) -> Term:
-    return Sum(tuple((1, term) for term in terms)) if terms else as_term(0)
+def largest(terms: list[Term]) -> Term:
+    return Call(tuple(terms), "max", lambda *each: max(each), is_rational=True)
 
 
-class Line(NamedTuple):
-    """subject = formula = the formula with its numbers = the subject's value."""
-
-    subject: Quantity
-    formula: Term | None = None
-    remark: str = ""
-    reasons: tuple[Comparison, ...] = ()  # why the formula takes the branches that it does
-
-    def because(self, style: Style) -> str:
-        """The reasons, in brackets."""
-        words = "(as ", " and ", ")"
-        opening, joint, closing = (rf"\text{{{w}}}" if style.form == "tex" else w for w in words)
-        return opening + joint.join(reason.write(style) for reason in self.reasons) + closing
-
-    def sides(self, style: Style) -> list[list[str]]:
-        """What follows each equals sign, in pieces. A side that says nothing new is left out."""
-        subject, sides = self.subject, list[list[str]]()
-        numbers = style._replace(numbers=True)
-        for each in (style, numbers):
-            if self.formula and (pieces := Sum(((1, self.formula),)).pieces(each)) not in sides:
-                sides.append(pieces)
-        is_a_copy = isinstance(self.formula, Quantity) and len(sides) == 2
-        if is_a_copy or (sides and sides[-1] == [subject.write(numbers)]):
-            sides.pop()
-        return [
-            *sides,
-            [
-                subject.write(numbers)
-                if subject.figures or not self.formula
-                else style.result(subject.value)
-            ],
-        ]
+def abridged(runs: Runs, term: Term) -> Quantity:
+    """One symbol for a term that is too long to show."""
+    return Quantity(runs, term.evaluate(), stands_for=term)

@@ -11,11 +11,11 @@ from typing import TypeAlias
 import numpy as np
 
 from neurosim.arrays import Floats
+from neurosim.explain.lines import Line
 from neurosim.explain.terms import (
     Bars,
     Call,
     Comparison,
-    Line,
     Quantity,
     Quotient,
     Style,
@@ -26,6 +26,7 @@ from neurosim.explain.terms import (
 from neurosim.formulas import operations as op
 from neurosim.formulas.formula import Formula, Step
 from neurosim.formulas.operations import Operation
+from neurosim.notation.runs import indexed
 
 Piece: TypeAlias = Term | float  # a float is a number that is written in the formula itself
 LONGEST = 100  # symbols and operations, past which a formula is not printed
@@ -36,6 +37,7 @@ TOO_LONG = "its formula is too long to print"
 SIGNS = {op.LESS: ("<", "≥"), op.LESS_EQUAL: ("≤", ">"), op.EQUAL: ("=", "≠")}  # true, false
 MIRRORED = {"<": ">", "≥": "≤", "≤": "≥", ">": "<", "=": "=", "≠": "≠"}
 NAMES = {op.LOG: "ln", op.MAXIMUM: "max", op.MINIMUM: "min"}
+RATIONAL = (op.MAXIMUM, op.MINIMUM, op.SIGN, op.FLOOR)
 
 
 def _add(a: Piece, b: Piece) -> Piece:
@@ -43,7 +45,14 @@ def _add(a: Piece, b: Piece) -> Piece:
 
 
 def _subtract(a: Piece, b: Piece) -> Piece:
+    if isinstance(b, Sum) and b.is_negation:
+        return _add(a, -b)
     return a if b == 0 else -b if a == 0 else as_term(a) - b
+
+
+def _call(operation: Operation, *operands: Piece) -> Term:
+    name = NAMES.get(operation, operation.name)
+    return Call(tuple(map(as_term, operands)), name, operation.on_floats, operation in RATIONAL)
 
 
 def multiplied(a: Piece, b: Piece) -> Piece:
@@ -54,8 +63,8 @@ def multiplied(a: Piece, b: Piece) -> Piece:
             return 0.0 if one == 0 else other if one == 1 else -other
         if isinstance(one, Sum) and one.is_negation:
             return -(multiplied(-a, b) if one is a else multiplied(a, -b))
-        if isinstance(one, Quotient) and one.top == as_term(1.0):
-            return as_term(other) / one.bottom
+        if isinstance(one, Quotient) and one.operands[0] == as_term(1.0):
+            return as_term(other) / one.operands[1]
     return as_term(a) * b
 
 
@@ -67,9 +76,9 @@ WRITTEN: dict[Operation, Callable[..., Piece]] = {
     op.DIVIDE: lambda a, b: a if b == 1 else as_term(a) / as_term(b),
     op.POWER: lambda a, b: 1.0 if b == 0 else a if b == 1 else as_term(a) ** b,
     op.NEGATIVE: lambda a: -a,
-    op.ABSOLUTE: lambda a: Bars(as_term(a)),
-    op.EXPM1: lambda a: Call("exp", a) - 1,
-    op.LOG1P: lambda a: Call("ln", 1 + as_term(a)),
+    op.ABSOLUTE: lambda a: Bars((as_term(a),)),
+    op.EXPM1: lambda a: _call(op.EXP, a) - 1,
+    op.LOG1P: lambda a: _call(op.LOG, 1 + as_term(a)),
 }
 
 
@@ -94,7 +103,15 @@ class Writer:
         self.steps = dict(enumerate(shape.steps, len(shape.arguments) + len(self.leaves)))
         self.named: dict[int, Quantity] = {}
         self._sets_aside, self._asides = False, dict[int, Line]()
+        self._subject: object = None
         self._reasons: list[tuple[Comparison, bool]] = []
+
+    @classmethod
+    def of(cls, formula: Formula, given: Mapping[str, Piece]) -> "Writer":
+        """For one neuron or weight."""
+        used = formula.uses & given.keys()
+        numbers = {name: float(as_term(given[name]).evaluate()) for name in used}
+        return cls(formula, numbers, lambda name, _: given[name])
 
     @cached_property
     def values(self) -> list[Floats]:
@@ -128,6 +145,10 @@ class Writer:
         given = tuple(reason for reason, holds in reasons.items() if holds or len(reasons) == 1)
         return as_term(piece), given
 
+    def term(self, place: int, output: int = 0) -> Term:
+        """The same, or else its value."""
+        return self.write(place, output)[0] or Quantity((), self.value(place, output))
+
     def _length(self, place: int, output: int) -> int:
         lengths: dict[int, int] = {}
         for at, (operation, operands) in self.steps.items():
@@ -154,7 +175,7 @@ class Writer:
             return self._piece(yes if self.value(condition, output) else no, output)
         if operation is op.UNLESS_INFINITE:
             return self._piece(operands[1], output)
-        write = WRITTEN.get(operation) or partial(Call, NAMES.get(operation, operation.name))
+        write = WRITTEN.get(operation) or partial(_call, operation)
         pieces = [self._piece(each, output) for each in operands]
         if self._sets_aside:
             for n in sorted(range(len(pieces)), key=lambda n: -_width(pieces[n])):
@@ -164,19 +185,21 @@ class Writer:
 
     def _set_aside(self, piece: Piece, place: int, output: int) -> Quantity:
         """A part that would not fit gets a symbol, and a line of its own."""
-        index = str(len(self._asides) + 1)
-        symbol = Quantity(ASIDE, index, self.value(place, output), figures=6)
+        runs = indexed(ASIDE, str(len(self._asides) + 1))
+        symbol = Quantity(runs, self.value(place, output), ("aside", self._subject, place))
         return self._asides.setdefault(place, Line(symbol, as_term(piece))).subject
 
     def lines(self, subject: Quantity, place: int, output: int = 0) -> list[Line]:
         """The line for the value at a place, after those for any parts that would not fit in it."""
-        self._asides = {}
+        self._asides, self._subject = {}, subject.key
         term, reasons = self.write(place, output)
         if term and _width(term, between_signs=True) > WIDEST:
             self._sets_aside = True
             term, reasons = self.write(place, output)
             self._sets_aside = False
-        return [*self._asides.values(), Line(subject, term, "" if term else TOO_LONG, reasons)]
+        if term is None:
+            return [Line(subject, self.term(place, output), TOO_LONG, is_printed=False)]
+        return [*self._asides.values(), Line(subject, term, reasons=reasons)]
 
     def _note_reason(self, condition: int, output: int) -> None:
         operation, operands = self.steps[condition]
@@ -190,13 +213,14 @@ class Writer:
         if isinstance(left, float):
             left, sign, right = right, MIRRORED[sign], left
         if not isinstance(left, float):
-            self._reasons.append((Comparison(left, sign, as_term(right)), holds))
+            self._reasons.append((Comparison((left, as_term(right)), sign), holds))
 
 
 def _width(piece: Piece, between_signs: bool = False) -> int:
     """In characters, with its numbers. A sum can be broken at its signs."""
-    term, style = as_term(piece), Style("text", numbers=True)
-    parts = term.pieces(style) if between_signs and isinstance(term, Sum) else [term.write(style)]
+    term = as_term(piece)
+    style = Style("text", {each: each.numeral(4) for each in term.quantities()})
+    parts = term.pieces(style) if between_signs else [term.write(style)]
     return max(map(len, parts))
 
 

@@ -21,6 +21,7 @@ from neurosim.model.graph import details, own_attributes
 from neurosim.model.neuron import Connection, Neuron
 from neurosim.model.plan import Plan, Snapshot
 from neurosim.model.wiring import Wiring
+from neurosim.notation.notation import as_data
 
 FORMAT, VERSION = "neurosim", 2
 
@@ -58,6 +59,8 @@ def describe(wiring: Wiring, keep: Callable[[Attributes], Attributes] = plain) -
         key = part.name if isinstance(part, Neuron) else (part.source.name, part.target.name)
         if isinstance(part, Connection) and part.delay:
             found["delay"] = part.delay
+        if isinstance(part, Connection) and part.label:
+            found["label"] = part.label
         if key in ties:
             found["tie"] = ties[key]
         return found
@@ -69,10 +72,9 @@ def describe(wiring: Wiring, keep: Callable[[Attributes], Attributes] = plain) -
     entries = list(zip(*(column.tolist() for column in columns), strict=True))
     for n in np.flatnonzero(state.frozen[wired.parameters]).tolist():
         entries[n] += ("frozen",)
+    any_marks = ties or plan.is_recurrent or plan.weight_labels
     for n, connection in enumerate(structure.connections):
-        if (ties or plan.is_recurrent or own_attributes(connection)) and (
-            more := marks(connection)
-        ):
+        if (any_marks or own_attributes(connection)) and (more := marks(connection)):
             entries[n] += (more,)
     neurons = [structure.neurons[i] for i in plan.declared]
     own = {each.name: data.write_activation(each) for each in own_activations(wiring)}
@@ -80,6 +82,7 @@ def describe(wiring: Wiring, keep: Callable[[Attributes], Attributes] = plain) -
         "format": FORMAT,
         "version": VERSION,
         **extras(wiring.graph.view.graph),
+        **({} if plan.notation is None else {"notation": as_data(plan.notation)}),
         **({"activations": own} if own else {}),
         "neurons": [_neuron(each) | marks(each) for each in neurons],
         "connections": entries,

@@ -17,9 +17,17 @@ from neurosim.formats import describing, migration, rebuilding
 from neurosim.formulas.activation import Activation
 from neurosim.formulas.activations import ActivationLike, find
 from neurosim.formulas.data import Record, mapping
-from neurosim.model.graph import CONNECTION_KEYS, NEURON_KEYS, OURS, EdgeAttributes, own_attributes
+from neurosim.model.graph import (
+    CONNECTION_KEYS,
+    LABEL,
+    NEURON_KEYS,
+    OURS,
+    EdgeAttributes,
+    own_attributes,
+)
 from neurosim.model.neuron import by_age
 from neurosim.model.wiring import Wiring, check_size
+from neurosim.notation.notation import from_data
 
 Given = Mapping[str, Any]
 DEFAULTS = ("node_default", "edge_default")  # where networkx leaves GraphML's <default> values
@@ -51,6 +59,9 @@ def to_networkx(wiring: Wiring) -> "nx.DiGraph[str]":
     for key, number in plan.tie_numbers.items():
         if isinstance(key, tuple):
             graph.edges[key]["tie"] = number
+    if plan.weight_labels:
+        labels = {(c.source.name, c.target.name): c.label for c in structure.connections if c.label}
+        nx.set_edge_attributes(graph, labels, LABEL)
     return graph
 
 
@@ -78,6 +89,8 @@ def from_networkx(
         if "tie" in given and "bias" in record and "bias" not in given:
             records[-1]["bias"] = tied_values.setdefault(given["tie"], record["bias"])
         rebuilding.add_neuron(wiring, records[-1], known)
+        if wiring.notation is None and "notation" in _ours(given):
+            wiring.set_notation(from_data(_ours(given)["notation"]))
 
     order = "order" if "connections" in training else OURS  # as format version 1 had it
     places = _connect(wiring, graph, order, records)
@@ -104,7 +117,7 @@ def _neuron(record: Record, given: Given, known: rebuilding.Activations) -> Reco
             for key in ("activation", "bias", "bias_frozen", "combine", "tie")
             if key in given
         }
-    record |= {key: ours[key] for key in ("coding", "step", "cell") if key in ours}
+    record |= {key: ours[key] for key in ("coding", "step", "cell", "label") if key in ours}
     for name, definition in mapping(ours.get("activations", {}), "activations").items():
         if name in known.supplied:
             known.defined.setdefault(name, None)
@@ -142,6 +155,8 @@ def _connect(wiring: Wiring, graph: Any, order: str, neurons: list[Record]) -> l
         if checks.flag(given.get("frozen", False), "frozen"):
             entry.append("frozen")
         more = {key: given[key] for key in ("delay", "tie") if key in given}
+        if LABEL in given:
+            more["label"] = given[LABEL]
         if not reserved.issuperset(given):
             more["attributes"] = _others(given, reserved)
         entries.append([*entry, more] if more else entry)

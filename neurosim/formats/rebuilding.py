@@ -21,6 +21,7 @@ from neurosim.model.coding import Category, Coding, Scale
 from neurosim.model.graph import CONNECTION_KEYS, NEURON_KEYS
 from neurosim.model.neuron import Neuron
 from neurosim.model.wiring import LETTERS, Wire, Wiring, check_size, checked_marks
+from neurosim.notation.notation import from_data
 
 
 class Activations:
@@ -62,12 +63,14 @@ def rebuild(
     """`supplied` and `rule` are the user's own objects, for what the description only names."""
     whole = _in_the_present_version(description)
     required = ("format", "version", "neurons", "connections")
-    record(whole, "the network", required, ("attributes", "activations", "optimizer", "random"))
+    optional = ("attributes", "notation", "activations", "optimizer", "random")
+    record(whole, "the network", required, optional)
     neurons, entries = (listed(whole[key], key) for key in ("neurons", "connections"))
     check_size(len(neurons), len(entries))
     wiring, known = Wiring(), Activations(supplied)
     known.define(whole.get("activations", {}))
     wiring.graph.view.graph.update(mapping(whole.get("attributes", {}), "attributes"))
+    wiring.set_notation(from_data(whole.get("notation")))
     for neuron in neurons:
         add_neuron(wiring, neuron, known)
     add_connections(wiring, entries)
@@ -90,7 +93,7 @@ def add_neuron(wiring: Wiring, written: object, known: Activations) -> Neuron:
     given = record(written, "a neuron", ("name", "role"), mapping(written, "a neuron"))
     name = checks.name(given["name"], "a neuron's name")
     role = checks.choice(given["role"], f"the role of {name}", LETTERS)
-    required, optional = ["name", "role"], ["attributes", "step", "cell"]
+    required, optional = ["name", "role"], ["attributes", "step", "cell", "label"]
     if role != "input":
         required += ["activation", "bias"]
         optional += ["bias_frozen", "combine", "tie"]
@@ -111,6 +114,8 @@ def add_neuron(wiring: Wiring, written: object, known: Activations) -> Neuron:
         neuron = wiring.add(role, name, activation, bias, frozen, coding, step, combine)
     if "cell" in given:
         neuron.cell = given["cell"]
+    if "label" in given:
+        neuron.label = given["label"]
     if "attributes" in given:
         _set_attributes(wiring.graph.nodes[name], given["attributes"], NEURON_KEYS, name)
     return neuron
@@ -160,7 +165,10 @@ def add_connections(wiring: Wiring, entries: Iterable[Any]) -> None:
     wiring.connect_each(wires())
     for (source, target), more in extras.items():
         what = f"{source} -> {target}"
-        attributes = record(more, what, (), ["attributes", "delay", "tie"]).get("attributes", {})
+        record(more, what, (), ["attributes", "delay", "tie", "label"])
+        if "label" in more:
+            wiring.connection(source, target).label = more["label"]
+        attributes = more.get("attributes", {})
         _set_attributes(wiring.graph.successors[source][target], attributes, CONNECTION_KEYS, what)
 
 

@@ -69,6 +69,19 @@ class Differentiation(Rule):
         return "differentiation"
 
 
+class Observation(Rule):
+    """No rule of learning either: only the forward pass is of interest."""
+
+    def correction(self) -> Value:
+        return 0
+
+    def change(self) -> Value:
+        return 0
+
+    def __repr__(self) -> str:
+        return "the forward pass"
+
+
 class Memory:
     """What a rule's `change` is given as `memory`. Any name can be read, and set."""
 
@@ -134,6 +147,11 @@ class Learning:
     @property
     def backpropagates(self) -> bool:
         return self.loss is not None
+
+    @property
+    def descends(self) -> bool:
+        """Whether each correction is -dL/dw, for a loss of the user's choosing."""
+        return self.backpropagates and self.is_delta_times_x and not self.only_measures
 
     def gives_a_delta_to(self, role: str) -> bool:
         has_its_own = role == "output" and "delta" in self.correction.uses

@@ -13,7 +13,7 @@ from neurosim.formulas import tracing
 from neurosim.formulas.activation import Activation, Function
 from neurosim.formulas.activations import SIGMOID, SOFTMAX, ActivationLike, find
 from neurosim.formulas.derivative import derivative
-from neurosim.formulas.expression import Constant, Expression, Symbol
+from neurosim.formulas.expression import Constant, Expression, Symbol, Value
 from neurosim.formulas.formula import Formula
 
 ARGUMENTS = ("t", "y", "outputs")
@@ -58,6 +58,14 @@ class Loss:
         """One output's share of L."""
         share: float = self.value(t, y, outputs)
         return share
+
+    def formula_at(self, activation: Activation, y: Sequence[float]) -> Formula:
+        """For the value of the loss at these outputs. Near 0 or 1, y has lost the digits that its
+        logarithm needs, so cross-entropy is then worked out from the net input."""
+        is_saturated = min(y) < 1e-6 or max(y) > 1 - 1e-6
+        if is_saturated and self == "cross_entropy" and activation in FROM_NET:
+            return FROM_NET[activation]
+        return self.formula_for(activation)
 
     def formula_for(self, activation: Activation) -> Formula:
         return self.joint if activation.is_joint else self.value
@@ -129,6 +137,20 @@ LOSSES = {
             cancels=(SIGMOID, SOFTMAX),
         ),
     )
+}
+
+
+def _binary_from_net(t: Value, net: Value) -> Value:
+    return np.where(net > 0, 1 - t, -t) * net + np.log1p(np.exp(-abs(net)))
+
+
+def _softmax_from_net(t: Value, net: Value) -> Value:
+    return t * (np.log(np.sum(np.exp(net - np.max(net)))) + (np.max(net) - net))
+
+
+FROM_NET = {
+    SIGMOID: tracing.named(_binary_from_net, ("t", "net"), "cross-entropy"),
+    SOFTMAX: tracing.named(_softmax_from_net, ("t", "net"), "cross-entropy"),
 }
 
 

@@ -80,7 +80,7 @@ def name_of(rule: Rule) -> str:
 def symbols_of(rule: Rule) -> dict[str, str]:
     """The letters by which solutions show a rule's settings. The others go by their names."""
     declared = {field.name: field.metadata.get("symbol") for field in fields_of(rule)}
-    return {"learning_rate": "α"} | {name: each for name, each in declared.items() if each}
+    return {name: each for name, each in declared.items() if each}
 
 
 def number(

@@ -16,15 +16,17 @@ from neurosim.errors import WiringError
 from neurosim.formulas import data
 from neurosim.model.neuron import Connection, Neuron
 from neurosim.model.plan import Plan
+from neurosim.notation.notation import as_data
 
 Owner = TypeVar("Owner", Neuron, Connection)
 
 OURS = "neurosim"  # the attribute that holds, as JSON, what has no plain attribute of its own
+LABEL = "neurosim_label"  # a connection's. Many graphs have a "label" that means something else
 
 # "combine", "delay" and "tie" are there only where they apply. Tied parts have the same number.
 NEURON_KEYS = ("role", "activation", "bias", "bias_frozen", "combine", "tie", OURS)
-CONNECTION_KEYS = ("weight", "frozen", "delay", "tie")
-FIXED = ("role", "combine", "delay", "tie", OURS)
+CONNECTION_KEYS = ("weight", "frozen", "delay", "tie", LABEL)
+FIXED = ("role", "combine", "delay", "tie", OURS, LABEL)
 _MUTATORS = (
     *("add_node", "add_nodes_from", "remove_node", "remove_nodes_from", "clear", "update"),
     *("add_edge", "add_edges_from", "add_weighted_edges_from"),
@@ -44,7 +46,7 @@ class Places:
 
     def __init__(self, plan: Plan) -> None:
         self.order = {plan.names[i]: place for place, i in enumerate(plan.declared)}
-        self.ties = plan.tie_numbers
+        self.ties, self.notation = plan.tie_numbers, plan.notation
 
 
 class Attributes(MutableMapping[str, Any], Generic[Owner]):
@@ -110,6 +112,8 @@ class EdgeAttributes(Attributes[Connection]):
         connection = self.owner
         if key == "delay":
             return connection.delay or None
+        if key == LABEL:
+            return connection.label
         if key != "tie":
             return getattr(connection, key)
         if connection._weight not in connection._weight.storage.shared:
@@ -136,6 +140,8 @@ class NodeAttributes(Attributes[Neuron]):
         more: data.Record = {"order": _places(neuron).order[neuron.name], **details(neuron)}
         if not neuron.activation.built_in:
             more["activations"] = {neuron.activation.name: data.write_activation(neuron.activation)}
+        if (notation := _places(neuron).notation) is not None:
+            more["notation"] = as_data(notation)
         return json.dumps(more)
 
 
@@ -144,6 +150,7 @@ def details(neuron: Neuron) -> data.Record:
     found = {
         "coding": dataclasses.asdict(neuron.coding) if neuron.coding else None,
         "step": neuron.step,
+        "label": neuron.label,
         "cell": list(neuron.cell) if neuron.cell else None,
     }
     return {key: value for key, value in found.items() if value is not None}

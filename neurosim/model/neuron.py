@@ -20,6 +20,7 @@ from neurosim.formulas.combinations import DISTANCE, SUM, Combination
 from neurosim.formulas.formula import Formula
 from neurosim.model.coding import Coding
 from neurosim.model.storage import Parameter
+from neurosim.notation import reading
 
 T = TypeVar("T")
 Role: TypeAlias = Literal["input", "hidden", "output"]
@@ -58,7 +59,7 @@ class Neuron:
     __slots__ = (
         *("net_input", "output", "earlier_output", "own_delta", "delta_input", "delta", "waiting"),
         *("_name", "_role", "_activation", "_coding", "_bias", "_step", "_cell", "_attributes"),
-        *("terms", "shares", "_combination"),
+        *("terms", "shares", "_combination", "_label"),
         *("_home", "_serial", "_rank", "_senders", "_receivers", "_ready"),
     )
 
@@ -81,6 +82,7 @@ class Neuron:
         self.terms: dict[Connection, float] | None = None if combination is SUM else {}
         self.shares: dict[Connection, float]
         self._cell: Cell | None = None
+        self._label: str | None = None
         self._attributes: dict[str, Any] | None = None  # the user's own, in the graph
         self._senders: Mapping[str, Edge] = {}  # these two become the graph's own adjacency
         self._receivers: Mapping[str, Edge] = {}
@@ -169,6 +171,19 @@ class Neuron:
     def name(self, name: str) -> None:
         self._check_not_removed()
         self._home.rename(self, name)
+
+    @property
+    def label(self) -> str | None:
+        r"""What pictures and solutions call it, in place of its name: text, with maths between
+        dollars, such as "$\hat{y}$"."""
+        return self._label
+
+    @label.setter
+    def label(self, label: str | None) -> None:
+        self._check_not_removed()
+        checked = reading.checked(label, f"the label of {self._name}")
+        self._home.note_rewiring()
+        self._label = checked
 
     @property
     def role(self) -> Role:
@@ -303,13 +318,14 @@ def take_targets_together(outputs: Sequence[Neuron], t: Sequence[float], formula
 class Connection:
     """Weights whatever it carries: a signal to its target, or a delta back to its source."""
 
-    __slots__ = ("_attributes", "_delayed", "_serial", "_source", "_target", "_weight")
+    __slots__ = ("_attributes", "_delayed", "_label", "_serial", "_source", "_target", "_weight")
 
     def __init__(
         self, serial: int, source: Neuron, target: Neuron, weight: Parameter, delayed: bool
     ) -> None:
         self._serial, self._source, self._target, self._weight = serial, source, target, weight
         self._delayed = delayed
+        self._label: str | None = None
         self._attributes: dict[str, Any] | None = None
 
     def carry_signal(self) -> float:
@@ -375,6 +391,18 @@ class Connection:
     @delay.setter
     def delay(self, _: int) -> None:
         raise WiringError(f"to change the delay of {self._arrow}, remove it and connect it again")
+
+    @property
+    def label(self) -> str | None:
+        """The symbol of its weight, such as "$w_5$". Tied connections show the first of theirs."""
+        return self._label
+
+    @label.setter
+    def label(self, label: str | None) -> None:
+        self._check_not_removed()
+        checked = reading.checked(label, f"the label of {self._arrow}")
+        self._source._home.note_rewiring()
+        self._label = checked
 
     @property
     def weight(self) -> float:

@@ -23,6 +23,7 @@ from neurosim.formulas.learning import Outputs
 from neurosim.model.coding import Coding
 from neurosim.model.neuron import Cell, Connection, Neuron, Role
 from neurosim.model.storage import State
+from neurosim.notation.notation import NotationLike
 
 Key: TypeAlias = str | tuple[str, str]  # a neuron and its bias, or a connection and its weight
 Part: TypeAlias = str | Neuron | Connection | tuple[str | Neuron, str | Neuron]
@@ -103,6 +104,10 @@ class Plan:
     links: Links  # each neuron's bias, and then the connections by receiver and sender
     creation: Ints  # the places of the connections, in order of creation
     parameter_count: int
+    labels: list[str | None]
+    weight_labels: dict[int, str]  # by parameter
+    notation: NotationLike
+    copy_word: str = "step"  # what each copy stands for, if it is unrolled; or "pattern"
 
     # Neurons
 

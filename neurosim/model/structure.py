@@ -10,6 +10,7 @@ from neurosim.model.graph import Graph
 from neurosim.model.neuron import Connection, Neuron, by_age
 from neurosim.model.plan import ONE, Links, Plan
 from neurosim.model.storage import Parameter, Storage
+from neurosim.notation.notation import NotationLike
 
 T = TypeVar("T")
 
@@ -17,7 +18,7 @@ T = TypeVar("T")
 class Structure:
     """The `plan`, and the objects that its numbers stand for. Making one changes nothing."""
 
-    def __init__(self, graph: Graph, storage: Storage) -> None:
+    def __init__(self, graph: Graph, storage: Storage, notation: NotationLike) -> None:
         declared = sorted((node.owner for node in graph.nodes.values()), key=by_age)
         self.connections: list[Connection] = sorted(graph.connections(), key=by_age)
         generation = _generations(declared, any(each._delayed for each in self.connections))
@@ -42,6 +43,7 @@ class Structure:
             place = {parameter: n for n, parameter in enumerate(self.parameters)}
             numbers = ints([place[parameter] for parameter in by_link])
         self.slots = storage.slots_of(self.parameters)
+        labelled = [(n, each._label) for n, each in enumerate(self.connections) if each._label]
         self.plan = Plan(
             names=[neuron._name for neuron in self.neurons],
             roles=[neuron._role for neuron in self.neurons],
@@ -60,6 +62,11 @@ class Structure:
             ),
             creation=creation,
             parameter_count=len(self.parameters),
+            labels=[neuron._label for neuron in self.neurons],
+            weight_labels={
+                int(numbers[size + creation[n]]): label for n, label in reversed(labelled)
+            },
+            notation=notation,
         )
         self._derived: dict[object, Any] = {}
 

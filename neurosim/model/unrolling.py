@@ -19,11 +19,12 @@ def carried(plan: Plan) -> Ints:
     return np.unique(plan.connections.senders[plan.connections.delayed])
 
 
-def unrolled(plan: Plan, steps: int) -> Plan:
+def unrolled(plan: Plan, steps: int, copy_word: str = "step") -> Plan:
     """An acyclic plan with the same parameters, so the same state serves both.
 
     Its inputs, and its outputs, are in order of step. It has more inputs, before those: the
-    outputs at step 0 of the neurons that are `carried`.
+    outputs at step 0 of the neurons that are `carried`. With no delays the copies stand side by
+    side, as the patterns of a batch do.
     """
     check_size(steps * plan.size, steps * len(plan.connections))
     start = carried(plan)
@@ -66,6 +67,10 @@ def unrolled(plan: Plan, steps: int) -> Plan:
         ),
         creation=np.argsort(by_receiver),
         parameter_count=plan.parameter_count,
+        labels=[plan.labels[i] for _, i in copies],
+        weight_labels=plan.weight_labels,
+        notation=plan.notation,
+        copy_word=copy_word,
     )
 
 
@@ -103,7 +108,10 @@ def build(plan: Plan, state: State, start: Role = "input") -> tuple[Wiring, list
     for neuron, number in zip(neurons, plan.biases.parameters.tolist(), strict=True):
         neuron._bias = parameters[number]
     for connection, number in zip(connections, wired.parameters.tolist(), strict=True):
-        connection._weight = parameters[number]
+        connection._weight, connection._label = parameters[number], plan.weight_labels.get(number)
+    for neuron, label in zip(neurons, plan.labels, strict=True):
+        neuron._label = label
+    wiring.notation = plan.notation
     wiring.storage.lay_out(parameters, state)
     wiring.storage.shared.update(parameters[n] for n in np.flatnonzero(plan.use_counts > 1))
     wiring.note_rewiring()

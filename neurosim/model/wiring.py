@@ -26,6 +26,7 @@ from neurosim.model.neuron import Connection, Neuron, Role, activation_for, by_a
 from neurosim.model.plan import Plan, Snapshot
 from neurosim.model.storage import Parameter, State, Storage
 from neurosim.model.structure import Structure
+from neurosim.notation import notation as notations
 
 MAX_CONNECTIONS = 10_000_000
 MAX_NEURONS = 1_000_000
@@ -73,6 +74,7 @@ class Wiring:
         self.graph = Graph()
         self.storage = Storage()
         self.connection_count = 0
+        self.notation: notations.NotationLike = None
         self.forward_stamp = -1  # the storage's stamp when a forward pass last ended
 
         # networkx moves a node that is renamed, so the order of creation is kept here.
@@ -149,7 +151,7 @@ class Wiring:
     def structure(self) -> Structure:
         structure = self._structure
         if structure is None:
-            structure = self._structure = Structure(self.graph, self.storage)
+            structure = self._structure = Structure(self.graph, self.storage, self.notation)
         return structure
 
     @property
@@ -323,6 +325,11 @@ class Wiring:
                 self.neuron(name)._coding = coding
 
         to_the_end(recode)
+
+    def set_notation(self, notation: notations.NotationLike) -> None:
+        notations.find(notation)
+        self.note_rewiring()
+        self.notation = notation
 
     def _release(self, name: str) -> None:
         for numbering in self._numberings.values():

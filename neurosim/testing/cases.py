@@ -18,6 +18,7 @@ from neurosim.formulas.rule import Rule
 from neurosim.formulas.rules import Backprop, DeltaRule, Perceptron, is_built_in
 from neurosim.model.layers import ROWS
 from neurosim.network import Network
+from neurosim.notation.notation import NotationLike, find
 from neurosim.testing import strategies
 from neurosim.training import step, suitability
 
@@ -73,10 +74,12 @@ class Task:
     delays: bool = False
     examples: int = 100
     seed: int = 0
+    notation: NotationLike = "sender_first"
 
     def __post_init__(self) -> None:
         checks.choice(self.rows, "rows", ROWS)
         checks.whole(self.examples, "examples", low=1)
+        find(self.notation)
         self._choose_rule()
         shallow = not learning_of(self.rule).backpropagates
         default = "step" if isinstance(self.rule, Perceptron) else "sigmoid"

@@ -42,6 +42,7 @@ def check_step(function: Callable[..., Any], **options: Any) -> None:
             has a row for each step, or one row for the last.
         examples: How many cases to search.
         seed: Another seed searches other cases.
+        notation: That of the working in a failure's message.
 
     >>> def my_step(weights, biases, x, target, learning_rate):
     ...     delta = target - (weights[0] @ x + biases[0])

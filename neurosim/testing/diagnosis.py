@@ -1,23 +1,18 @@
 """Judges the user's function on a case, and names its mistake only where the numbers prove it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from neurosim.arrays import Floats
+from neurosim.mistakes.catalogue import NOT_RESET, Candidate, candidates
+from neurosim.mistakes.replay import Replay, Undefined
 from neurosim.testing import rounding
 from neurosim.testing.calling import Unusable, call
 from neurosim.testing.cases import Case, Task
-from neurosim.testing.mistakes import MISTAKES, NOT_RESET
-from neurosim.testing.replay import Hook, Replay, Undefined
 
-PLACES = {
-    ("output", "hidden"): "",
-    ("output",): " at the outputs",
-    ("hidden",): " in the hidden layers",
-}
 EVIDENCE = 3  # wrong cases that a mistake must reproduce
 
 
@@ -67,35 +62,31 @@ def diagnose(function: Callable[..., Any], task: Task, smallest: Trial) -> Diagn
     trials = [trial for case in task.probes() if (trial := attempt(function, task, case))]
     if _accumulates(function, task, trials):
         return Diagnosis("not_reset", f"{NOT_RESET.says}. {NOT_RESET.fix}", None)
-    for name, sentence, hooks, roles in _candidates():
-        if _explains([smallest, *trials], task, hooks, roles):
-            replay = Replay(smallest.case, hooks, roles)
-            return Diagnosis(name, sentence, replay if _results(replay, task) is not None else None)
+    for candidate in candidates():
+        if _explains([smallest, *trials], task, candidate):
+            replay = Replay.of(smallest.case.step, candidate.hooks, candidate.applies)
+            runs = _results(replay, task) is not None
+            return Diagnosis(candidate.name, candidate.sentence, replay if runs else None)
     return None
 
 
-def _candidates() -> Iterator[tuple[str, str, dict[str, Hook], tuple[str, ...]]]:
-    for roles, place in PLACES.items():
-        for name, mistake in MISTAKES.items():
-            for hooks in mistake.forms:
-                yield name, f"{mistake.says}{place * mistake.local}. {mistake.fix}", hooks, roles
-
-
 def _results(replay: Replay, task: Task) -> Floats | None:
+    """As `Case.expected` has them."""
     try:
-        with np.errstate(all="ignore"):
-            return replay.results(task.kind)
+        replay.run(forward_only=task.kind == "forward")
     except Undefined:
         return None
+    if task.kind == "forward":
+        return np.array([replay.y[i] for i in replay.plan.outputs])
+    return -replay.changes if task.kind == "gradients" else replay.after.values
 
 
-def _explains(
-    trials: list[Trial], task: Task, hooks: dict[str, Hook], roles: tuple[str, ...]
-) -> bool:
+def _explains(trials: list[Trial], task: Task, candidate: Candidate) -> bool:
     """Whether the mistake gives the function's numbers on every case where it would run."""
     evidence = 0
     for trial in trials:
-        if (values := _results(Replay(trial.case, hooks, roles), task)) is not None:
+        replay = Replay.of(trial.case.step, candidate.hooks, candidate.applies)
+        if (values := _results(replay, task)) is not None:
             if not trial.gave(values):
                 return False
             evidence += not trial.gave(trial.expected)

@@ -6,15 +6,17 @@ from functools import cached_property
 
 from neurosim.drawing.diagram import Diagram
 from neurosim.errors import NeurosimError
-from neurosim.explain.document import text_rows
-from neurosim.explain.solution import MOST, weights_backwards
-from neurosim.explain.terms import Line, Style
+from neurosim.explain.as_text import text_rows
+from neurosim.explain.lines import Line
+from neurosim.explain.outline import weights_backwards
+from neurosim.explain.solution import MOST, working_for
+from neurosim.explain.updating import Updating
 from neurosim.explain.working import Working
+from neurosim.mistakes.replay import Replay
 from neurosim.model.plan import Link
 from neurosim.testing import reproduction
 from neurosim.testing.cases import Task
 from neurosim.testing.diagnosis import Diagnosis, Trial
-from neurosim.testing.replay import Replay
 from neurosim.testing.reproduction import Result
 from neurosim.trace import Trace
 
@@ -61,7 +63,11 @@ class Mismatch(NeurosimError, AssertionError):
         where = (
             f"a network of {len(case.net.neurons)} neurons" if task.graph else f"a {sizes} network"
         )
-        working, first = Working(case.step, "sender_first", MOST), results[0] if results else None
+        working, first = (
+            working_for(case.step, task.notation, 6, MOST),
+            results[0] if results else None,
+        )
+        convention = "δ = ∂L/∂net" if working.of.delta_sign < 0 else "δ = -∂L/∂net"
         self.code = reproduction.code(name, task, trial, first, 1 + (self.mistake == "not_reset"))
         if first is None:
             rows = _trouble(name, where, trial)
@@ -78,7 +84,7 @@ class Mismatch(NeurosimError, AssertionError):
                 f"The first wrong result is {reproduction.place_of(task, trial, first)}: "
                 + (f"{own} {key}." if isinstance(key, str) else f"from {key[0]} to {key[1]}."),
                 f"Expected {self.expected + 0.0:.8g}, but got {self.actual + 0.0:.8g}. "
-                "With δ = -dL/dnet, it should be:",
+                f"With {convention}, it should be:",
                 *_rows(lines),
             ]
         rows += ["", *_wrapped(f"Diagnosis: {self.diagnosis or UNKNOWN}")]
@@ -101,17 +107,16 @@ def _wrapped(text: str) -> list[str]:
 
 
 def _rows(lines: list[Line]) -> list[str]:
-    return [row for line in lines for row in text_rows(line, Style("text", 6))]
+    return [row for line in lines for row in text_rows(line)]
 
 
 def _working(working: Working, task: Task, link: Link) -> list[Line]:
     if task.kind == "forward":
         return working.net_input(link.receiver) + working.activation(link.receiver)
-    return (
-        working.gradient(link)
-        if task.kind == "gradients"
-        else working.correction(link) + working.update(link)
-    )
+    updating = Updating(working)
+    if task.kind == "gradients":
+        return updating.penalised_gradient(link)
+    return updating.change(link) + updating.update(link)
 
 
 def _trouble(name: str, where: str, trial: Trial) -> list[str]:
@@ -125,12 +130,14 @@ def _trouble(name: str, where: str, trial: Trial) -> list[str]:
 
 def _origin(working: Working, replay: Replay, task: Task) -> list[str]:
     """Where the named mistake first changes a neuron's number, before any result shows it."""
-    steps = [(i, working.net(i), replay.net[i], working.net_input) for i in replay.neurons]
-    steps += [(i, working.signal(i), replay.y[i], working.activation) for i in replay.neurons]
+    steps = [(i, working.of.net(i), replay.net[i], working.net_input) for i in replay.neurons]
+    steps += [(i, working.of.signal(i), replay.y[i], working.activation) for i in replay.neurons]
     steps.sort(key=lambda step: step[0])
     if task.kind != "forward":
         for i in reversed(replay.neurons):
-            steps.append((i, working.delta(i), replay.delta[i], working.deltas))
+            steps.append(
+                (i, working.of.delta(i), working.of.delta_sign * replay.delta[i], working.deltas)
+            )
     for i, right, wrong, lines in steps:
         if abs(wrong - right.value) > 1e-9:
             symbol = right.symbol("text")

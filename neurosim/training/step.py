@@ -3,16 +3,24 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from neurosim import checks
 from neurosim.arrays import Floats
 from neurosim.engines.message_engine import Double
 from neurosim.engines.messages import Message
 from neurosim.engines.updates import ready_for, update
-from neurosim.errors import TooLargeError
-from neurosim.formulas.learning import Differentiation, Learning, learning_of
+from neurosim.errors import TooLargeError, WiringError
+from neurosim.formulas.learning import (
+    Differentiation,
+    Learning,
+    Observation,
+    gradient_of,
+    learning_of,
+)
+from neurosim.formulas.losses import LossLike
 from neurosim.formulas.rule import Rule
 from neurosim.model.plan import Key, Link, Plan, Snapshot
 from neurosim.model.storage import State
@@ -24,13 +32,15 @@ from neurosim.training.passes import messenger
 
 MAX_TRACED = 250_000
 
+Purpose: TypeAlias = Literal["forward", "gradients", "update"]  # how far the step is of interest
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Step:
     """The record of a step. Later changes to the network do not touch it."""
 
     learning: Learning
-    own_plan: Plan  # the network's. If it has delays, the one in `before` is unrolled
+    own_plan: Plan  # the network's. For a sequence or a batch, the one in `before` is unrolled
     before: Snapshot
     after: State
     messages: list[Message]
@@ -42,6 +52,32 @@ class Step:
     error: float | None  # E, the sum of (t - y)^2, if the rule takes targets
     corrections: Floats  # these two are by parameter
     changes: Floats
+    purpose: Purpose
+    divisor: int  # of a batch's sum of corrections: its rows for a mean, and else 1
+
+    @property
+    def is_batch(self) -> bool:
+        return self.before.plan.copy_word == "pattern"
+
+    @cached_property
+    def loss(self) -> float | None:
+        """L, if the rule has one. For a batch it is the mean or the sum, as the corrections are."""
+        plan, loss, whole = self.before.plan, self.learning.loss, 0.0
+        if loss is None or not self.target:
+            return None
+        for group in plan.joint_groups or [[i] for i in plan.outputs]:
+            names = [plan.names[i] for i in group]
+            if names[0] not in self.target:
+                continue
+            given = {
+                "t": [self.target[name] for name in names],
+                "y": [self.output[name] for name in names],
+                "net": [self.net_input[name] for name in names],
+                "outputs": [float(plan.output_kinds.at_a_step)],
+            }
+            formula = loss.formula_at(plan.activations[group[0]], given["y"])
+            whole += float(formula(*(given[name] for name in formula.shape.arguments)).sum())
+        return whole / self.divisor
 
     @property
     def rule(self) -> Rule:
@@ -77,14 +113,13 @@ def _check_size(connections: int) -> None:
         )
 
 
-def take_step(wiring: Wiring, x: Any, target: Any, rule: Rule) -> Step:
+def take_step(wiring: Wiring, x: Any, target: Any, rule: Rule, reduction: str = "mean") -> Step:
     _check_size(wiring.connection_count)
     learning = learning_of(rule)
     reader = Reader(wiring, learning, x, target)
-    inputs, targets, _, _ = reader.pattern(x, target)
-    _check_size(wiring.connection_count * len(inputs))
+    inputs, targets = _read(reader, x, target)
+    step = record(wiring, inputs, targets, learning, reduction)
     reader.remember()
-    step = record(wiring, inputs, targets, learning)
     wiring.set_state(step.after)
     return step
 
@@ -92,30 +127,63 @@ def take_step(wiring: Wiring, x: Any, target: Any, rule: Rule) -> Step:
 def differentiate(wiring: Wiring, x: Any) -> Step:
     learning = learning_of(Differentiation())
     inputs, targets, _, _ = Reader(wiring, learning, None, None).pattern(x, None)
-    _check_size(wiring.connection_count * len(inputs))
     return record(wiring, inputs, targets, learning)
 
 
-def record(wiring: Wiring, inputs: Floats, targets: Floats, learning: Learning) -> Step:
+def rehearse(wiring: Wiring, x: Any, target: Any, loss: LossLike, reduction: str) -> Step:
+    """The forward pass or, with a target, the gradients. Nothing in the network changes."""
+    learning = learning_of(Observation()) if target is None else gradient_of(loss)
+    inputs, targets = _read(Reader(wiring, learning, None, None), x, target)
+    purpose: Purpose = "forward" if target is None else "gradients"
+    return record(wiring, inputs, targets, learning, reduction, purpose)
+
+
+def _read(reader: Reader, x: Any, target: Any) -> tuple[Floats, Floats]:
+    """One pattern, or a batch of them."""
+    is_batch = not reader.plan.is_recurrent and len(reader.inputs.encode(x, table=True)[0]) != 1
+    examples = reader.table(x, target) if is_batch else reader.pattern(x, target)
+    return examples.inputs, examples.targets
+
+
+def record(
+    wiring: Wiring,
+    inputs: Floats,
+    targets: Floats,
+    learning: Learning,
+    reduction: str = "mean",
+    purpose: Purpose = "update",
+) -> Step:
     """Work out a step on signals that have been checked. The weights are not yet changed.
 
-    With delays, the signals have a row for each step, and go through an unrolled copy.
+    The signals have a row for each step of a sequence, or for each pattern of a batch. Either way
+    they go through a copy of the network for each row, with all the copies tied.
     """
+    checks.choice(reduction, "reduction", ("mean", "sum"))
+    inputs = np.atleast_2d(inputs)
+    _check_size(wiring.connection_count * len(inputs))
     own_plan, state = wiring.snapshot()
     state, x, t = ready_for(learning, state), inputs.ravel().tolist(), targets.ravel().tolist()
+    plan, in_use, divisor = own_plan, learning, 1
     if own_plan.is_recurrent:
         plan, in_use = unrolled(own_plan, len(inputs)), learning.with_gaps
-        deliverer, x = Double(plan, state).messenger, [0.0] * len(carried(own_plan)) + x
-    else:
-        plan, in_use, deliverer = own_plan, learning, messenger(wiring)
+        x = [0.0] * len(carried(own_plan)) + x
+    elif len(inputs) > 1:
+        if own_plan.is_unrolled:
+            raise WiringError("an unrolled network steps on one pattern at a time: use train")
+        plan = unrolled(own_plan, len(inputs), copy_word="pattern")
+        divisor = len(inputs) if reduction == "mean" else 1
+    if plan is own_plan and purpose == "update":  # the network's own neurons then show the step
+        deliverer = messenger(wiring)
         wiring.storage.stamp += 1
+    else:
+        deliverer = Double(plan, state).messenger
     wanted = {i: each for i, each in zip(plan.outputs, t, strict=True) if not math.isnan(each)}
     with np.errstate(all="ignore"):
         messages = list(deliverer.feed_forward(x, watched=True))
         messages += deliverer.backpropagate(t, in_use, watched=True)
         misses = np.array([each - deliverer.neurons[i].output for i, each in wanted.items()])
         error = float(misses @ misses)
-        corrections = deliverer.corrections(state.values, t, in_use)
+        corrections = deliverer.corrections(state.values, t, in_use) / divisor
         after, changes = update(own_plan, state, corrections, learning)
     if not (outcome.is_finite(after) and math.isfinite(error)):
         raise outcome.diverged(plan, learning, "in this step", "The weights are unchanged")
@@ -135,4 +203,6 @@ def record(wiring: Wiring, inputs: Floats, targets: Floats, learning: Learning) 
         error=error if learning.needs_targets else None,
         corrections=corrections,
         changes=changes,
+        purpose=purpose,
+        divisor=divisor,
     )

@@ -12,7 +12,7 @@ from neurosim.formulas.combinations import COMBINATIONS
 from neurosim.testing import datasets, networks, patterns
 from tests.drawing.test_geometry import assert_clear
 from tests.engines.test_agreement import errors_of
-from tests.explain.test_solution import assert_arithmetic_holds
+from tests.explain.calculator import assert_arithmetic_holds
 from tests.helpers import GENERIC, assert_close, everything, needs, numbers, typeset
 from tests.model.test_ties_and_delays import through_a_file
 
@@ -146,7 +146,7 @@ def test_onnx_agrees(net, data):
 @given(mixed(), st.data())
 def test_each_line_of_a_solution_follows_from_its_numbers(net, data):
     trace = net.step(*data.draw(patterns(net)), ns.Backprop(0.1))
-    assert_arithmetic_holds(trace.explain(digits=8).text, 8)
+    assert_arithmetic_holds(trace.explain(digits=8).text)
     trace.save("step.html")
 
 
@@ -166,7 +166,7 @@ def test_the_computation_graph_of_cs231n():
     assert net.input_gradients([-2, 5, -4]).tolist() == [-4, -4, 3]
     assert everything(net) == before
     assert "Corrections" not in trace.explain().text
-    assert_arithmetic_holds(trace.explain().text, 4)
+    assert_arithmetic_holds(trace.explain().text)
 
 
 @needs("pdflatex")

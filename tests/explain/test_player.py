@@ -135,6 +135,6 @@ def test_every_frame_points_at_lines_and_parts_that_exist(net, data):
         *data.draw(patterns(net)), data.draw(st.sampled_from([ns.Backprop(1), ns.Adam()]))
     )
     page = player.page(trace.step)
-    for frame in player.Frames(player.Working(trace.step, None, 1000), 4):
+    for frame in player.Frames(player.working_for(trace.step, None, 4, 1000), 4):
         assert all(page.count(f'data-key="{key}"') == 1 for key in frame["lines"])
         assert all(f'id="{frame[k]}"' in page for k in ("edge", "waiting", "firing") if k in frame)

@@ -1,4 +1,3 @@
-import math
 import re
 from pathlib import Path
 
@@ -11,65 +10,24 @@ import neurosim as ns
 from neurosim.formulas.learning import learning_of
 from neurosim.testing import networks, patterns
 from tests.engines.test_agreement import RULES, freeze_hidden
+from tests.explain.calculator import assert_arithmetic_holds, equations
 from tests.helpers import HOSTILE, XOR, chain, elman, named, needs, numbers, typeset, wired, worked
-
-NUMBER = re.compile(r"(?<![\w^.])\d+\.?\d*(?:e-?\d+)?")
-FUNCTIONS = {"exp": math.exp, "tanh": math.tanh, "sqrt": math.sqrt, "sign": np.sign}
-FUNCTIONS |= {"ln": math.log, "erfc": math.erfc, "sin": math.sin, "cos": math.cos}
-FUNCTIONS["max"] = lambda *terms: max(terms)
-
-
-def equations(text):
-    """Each printed line as [subject, ..., result], with wrapped rows joined and no remark."""
-    joined = re.sub(r"\n {4,}", " ", re.sub(r"\s+\(as .*", "", text))
-    rows = [row for row in joined.splitlines() if re.match(r"  \S+ = ", row)]
-    return [re.sub(r"  \(.*\)$", "", row.strip()).split(" = ") for row in rows]
-
-
-def rounding(numeral, digits):
-    """How far a printed number may be from the true one."""
-    mantissa, _, power = numeral.partition("e")
-    return 0.5 * 10.0 ** (
-        int(power) - 2 if power else -max(digits, len(mantissa.partition(".")[2]))
-    )
-
-
-def assert_arithmetic_holds(text, digits):
-    """Redo each line from its printed numbers. Its error is at most what their rounding allows."""
-    checked = 0
-    for *sides, result in equations(text):
-        if len(sides) < 3 or sides[-1].startswith("f("):
-            continue
-        numerals = NUMBER.findall(sides[-1])
-        template = NUMBER.sub("{!r}", sides[-1]).replace("×", "*").replace("^", "**")
-        template = re.sub(r"\|([^|]*)\|", r"abs(\1)", template)
-        values = [float(each) for each in numerals]
-        redone = eval(template.format(*values), dict(FUNCTIONS))
-        allowed = rounding(result.lstrip("-"), digits) + 1e-12 * (1 + abs(redone))
-        for n, numeral in enumerate(numerals):
-            if values[n]:
-                nudged = [*values[:n], values[n] + rounding(numeral, digits), *values[n + 1 :]]
-                allowed += 1.5 * abs(eval(template.format(*nudged), dict(FUNCTIONS)) - redone)
-        assert abs(redone - float(result)) <= allowed, " = ".join([*sides, result])
-        checked += 1
-    assert checked
 
 
 @pytest.mark.parametrize("name", RULES)
-@given(data=st.data(), digits=st.sampled_from([4, 8]))
-def test_each_line_follows_from_its_printed_numbers_and_ends_in_the_networks_weights(
-    name, data, digits
-):
+@given(data=st.data())
+def test_a_solution_ends_in_the_networks_weights(name, data):
     rule, strategy = RULES[name]
     net = data.draw(strategy)
     if not learning_of(rule).backpropagates:
         freeze_hidden(net)
     for _ in range(2):  # the second step has the optimiser's memory to explain
         trace = net.step(*data.draw(patterns(net)), rule)
-    text = trace.explain(digits=digits).text
-    assert_arithmetic_holds(text, digits)
-    printed = {line[0]: float(line[-1]) for line in equations(text) if line[0].endswith("(new)")}
-    assert sorted(printed.values()) == pytest.approx(sorted(numbers(net).values()), abs=10**-digits)
+    text = trace.explain(digits=8).text
+    printed = [float(line[-1]) for line in equations(text) if line[0].endswith("(new)")]
+    learnt = [c.weight for c in net.connections if not c.frozen]
+    learnt += [n.bias for n in net.neurons if not n.bias_frozen]
+    assert sorted(printed) == pytest.approx(sorted(learnt), abs=1e-8)
     assert max(map(len, text.splitlines())) <= 100
 
 
@@ -93,16 +51,15 @@ def test_solutions_hold_the_published_numbers(name):
 
 def test_a_line_has_symbols_then_numbers_then_the_result_in_every_form():
     solution = wired(("x", "y", -0.5)).step([2], [1], ns.Backprop(0.1)).explain()
-    assert "ΔW11 = α δ_y1 x1 = 0.1 × 2 × 2 = 0.4000" in str(solution)
-    for form in (solution.markdown, solution.latex):
-        assert (
-            r"\Delta W_{11} &= \alpha\,\delta_{y1}\,x_{1} = 0.1 \times 2 \times 2 = 0.4000" in form
-        )
+    assert "ΔW11 = α δ_y x = 0.1 × 2 × 2 = 0.4000" in str(solution)
+    line = r"\Delta W_{11} &= \alpha\,\delta_{y}\,x = 0.1 \times 2 \times 2 = 0.4000"
+    assert line in solution.latex
+    assert line.replace(r"\,", r"\thinspace ") in solution.markdown
 
 
 def test_a_small_number_is_never_a_bare_zero_but_a_paper_tie_is():
     text = wired(("x", "y", 1)).step([1.234e-7], [0], ns.Backprop(1)).explain().text
-    assert "x1 = 1.23e-7" in text
+    assert "y_in = W10 + x W11 = 0 + 1.234e-7 × 1 = 1.23e-7" in text
     assert not re.search(r"0\.0000\b", text)
     net, rule, _ = worked("and_decimal_tie")
     assert "f(0) = 1  (at least 0)" in net.step([1, 1], [1], rule).explain().text
@@ -120,7 +77,7 @@ def test_a_large_network_is_elided_and_its_sums_still_add_up():
     text = trace.explain().text
     assert "Σ(295 more)" in text
     assert len(text.splitlines()) < 250
-    assert_arithmetic_holds(text, 4)
+    assert_arithmetic_holds(text)
     with pytest.raises(ns.TooLargeError, match="about="):
         trace.explain(elide=False)
     assert "4,994 more layers" in chain(5000).step([1], [1], ns.Backprop(1)).explain().text
@@ -133,16 +90,7 @@ def test_one_connection_or_neuron_can_be_asked_about():
     assert subjects[-2:] == ["ΔV100,20", "V100,20(new)"]
     whole = trace.explain("Z20", elide=False).text
     assert "x150 V150,20" in whole
-    assert_arithmetic_holds(whole, 4)
-
-
-def test_names_stay_text_in_markdown():
-    markdown_it = pytest.importorskip("markdown_it")
-    solution = named(*HOSTILE).step([1] * len(HOSTILE), [1], ns.Backprop(1)).explain()
-    tokens = markdown_it.MarkdownIt().parse(solution._repr_markdown_())
-    inline = [child for token in tokens for child in token.children or ()]
-    assert [token.content for token in inline if token.type == "code_inline"] == HOSTILE
-    assert not [token for token in inline if "html" in token.type or "link" in token.type]
+    assert_arithmetic_holds(whole)
 
 
 @needs("pdflatex")
@@ -195,7 +143,7 @@ def test_lines_with_ties_and_time_follow_from_their_numbers(net, data):
     rule = ns.Backprop(0.1, momentum=0.5, weight_decay=0.1)
     for _ in range(2):
         trace = net.step(*data.draw(patterns(net)), rule)
-    assert_arithmetic_holds(trace.explain(digits=8).text, 8)
+    assert_arithmetic_holds(trace.explain(digits=8).text)
 
 
 def test_a_recurrent_step_goes_forward_through_time_and_then_back():

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import neurosim as ns
 from neurosim.formulas import expression
 from neurosim.formulas.operations import OPERATIONS
-from tests.explain.test_solution import assert_arithmetic_holds
+from tests.explain.calculator import assert_arithmetic_holds
 from tests.formats.test_other_tools import run_onnx
 from tests.helpers import GENERIC, assert_close, wired
 
@@ -93,7 +93,7 @@ def test_the_forms_use_every_operation():
 @pytest.mark.parametrize("text", ["(net - 0.3) ** 3 / (2 + np.sin(net))", "-np.expm1(-abs(net))"])
 def test_the_printed_lines_are_true(text):
     net = wired(("x", "h", 0.7), ("h", "y", -1.1), activation=ns.Activation("f", function_of(text)))
-    assert_arithmetic_holds(net.step([0.9], [0.2], ns.Backprop(0.1)).explain(digits=8).text, 8)
+    assert_arithmetic_holds(net.step([0.9], [0.2], ns.Backprop(0.1)).explain(digits=8).text)
 
 
 JOINT = {
@@ -123,7 +123,7 @@ def test_outputs_that_depend_on_each_other_need_no_more_than_their_formula(engin
     assert_close(net.predict([x] * 40, engine), [function(weights @ x + biases)] * 40)
     assert_close(run_onnx(net, {"inputs": x[None]})[0][0], net.predict(x))
     if outputs == 3:
-        assert_arithmetic_holds(net.step(x, t, ns.Backprop(0.1)).explain(digits=8).text, 8)
+        assert_arithmetic_holds(net.step(x, t, ns.Backprop(0.1)).explain(digits=8).text)
 
 
 COMPOSED = [name for name in expression.COMPOSED if hasattr(np, name) and "bitwise" not in name]

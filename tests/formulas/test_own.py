@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import neurosim as ns
-from tests.explain.test_solution import assert_arithmetic_holds
+from tests.explain.calculator import assert_arithmetic_holds
 from tests.helpers import XOR, assert_close, everything, needs, numbers, typeset, wired
 
 SWISH = ns.Activation("swish", lambda net: net / (1 + np.exp(-net)))
@@ -133,7 +133,7 @@ def test_ojas_rule_finds_the_first_principal_component(engine):
 @pytest.mark.parametrize(
     ("rule", "shown"),
     [
-        (RULES[0], ["the loss is huber", "L = ", "z1 = z_in1 / (1 + exp(-z_in1))"]),
+        (RULES[0], ["the loss L is huber", "L = ", "z1 = z_in1 / (1 + exp(-z_in1))"]),
         (RMSProp(), ["of RMSProp", "square_W11 = decay square_W11(old) + (1 - decay) g_W11^2"]),
         (Nesterov(), ["μ = 0.8", "ΔW11 = α (g_W11 + μ my_velocity_W11)"]),
         (Oja(), ["ΔW11 = α y1 (z1 - y1 W11)"]),
@@ -148,7 +148,7 @@ def test_a_solution_shows_their_own_formulas(rule, shown):
         trace = net.step(X[0], targets_for(rule, T[0]), rule)
     text = trace.explain(digits=8).text
     assert [part for part in shown if part not in text] == []
-    assert_arithmetic_holds(text, 8)
+    assert_arithmetic_holds(text)
     trace.save("step.html")
     trace.draw("step.svg", show="backward")
     trace.save("step.tex", about=("Z1", "Y1"))
@@ -306,7 +306,7 @@ def test_a_long_formula_is_printed_in_parts_that_fit_the_page():
     )
     net = ns.Network.layered(1, 1, 1, activation=gelu, output_activation="sigmoid", seed=0)
     solution = net.step([-0.7], [0.3], ns.Backprop(0.1, loss=focal)).explain()
-    assert_arithmetic_holds(solution.text, 4)
+    assert_arithmetic_holds(solution.text)
     assert "u1 = " in solution.text and "too long" not in solution.text
     solution.save("long.tex")
     assert "focal" in typeset("long.tex")

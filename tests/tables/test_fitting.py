@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import neurosim as ns
-from tests.explain.test_solution import assert_arithmetic_holds
+from tests.explain.calculator import assert_arithmetic_holds
 from tests.helpers import assert_close, birds, named, write_table
 
 
@@ -40,7 +40,7 @@ def test_a_numeric_target_is_answered_explained_and_drawn_in_its_own_units():
     assert f"{fit.net['wing size'].coding.center:.2f}" in fit.net.draw().svg
     text = fit.net.step(["north", "owl"], [21], ns.Backprop(0.1)).explain().text
     assert f"= {answer:.4f}" in text
-    assert_arithmetic_holds(text, 4)
+    assert_arithmetic_holds(text)
 
 
 @pytest.mark.parametrize("seed", range(5))

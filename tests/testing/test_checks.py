@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 import neurosim as ns
+from neurosim.mistakes.replay import Replay
 from neurosim.testing import Mismatch, check_forward, check_gradients, check_step
 from neurosim.testing.cases import Task
-from neurosim.testing.replay import Replay
+from neurosim.testing.diagnosis import _results
 from tests.helpers import assert_close
 from tests.testing.right import RIGHT, loops
 from tests.testing.students import FAULTY, UNLISTED
@@ -94,7 +95,10 @@ def test_large_fixed_sizes_are_checked_too():
 )
 def test_a_replay_with_no_mistake_is_the_message_engine(kind, options):
     for case in Task(kind, **options).probes():
-        expected, replayed = case.expected(kind), Replay(case, {}, ()).results(kind)
+        expected, replayed = (
+            case.expected(kind),
+            _results(Replay.of(case.step, {}, None), Task(kind)),
+        )
         assert_close(replayed[~np.isnan(expected)], expected[~np.isnan(expected)])
 
 

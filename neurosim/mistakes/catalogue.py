@@ -3,12 +3,12 @@
 Each of an entry's forms is tried everywhere, at the outputs alone, and in the hidden layers alone.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from neurosim.formulas.activations import TIE
+from neurosim.mistakes.replay import Applies, Hook, Replay
 from neurosim.model.plan import Link
-from neurosim.testing.replay import Hook, Replay
 
 
 class Mistake(NamedTuple):
@@ -267,3 +267,27 @@ NOT_RESET = Mistake(
     "Set them to zero at the start of every step.",
     [],
 )
+
+PLACES: dict[str, Applies] = {
+    "": lambda plan, i: plan.roles[i] != "input",
+    " at the outputs": lambda plan, i: plan.roles[i] == "output",
+    " in the hidden layers": lambda plan, i: plan.roles[i] == "hidden",
+}
+
+
+class Candidate(NamedTuple):
+    """One form of a mistake, in one place."""
+
+    name: str
+    sentence: str
+    hooks: dict[str, Hook]
+    applies: Applies
+
+
+def candidates() -> Iterator[Candidate]:
+    """The likeliest first."""
+    for place, applies in PLACES.items():
+        for name, mistake in MISTAKES.items():
+            sentence = f"{mistake.says}{place if mistake.local else ''}. {mistake.fix}"
+            for hooks in mistake.forms:
+                yield Candidate(name, sentence, hooks, applies)

@@ -7,50 +7,84 @@ points "output", "slope", "own_delta", "shares", "bias" and "bias_change" are gi
 """
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from neurosim.arrays import Floats
-from neurosim.model.plan import Link
-from neurosim.testing.cases import Case, Kind
+from neurosim.engines.updates import update
+from neurosim.formulas.learning import Learning
+from neurosim.model.plan import Link, Plan, Snapshot
+from neurosim.model.storage import State
+from neurosim.training.step import Step
 
 T = TypeVar("T")
 Hook = Callable[["Replay", Any, Any], Any]
+Applies = Callable[[Plan, int], bool]  # to a neuron's own quantities, and its incoming weights'
 
 
 class Undefined(Exception):
     """Code with this mistake would crash or broadcast on this network."""
 
 
-class Replay:
-    """`roles` says whose quantities are affected: a neuron's own, and its incoming weights'."""
+class Exercise(NamedTuple):
+    """All that a step starts from. For a batch or a sequence, the plan is unrolled."""
 
-    def __init__(self, case: Case, hooks: Mapping[str, Hook], roles: tuple[str, ...]) -> None:
-        self.plan, self.weight = case.step.before.plan, case.step.before.value
-        self.case, self.hooks, self.roles, self.rate = case, hooks, roles, case.rule.learning_rate
+    before: Snapshot
+    inputs: list[float]
+    targets: dict[int, float]
+    learning: Learning
+    divisor: int
+
+
+def can_replay(step: Step) -> bool:
+    learning = step.learning
+    is_usual = learning.is_delta_times_x and hasattr(step.rule, "learning_rate")
+    return is_usual and not (learning.only_measures or step.before.plan.folded)
+
+
+class Replay:
+    def __init__(self, exercise: Exercise, hooks: Mapping[str, Hook], applies: Applies) -> None:
+        self.before, inputs, self.t, self.learning, self.divisor = exercise
+        self.plan, self.weight = self.before.plan, self.before.value
+        self.hooks, self.applies, self.rate = hooks, applies, self.learning.rule.learning_rate
         self.neurons = self.plan.computing
-        self.net, self.delta, self.raw = ([0.0] * self.plan.size for _ in range(3))
-        given = [case.step.output[self.plan.names[i]] for i in self.plan.inputs]
-        self.y = given + [0.0] * len(self.neurons)
-        self.t = {self.plan.index[name]: t for name, t in case.step.target.items()}
+        self.y = inputs + [0.0] * len(self.neurons)
+        self.net, self.delta, self.raw = list(self.y), [0.0] * len(self.y), [0.0] * len(self.y)
+        self.g: Floats  # these three are there after `run`
+        self.changes: Floats
+        self.after: State
+
+    @classmethod
+    def of(cls, step: Step, hooks: Mapping[str, Hook], applies: Applies) -> "Replay":
+        plan = step.before.plan
+        inputs = [step.output[plan.names[i]] for i in plan.inputs]
+        targets = {plan.index[name]: t for name, t in step.target.items()}
+        return cls(
+            Exercise(step.before, inputs, targets, step.learning, step.divisor), hooks, applies
+        )
 
     def at(self, point: str, place: int | Link, value: T) -> T:
         owner = place.receiver if isinstance(place, Link) else place
-        if point in self.hooks and self.plan.roles[owner] in self.roles:
+        if point in self.hooks and self.applies(self.plan, owner):
             value = self.hooks[point](self, place, value)
         return value
 
-    def results(self, kind: Kind) -> Floats:
-        """As `Case.expected` has them."""
-        self._forward()
-        if kind == "forward":
-            return np.array([self.y[i] for i in self.plan.outputs])
-        self._backward()
-        before = self.case.step.before.state
-        changes = self.plan.by_parameter(np.array([self.change(link) for link in self.plan.links]))
-        changes[before.frozen] = 0
-        return -changes if kind == "gradients" else before.values + changes
+    def run(self, forward_only: bool = False) -> None:
+        with np.errstate(all="ignore"):
+            self._forward()
+            if not forward_only:
+                self._backward()
+                self._update()
+
+    def _update(self) -> None:
+        """A rule with a memory takes over from what plain descent would have done."""
+        plan, state = self.plan, self.before.state
+        plain = plan.by_parameter(np.array([self.change(link) for link in plan.links]))
+        self.g, self.changes = plain / self.rate, np.where(state.frozen, 0.0, plain)
+        self.after = state._replace(values=state.values + self.changes)
+        if self.learning.memories:
+            self.after, self.changes = update(plan, state, self.g, self.learning)
 
     def _forward(self) -> None:
         for i in self.neurons:
@@ -71,14 +105,14 @@ class Replay:
             if i in self.t:
                 self.delta[i] = self.at("own_delta", i, self._own_delta(i, slope))
                 self.raw[i] = self.t[i] - self.y[i]
-            if self.case.step.learning.backpropagates and self.plan.fan_out[i]:
+            if self.learning.backpropagates and self.plan.fan_out[i]:
                 shares = [self._share(link) for link in self.plan.outgoing(i)]
                 self.raw[i] += sum(self.at("shares", i, shares))
                 self.delta[i] += sum(self.at("shares", i, shares)) * slope
 
     def _own_delta(self, i: int, slope: float) -> float:
         outputs = next(group for group in self.plan.outputs_by_step if i in group)
-        formulas = self.case.step.learning.output_deltas(self.plan.output_kinds)
+        formulas = self.learning.output_deltas(self.plan.output_kinds)
         y, net = np.array(self.y)[outputs], np.array(self.net)[outputs]
         deltas = formulas[self.plan.outputs.index(i)]([self.t[k] for k in outputs], y, net, slope)
         return float(deltas[outputs.index(i)])
@@ -88,10 +122,10 @@ class Replay:
         return sent * self.at("back_weight", link, self.weight(link))
 
     def change(self, link: Link) -> float:
-        delta = self.delta[link.receiver]
+        delta = self.delta[link.receiver] / self.divisor
         if link.is_bias:
             return self.at("bias_change", link.receiver, self.rate * delta)
-        decay = getattr(self.case.rule, "weight_decay", 0.0)
+        decay = 0.0 if self.learning.memories else getattr(self.learning.rule, "weight_decay", 0.0)
         share = self.weight(link) / int(self.plan.use_counts[link.parameter])
         g = self.at("correction", link, delta * self.y[link.sender]) - decay * share
         return self.at("weight_change", link, self.rate * g)
@@ -107,8 +141,9 @@ class Replay:
         return float(self.plan.activations[i].own_slope.on_floats(net, y))
 
     def layer(self, i: int) -> list[int]:
-        layer: list[int] = self.plan.layers[self.plan.depths[i]]
-        return layer
+        """In a batch or a sequence, that of the same pattern or step."""
+        plan = self.plan
+        return [k for k in plan.layers[plan.depths[i]] if plan.steps[k] == plan.steps[i]]
 
     def across(self, link: Link) -> Link:
         """In a square matrix, the transposed entry."""

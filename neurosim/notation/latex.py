@@ -1,6 +1,6 @@
 """Users' text in LaTeX, for TikZ pictures and worked solutions alike."""
 
-import unicodedata
+from neurosim.notation.characters import NAMES
 
 _ESCAPES = {
     **{char: "\\" + char for char in "#$%&_{} "},
@@ -15,13 +15,9 @@ _ESCAPES = {
     "'": r"\textquotesingle{}",
     "`": r"\textasciigrave{}",
     "−": r"\textminus{}",
-    "∂": r"\ensuremath{\partial}",
     "²": r"\textsuperscript{2}",
-    **{
-        letter: rf"\ensuremath{{\{word.capitalize() if letter.isupper() else word}}}"
-        for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
-        for word in [unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")]
-    },
+    **{char: rf"\ensuremath{{\{name}}}" for char, name in NAMES.items()},
+    "′": r"\ensuremath{'}",
 }
 
 # pdfLaTeX stops at a character that it has no glyph for. This shows its code point instead.

@@ -1,0 +1,68 @@
+"""A document as plain text."""
+
+import re
+import textwrap
+
+from neurosim.explain.lines import Line
+from neurosim.explain.sections import (
+    CLOSES,
+    OPENS,
+    Grid,
+    Section,
+    cells,
+    notes_of,
+    rows_of,
+    width_of,
+    words,
+)
+
+WIDTH = 88  # characters to a row
+
+
+def text(sections: list[Section], digits: int) -> str:
+    blocks = []
+    for section in sections:
+        rows = [section.title] if section.title else []
+        rows += ["=" * len(section.title)] if section.is_major else []
+        for prose in section.prose:
+            rows += textwrap.wrap(words(prose, "text"), WIDTH, break_long_words=False)
+        for line in section.lines:
+            rows += [f"  ... {line}"] if isinstance(line, str) else text_rows(line)
+        if section.grid:
+            rows += _grid(section.grid, digits)
+        blocks.append("\n".join(rows))
+    return "\n\n".join(filter(None, blocks))
+
+
+def text_rows(line: Line) -> list[str]:
+    subject = line.subject.symbol("text")
+    indent = len(subject) + 3
+    first, *more = rows_of(line, "text", WIDTH - indent)
+    rows = [f"  {subject} {first}"]
+    rows += [" " * (indent if row[0] == "=" else indent + 2) + row for row in more]
+    for note in notes_of(line):
+        if width_of(rows[-1]) + 2 + len(note) <= WIDTH + 8:
+            rows[-1] += f"  {note}"
+        else:
+            rows.append(" " * (indent + 2) + note)
+    return [each for row in rows for each in _side_by_side(row)]
+
+
+def _side_by_side(row: str) -> list[str]:
+    """A row that holds matrices takes several lines, and the rest of it goes on the first."""
+    parts = [part.split("\n") for part in re.split(f"[{OPENS}{CLOSES}]", row)]
+    return [
+        "".join(part[n] if n < len(part) else " " * len(part[0]) for part in parts).rstrip()
+        for n in range(max(map(len, parts)))
+    ]
+
+
+def _grid(grid: Grid, digits: int) -> list[str]:
+    rows = cells(grid, "text", digits)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rule = "-" * (sum(widths) + 2 * len(grid.header))
+    lines = []
+    for row in rows:
+        lines += [rule] if row[0] else []
+        lines.append("  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]))
+    return lines

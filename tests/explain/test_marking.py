@@ -1,0 +1,162 @@
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+import neurosim as ns
+from neurosim.testing import layered_networks, patterns
+from tests.helpers import worked
+
+FUNCTIONS = {
+    "sigmoid": (lambda net: 1 / (1 + math.exp(-net)), lambda net, y: y * (1 - y)),
+    "tanh": (math.tanh, lambda net, y: 1 - y * y),
+    "relu": (lambda net: max(net, 0), lambda net, y: float(net > 0)),
+    "linear": (lambda net: net, lambda net, y: 1),
+}
+STYLES = ["each line", "each product", "only what is written"]
+
+
+def student(net, x, targets, rate, places, style="each line", slip=None, slope=None):
+    """One step by hand. `slip` is a (quantity, key) that is out by a clear margin."""
+    written = {name: {} for name in ("net_input", "output", "delta", "change", "new_weight")}
+
+    def write(quantity, key, value):
+        if (quantity, key) == slip:
+            value += (0.3 + abs(value)) * 2.1234567
+        written[quantity][key] = f"{value:.{places}f}"
+        return value if style == "only what is written" else float(written[quantity][key])
+
+    def term(value):
+        return round(value, places) if style == "each product" else value
+
+    y, nets, deltas = dict(zip(net.inputs, x, strict=True)), {}, {}
+    for n in net.hidden + net.outputs:
+        total = n.bias + sum(term(c.weight * y[c.source]) for c in n.incoming)
+        nets[n] = write("net_input", n.name, total)
+        y[n] = write("output", n.name, FUNCTIONS[n.activation.name][0](nets[n]))
+    t = dict(zip(net.outputs, targets, strict=True))
+    for n in (net.hidden + net.outputs)[::-1]:
+        error = (
+            t[n] - y[n] if n in t else sum(term(c.weight * deltas[c.target]) for c in n.outgoing)
+        )
+        deltas[n] = write(
+            "delta", n.name, error * (slope or FUNCTIONS[n.activation.name][1])(nets[n], y[n])
+        )
+    for c in net.connections:
+        key = c.source.name, c.target.name
+        write(
+            "new_weight",
+            key,
+            c.weight + write("change", key, rate * deltas[c.target] * y[c.source]),
+        )
+    return written
+
+
+NETWORKS = layered_networks(activations=list(FUNCTIONS), max_layers=3)
+
+
+@settings(max_examples=150)
+@given(NETWORKS, st.integers(2, 4), st.sampled_from(STYLES), st.booleans(), st.data())
+def test_honest_rounding_is_never_marked_wrong(net, places, style, as_floats, data):
+    x, target = data.draw(patterns(net))
+    written = student(net, x * 1.37, target, 0.5, places, style)
+    some = data.draw(st.sets(st.sampled_from(list(written)), min_size=1))
+    answers = {q: {k: float(v) if as_floats else v for k, v in written[q].items()} for q in some}
+    marking = net.step(x * 1.37, target, ns.Backprop(0.5)).mark(**answers)
+    assert (marking.slips, marking.mistake, marking.score) == ([], None, marking.out_of)
+
+
+@settings(max_examples=100)
+@given(NETWORKS, st.integers(2, 4), st.sampled_from(STYLES), st.data())
+def test_one_slip_costs_one_mark(net, places, style, data):
+    x, target = data.draw(patterns(net))
+    every = [(q, key) for q, keys in student(net, x, target, 0.5, 4).items() for key in keys]
+    slip = data.draw(st.sampled_from(every))
+    written = student(net, x, target, 0.5, places, style, slip)
+    assume(all(abs(float(v)) < 1e6 for each in written.values() for v in each.values()))
+    marking = net.step(x, target, ns.Backprop(0.5)).mark(**written)
+    assert (marking.slips, marking.score) == ([slip], marking.out_of - 1)
+
+
+@pytest.fixture
+def mazur():
+    net, rule, case = worked("mazur_one_step")
+    return net, net.copy().step(case["inputs"][0], case["targets"][0], rule)
+
+
+def test_a_value_is_judged_to_the_precision_in_which_it_is_written(mazur):
+    _, trace = mazur
+    right = {
+        "output": {"Z1": 0.59},
+        "delta": {"Z1": "-0.009"},
+        "new_weight": {("X1", "Z1"): 0.1498},
+    }
+    assert trace.mark(**right, loss="0,298").slips == []
+    for answer, is_right in [
+        (0.6, True),
+        ("0.600", False),
+        (1, False),
+        (0.5935, False),
+        ("−0.59", False),
+    ]:
+        assert (trace.mark(output={"Z1": answer}).slips == []) == is_right
+    assert trace.mark(new_weight={("X1", "Z1"): 0.15}, places=4).slips == [
+        ("new_weight", ("X1", "Z1"))
+    ]
+    assert trace.mark(new_weight={"Z1": 0.35, "Z2": 0.36}, output={"Y1": ""}).slips == [
+        ("new_weight", "Z2")
+    ]
+
+
+def test_answers_have_the_notations_signs(mazur):
+    _, trace = mazur
+    answers = {"delta": {"Y1": 0.1385}, "gradient": {("Z1", "Y1"): 0.0822}}
+    assert trace.mark(**answers, notation="numbered").slips == []
+    assert ("delta", "Y1") in trace.mark(**answers).slips
+    assert "Check its sign" in trace.mark(**answers).text
+
+
+def test_a_mistake_is_named_as_the_checker_names_it(mazur):
+    net, trace = mazur
+    case = net, [0.05, 0.1], [0.01, 0.99], 0.5, 4
+    marking = trace.mark(**student(*case, slope=lambda net, y: 1))
+    assert marking.mistake == "derivative_left_out"
+    assert [quantity for quantity, _ in marking.slips] == ["delta"] * 4
+    assert "Multiply the error by f'(net)" in " ".join(marking.text.split())
+    assert "= (0.01 - 0.7514) × 0.7514 × (1 - 0.7514) = -0.1385" in marking.text
+    assert "cost no mark: ΔW11" in marking.text
+    assert trace.mark(**student(*case, slip=("delta", "Y1"))).mistake is None
+
+
+def test_fractions_and_perceptrons_are_exact():
+    trace = ns.Network.from_matrices([[[1, -1]]], [[0]], activation="step").step(
+        [1, 2], [1], ns.Perceptron(1 / 3)
+    )
+    assert (
+        trace.mark(
+            output={"Y1": 0}, new_weight={("X1", "Y1"): "4/3", "Y1": Fraction(1, 3)}, error=1
+        ).slips
+        == []
+    )
+    assert trace.mark(output={"Y1": 1}, change={"Y1": 0}).slips == [("output", "Y1")]
+    assert trace.mark(new_weight={("X1", "Y1"): "133/100"}).score == 0
+
+
+@pytest.mark.parametrize(
+    ("answers", "message"),
+    [
+        ({}, "nothing to mark"),
+        ({"outputs": {}}, "did you mean 'output'"),
+        ({"output": {"Q": 1}}, "no neuron 'Q'"),
+        ({"output": {"Y1": "about 1"}}, "not a number"),
+        ({"output": {"Y1": "1e999999999"}}, "not a number"),
+        ({"output": {"Y1": np.nan}}, "finite"),
+        ({"output": 0.5}, "must be a dict"),
+    ],
+)
+def test_what_cannot_be_marked_is_named(mazur, answers, message):
+    with pytest.raises(ns.NeurosimError, match=message):
+        mazur[1].mark(**answers)
