@@ -9,7 +9,9 @@ from neurosim.explain.terms import Comparison, Quantity, Style, Term
 from neurosim.notation import numerals
 from neurosim.notation.writing import Form, in_maths
 
-CALCULATOR, FLOAT = 12, 17  # significant figures
+# Significant figures: those of a calculator, those of a float that a few operations leave alone,
+# and all those of a float.
+CALCULATOR, SURE, FLOAT = 12, 14, 17
 
 
 @dataclass(frozen=True)
@@ -114,14 +116,16 @@ def _results(value: numerals.Number, digits: int) -> Iterator[tuple[str, int]]:
     is_whole = value == round(value) and numerals.size(value) < numerals.LARGE
     usual = numerals.decimal(value, 0 if is_whole else digits, 3)
     is_tiny = value and not float(f"{float(value):.{digits}f}")
-    yield usual, CALCULATOR if is_tiny else FLOAT
+    if numerals.figures_in(usual) <= SURE:
+        yield usual, CALCULATOR if is_tiny else FLOAT
     for fewer in range(digits, -1, -1):
         text = (
             numerals.decimal(value, fewer)
             if numerals.size(value) >= 1
             else f"{float(value):.{fewer}f}"
         )
-        yield text if float(text) else text.lstrip("-"), FLOAT
+        if numerals.figures_in(text) <= SURE:
+            yield text if float(text) else text.lstrip("-"), FLOAT
 
 
 def _holds(line: Line, shown: Mapping[Quantity, str], result: str, digits: int) -> bool:

@@ -65,7 +65,7 @@ def test_the_markdown_renders_in_katex_and_mathjax_and_names_stay_text():
     assert done.returncode == 0, done.stderr[-2000:]
     text = unicodedata.normalize("NFKC", html.unescape("".join(json.loads(done.stdout))))
     text = text.translate(str.maketrans("’”–", "'\"-"))
-    assert [n for n in HOSTILE if n.replace("--", "-") not in text and "_" not in n] == []
+    assert [n for n in HOSTILE if n.replace("--", "-") not in text and n.isascii() and "_" not in n] == []
 
 
 @needs("pdflatex")

@@ -196,4 +196,4 @@ def test_the_command_explains_a_sequence(capsys):
     assert main(["explain", "net.json", "--input", "1", "2", "3", "4", "--target", "1"]) == 0
     assert "x1(2) = 3" in capsys.readouterr().out
     assert main(["explain", "net.json", "--input", "1", "2", "3", "--target", "1"]) == 1
-    assert "each step has 2 inputs" in capsys.readouterr().err
+    assert "each row has 2 inputs" in capsys.readouterr().err
