@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import inspect
 import pickle
 import resource
 import signal
@@ -19,8 +20,8 @@ from benchmarks.against_peers import process
 from benchmarks.peers import neurosim
 from benchmarks.timing import best, figure, seconds
 from benchmarks.workloads import layered
-from neurosim.testing import Mismatch
-from tests.testing.right import RIGHT
+from tests.testing.learners import LEARNERS
+from tests.testing.right import RIGHT, loops
 from tests.testing.students import FAULTY, UNLISTED
 
 RULE = ns.Backprop(0.1)
@@ -176,8 +177,23 @@ def reading(rows):
 
 
 def failing(check, function, options, *_):
-    with contextlib.suppress(Mismatch):
+    with contextlib.suppress(ns.NeurosimError):
         check(function, **options)
+
+
+def marking(students):
+    scheme = (
+        "from neurosim.testing import *\n"
+        "one = worth(4)(lambda student: check_step(student.loops, layers=2))\n"
+        "two = worth(6)(lambda student: check_step(student.loops))\n"
+    )
+    right = "import math\n" + inspect.getsource(loops)
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        Path("assignment.py").write_text(scheme)
+        Path("class").mkdir()
+        for n in range(students):
+            Path(f"class/s{n}.py").write_text(right if n % 3 else right.replace("* (1 - y)", ""))
+        return process("-m", "neurosim", "mark", "assignment.py", "class", rounds=1)
 
 
 def budgets():
@@ -194,16 +210,26 @@ def budgets():
         layered(784, 128, 10, rows=20_000, batch=20_000),
     )
     running = max(interrupt_delay(endless(work), np.linspace(0.3, 0.5, 5)) for work in jobs)
-    # Only now: Hypothesis leaves a hook in the garbage collector, which can swallow an interrupt.
     passing = max(best(lambda c=c: c[0](c[1], **c[2]), 2) for c in RIGHT.values())
-    failed = max(seconds(lambda case=case: failing(*case)) for case in FAULTY + UNLISTED)
+    faulty = FAULTY + UNLISTED + [(getattr(ns.testing, name), *rest) for name, *rest in LEARNERS]
+    faulty += [
+        (check, function, {})
+        for check, function, _ in RIGHT.values()
+        if function.__name__ != "graph_step"
+    ]
+    failed = max(seconds(lambda case=case: failing(*case)) for case in faulty)
     small, large = reading(100_000), reading(1_000_000)
     rows = [
         ["Memory of 784-128-10, a connection", f"{held:.0f} bytes", "400"],
         ["`import neurosim`, over NumPy and networkx", f"{ours - base:.3f} s", "0.1"],
         ["`neurosim --help`", f"{process('-m', 'neurosim', '--help'):.2f} s", "0.5"],
         ["The slowest passing check", f"{passing:.2f} s", "2"],
-        ["The slowest failing check, with shrinking", f"{failed:.2f} s", "5"],
+        ["The slowest failing check, with its searches", f"{failed:.2f} s", "5"],
+        [
+            "Marking two parts for a class of 100, a third of them wrong",
+            f"{marking(100):.0f} s",
+            "300",
+        ],
         [
             "Ctrl-C on the compiled engine, at worst",
             f"{running:.2f} s",

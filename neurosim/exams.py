@@ -10,6 +10,7 @@ from neurosim import checks
 from neurosim.arrays import Floats
 from neurosim.errors import InvalidTypeError, InvalidValueError
 from neurosim.explain.document import FORMATS, Document
+from neurosim.explain.marking import Marking
 from neurosim.explain.question import check_size
 from neurosim.explain.sections import Section
 from neurosim.formulas.activation import Activation
@@ -34,14 +35,17 @@ LEAST_CHANGE = 0.0005  # so that it shows in four places
 
 @dataclass(frozen=True)
 class Variant:
-    """One question. `network` has the weights that it gives, and `trace` is its key, which can
-    `explain` itself and `mark` a student's answers."""
+    """One question. `network` has the weights that it gives, and `trace` is its key."""
 
     number: int
     network: Network
     x: Floats
     target: Floats | None
     trace: Trace
+
+    def mark(self, *, places: int = 4, **answers: Any) -> Marking:
+        """As `Trace.mark`, but holding the answers to the places that the question asked for."""
+        return self.trace.mark(places=places, **answers)
 
 
 class Exam(Sequence[Variant]):
@@ -52,7 +56,7 @@ class Exam(Sequence[Variant]):
     on its number, so asking for more of them leaves the earlier ones as they were.
 
     >>> exam = Exam((2, 2, 1), count=30, seed=2027)
-    >>> exam[0].trace.mark(output=exam[0].trace.output).slips
+    >>> exam[0].mark(output=exam[0].trace.output).slips
     []
 
     Args:

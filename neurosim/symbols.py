@@ -90,7 +90,7 @@ class Symbols:
         others = (self.notation.target, self.notation.delta, self.notation.rate, self.notation.loss)
         if len(name) == 1:
             return name[0].text in others
-        return name[0].text in {each[0] for each in others} | set("VUWS")
+        return name[0].text in {each[0] for each in (*others, self.weight_template)} | set("VUWS")
 
     def _blanks(self, i: int) -> dict[str, Runs]:
         if i not in self._known_blanks:

@@ -7,6 +7,7 @@ import click
 from neurosim import NeurosimError, __version__
 from neurosim.cli.data import predict, train
 from neurosim.cli.demo import demo
+from neurosim.cli.mark import mark
 from neurosim.cli.show import draw
 from neurosim.cli.solve import explain, handout, variants
 
@@ -22,7 +23,7 @@ Examples:
 
 
 @click.group(
-    commands=[demo, draw, explain, handout, predict, train, variants],
+    commands=[demo, draw, explain, handout, mark, predict, train, variants],
     epilog=EXAMPLES,
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )

@@ -6,7 +6,7 @@ import reprlib
 from collections.abc import Hashable, Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -45,10 +45,22 @@ def read(step: Step, given: Mapping[str, Any], places: int | None) -> list[Answe
     for quantity, key, place, written in _listed(step, given):
         what = f"the answer for {quantity}" + ("" if key is None else f" of {key!r}")
         if text := _text(written, what):
-            answers.append(Answer(quantity, key, place, text, *_precision(text, places, what)))
+            answer = Answer(quantity, key, place, text, *_precision(text, places, what))
+            if _takes_no_work(answer, step):
+                answer = answer._replace(half=min(answer.half, 10.0**-LEAST / 2))
+            answers.append(answer)
     if not answers:
         raise InvalidValueError("there is nothing to mark: give answers, as in output={'Y1': 0.75}")
     return answers
+
+
+def _takes_no_work(answer: Answer, step: Step) -> bool:
+    """A 0, a bare digit or a weight left as it was is not just a rough answer."""
+    if answer.quantity == "new_weight":
+        old = step.before.state.values[cast(int, answer.place[1])]
+        if abs(float(answer.value)) == abs(old):
+            return True
+    return not answer.value or len(answer.text.lstrip("+-")) == 1
 
 
 def _listed(
@@ -104,7 +116,5 @@ def _precision(text: str, asked: int | None, what: str) -> tuple[Fraction, float
     if not NUMERAL.fullmatch(text) or abs(Fraction(text)) > 1e300:
         raise InvalidValueError(f"{what} is {reprlib.repr(text)}, which is not a number")
     unit = float(numerals.last_place(text))
-    if unit == 1 and numerals.figures_in(text) < 2:  # a bare 0 or 1 is not "to the nearest whole"
-        unit = 10.0**-LEAST
     unit = max(min(unit, 10.0**-asked if asked is not None else unit), 1e-300)
     return Fraction(text), unit / 2, min(max(round(-np.log10(unit)), LEAST), MOST)

@@ -5,15 +5,15 @@ carried with a range, which takes in both.
 """
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import permutations, product
 from typing import NamedTuple
 
 from neurosim.explain.answers import Answer
 from neurosim.explain.lines import Line
 from neurosim.explain.sheets import Carried
-from neurosim.explain.terms import Quantity, Sum, Term
+from neurosim.explain.terms import Product, Quantity, Sum, Term
 from neurosim.notation import numerals
 from neurosim.notation.numerals import Number
 
@@ -88,11 +88,9 @@ class Following(Carried):
                 return self._reach(term.stands_for)
             known = self.ranges.get(term.key) or Range.of(term.value)
             return self._or_rounded(known) if term.is_given and term.key else known
-        parts = [self._reach(each) for each in term.operands]
-        parts = [
-            part if isinstance(each, Quantity) else self._or_rounded(part, isinstance(term, Sum))
-            for each, part in zip(term.operands, parts, strict=True)
-        ]
+        if isinstance(term, Product):
+            return self._reach_of_factors(list(_factors(term)))
+        parts = [self._reach_of_part(each, isinstance(term, Sum)) for each in term.operands]
         if isinstance(term, Sum):
             pairs = zip(parts, term.signs, strict=True)
             ends = [(low, high) if sign > 0 else (-high, -low) for (low, high), sign in pairs]
@@ -105,12 +103,34 @@ class Following(Carried):
         except (ArithmeticError, ValueError):
             return Range.of(math.nan)
 
+    def _reach_of_part(self, term: Term, to_zero: bool) -> Range:
+        reach = self._reach(term)
+        return reach if isinstance(term, Quantity) else self._or_rounded(reach, to_zero)
+
+    def _reach_of_factors(self, factors: list[Term]) -> Range:
+        """They may be multiplied in any order."""
+        parts, ends = [self._reach_of_part(each, to_zero=False) for each in factors], list[float]()
+        for first, *others in permutations(parts) if len(parts) < 5 else (parts, parts[::-1]):
+            for n, other in enumerate(others):
+                so_far = self._or_rounded(first) if n else first
+                first = Range.of(*(a * b for a in so_far for b in other))
+            ends += first
+        return Range.of(*ends)
+
     def _or_rounded(self, reach: Range, to_zero: bool = False) -> Range:
         """A result or a term of a sum may be rounded `to_zero`, but not a factor or a divisor."""
         if not math.isfinite(reach.high - reach.low):
             return reach
-        ends = [numerals.rounded(end * (1 + nudge), self.digits) for end in reach for nudge in TIES]
+        ends = [round(end * (1 + nudge), self.digits) for end in reach for nudge in TIES]
         return Range.of(*reach, *(end for end in ends if end or to_zero))
+
+
+def _factors(term: Term) -> Iterator[Term]:
+    if isinstance(term, Product):
+        for operand in term.operands:
+            yield from _factors(operand)
+    else:
+        yield term
 
 
 def _is_usual(key: tuple[Hashable, ...]) -> bool:

@@ -96,7 +96,13 @@ def introduction(of: Quantities, neurons: Sequence[int], convention: Prose) -> l
         parts.append(f"A number in brackets after a symbol is {unit}. ")
     activations = {plan.activations[i]: i for i in reversed(neurons) if i in plan.computing}
     for activation, i in activations.items():
-        if not activation.built_in:
+        if activation.dead_zone is not None:
+            parts.append(
+                f"The step gives 0 within {activation.dead_zone:g} of 0, and else 1 or -1. "
+            )
+        elif activation.built_in and activation.name == "leaky_relu":
+            parts.append(f"Below 0, the leaky ReLU's slope is {activation.derivative(-1.0):g}. ")
+        elif not activation.built_in:
             parts += [Quantity(of.symbols.name(i), 0), " has the activation "]
             parts += [Name(activation.name), *_in_symbols(activation.printed, ", which is "), ". "]
     if parts and isinstance(parts[-1], str):

@@ -20,7 +20,8 @@ from neurosim.explain.terms import Quantity
 from neurosim.explain.updating import Updating
 from neurosim.explain.working import Working
 from neurosim.mistakes.catalogue import Candidate, candidates
-from neurosim.mistakes.replay import Replay, Undefined, can_replay
+from neurosim.mistakes.replay import Undefined, can_replay
+from neurosim.mistakes.runs import Lesson, Run
 from neurosim.model.plan import Key
 from neurosim.notation import numerals
 from neurosim.notation.notation import NotationLike
@@ -116,14 +117,15 @@ def _mistakes(
     step: Step, verdicts: Mapping[Answer, Verdict], honest: Following
 ) -> Iterator[Candidate]:
     """Those that give all of the student's numbers, and by more than chance."""
-    if not can_replay(step) or len(step.before.plan.connections) > MOST_REPLAYED:
+    plan = step.before.plan
+    if not can_replay(plan, step.learning) or len(plan.connections) > MOST_REPLAYED:
         return
-    named = set()
-    for candidate in candidates():
-        if candidate.name in named:
+    named, lesson = set(), Lesson.of(step)
+    for candidate in candidates(in_batches=step.is_batch, in_runs=bool(step.learning.memories)):
+        if candidate.name in named or candidate.planted.hooks.keys() & {"batches", "epochs"}:
             continue
         try:
-            values = _replayed(Replay.of(step, candidate.hooks, candidate.applies))
+            values = _replayed(Run(lesson, [candidate.planted]))
         except Undefined:
             continue
         odds = 1.0
@@ -145,15 +147,15 @@ def _mistakes(
                 yield candidate
 
 
-def _replayed(replay: Replay) -> dict[Hashable, float]:
-    replay.run()
+def _replayed(run: Run) -> dict[Hashable, float]:
+    run.train()
     columns: dict[str, list[float] | Floats] = {
-        "net_input": replay.net,
-        "output": replay.y,
-        "delta": replay.delta,
-        "gradient": replay.g,
-        "change": replay.changes,
-        "new_weight": replay.after.values,
+        "net_input": run.last.net,
+        "output": run.last.y,
+        "delta": run.last.delta,
+        "gradient": run.g,
+        "change": run.change,
+        "new_weight": run.weights,
     }
     return {(name, n): float(each) for name, row in columns.items() for n, each in enumerate(row)}
 
@@ -190,7 +192,7 @@ def _advice(answer: Answer, line: Line) -> Prose:
     slack = 2 * answer.half + 0.02 * abs(answer.value)
     if right and abs(right + answer.value) <= slack:
         prose.append("Check its sign. ")
-    elif right and any(abs(right * 10.0**n - answer.value) <= slack for n in (-2, -1, 1, 2)):
+    elif answer.value and any(abs(right * 10.0**n - answer.value) <= slack for n in (-2, -1, 1, 2)):
         prose.append("Check its decimal point. ")
     elif abs(right - answer.value) <= 4 * answer.half:
         prose.append(f"Check how you rounded {numerals.significant(right, 8)}. ")

@@ -9,6 +9,7 @@ from neurosim.errors import TooLargeError, WiringError
 from neurosim.explain.blocks import Block, BlockProduct, Table, stacked
 from neurosim.explain.lines import Line
 from neurosim.explain.outline import Outline
+from neurosim.explain.sections import width_of
 from neurosim.explain.terms import Call, Quantity, Sum, Term, as_term, total
 from neurosim.explain.working import Working
 from neurosim.model import layers
@@ -19,6 +20,7 @@ from neurosim.symbols import OfNeuron, Symbols
 from neurosim.training.step import Step
 
 WIDEST = 8  # neurons in a layer
+ROOM = 72  # characters
 
 
 class LayerSymbols(Symbols):
@@ -77,6 +79,19 @@ def check_layered(step: Step) -> None:
             )
 
 
+def _over_a_vector(term: Sum | Call) -> Term | None:
+    """Or None, if the outputs take different branches. A batch's losses stay as they are."""
+    parts = term.operands
+    if all(isinstance(part, Quantity) and part.key[:1] == ("loss",) for part in parts):
+        return term
+    signs = set(term.signs) if isinstance(term, Sum) else {1}
+    vector = stacked([[part] for part in parts])
+    if vector is None or len(signs) > 1:
+        return None
+    whole = Call((vector,), term.name if isinstance(term, Call) else "sum", max)
+    return whole if signs == {1} else -whole
+
+
 class MatrixOutline(Outline):
     def __init__(self, working: Working) -> None:
         super().__init__(working)
@@ -103,13 +118,19 @@ class MatrixOutline(Outline):
         """A sum or a maximum over the outputs is that of a vector."""
         found: list[Line | str] = []
         for line in lines:
-            term = line.formula
-            if isinstance(term, Sum | Call) and len(term.operands) > 1:
-                vector = stacked([[each] for each in term.operands])
-                name = term.name if isinstance(term, Call) else "sum"
-                term = Call((vector,), name, max) if vector else term
-            found.append(self.of.sheet.printed(replace(line, formula=term), [line]))
+            term, are_several = line.formula, len(self.step.own_plan.outputs) > 1
+            if isinstance(term, Sum | Call) and are_several:
+                term = _over_a_vector(term)
+            found.append(self._printed(replace(line, formula=term), [line]))
         return found
+
+    def _printed(self, line: Line, entries: list[Line]) -> Line:
+        """Numbers that would not fit on a page are left out."""
+        if line.formula is None and entries[0].formula is not None:
+            line = replace(line, remark="worked entry by entry")
+        line = self.of.sheet.printed(line, entries)
+        pieces = [piece for side in line.sides("text")[1:-1] for piece in side]
+        return replace(line, shown=None) if max(map(width_of, pieces), default=0) > ROOM else line
 
     def _stack(
         self, cells: Table[list[Line]], own: Callable[[Quantity, Term | None], Term | None]
@@ -129,7 +150,7 @@ class MatrixOutline(Outline):
             formula = own(entries[0].subject, formula)
             if isinstance(formula, Call) and formula.name in ("f", "f′"):
                 entries = [self._through_the_function(line, formula.name) for line in entries]
-            found.append(self.of.sheet.printed(Line(subject, formula), entries))
+            found.append(self._printed(Line(subject, formula), entries))
         return found
 
     def _through_the_function(self, line: Line, name: str) -> Line:

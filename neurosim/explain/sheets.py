@@ -81,6 +81,10 @@ class Rounded(Carried):
         value = line.formula.evaluate() if line.formula else math.nan
         if not numerals.is_finite(value):  # say, a divisor was rounded to 0
             value = line.subject.value
+        if line.subject.key[0] == "memory" and math.isfinite(
+            value
+        ):  # which may be tiny, and divide
+            return Fraction(numerals.significant(value, max(self.digits, 3)))
         return numerals.rounded(value, self.digits) if math.isfinite(value) else value
 
 

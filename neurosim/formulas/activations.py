@@ -5,7 +5,7 @@ Each is written as a user would write it. To add one, add a definition here.
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
@@ -212,6 +212,13 @@ def find(activation: ActivationLike) -> Activation:
         f"there is no activation {activation!r}: use one of {', '.join(BUILT_IN)}, "
         f"{families}, or your own Activation(name, function)"
     )
+
+
+def several(activations: ActivationLike | Sequence[ActivationLike]) -> list[Activation]:
+    """One, or a list to choose from."""
+    if isinstance(activations, str) or not isinstance(activations, Sequence):
+        return [find(activations)]
+    return [find(each) for each in activations]
 
 
 @lru_cache(maxsize=256)

@@ -1,4 +1,4 @@
-"""Hands a case to the user's function, in matrices or as a network, and reads the answer."""
+"""Hands a case to the user's function in the task's conventions, and reads the answer."""
 
 import math
 import reprlib
@@ -10,7 +10,8 @@ import numpy as np
 from neurosim.arrays import Floats
 from neurosim.model.plan import Key, Snapshot
 from neurosim.network import Network
-from neurosim.testing.cases import Case, Task
+from neurosim.testing.cases import Case
+from neurosim.testing.task import Task
 
 
 class Unusable(Exception):
@@ -21,19 +22,44 @@ class Unusable(Exception):
         self.place, self.shape = place, shape  # the array at fault, and the shape that it needs
 
 
-def arguments(task: Task, case: Case) -> dict[str, Any]:
+class NotFinite(Unusable):
+    """It ran, and its answer has the right shape."""
+
+
+def _laid_out(rows: Floats, task: Task, is_table: bool) -> Floats:
+    """Patterns, or one vector, in the task's shape."""
+    if task.vectors == "columns":
+        return rows.T.copy()
+    return rows.copy() if is_table or task.vectors == "rows" else rows[0].copy()
+
+
+def arguments(case: Case) -> dict[str, Any]:
     """Fresh copies, since the function may change them."""
-    weights, biases = ([], []) if task.graph else case.net.to_matrices(task.rows)
-    given: dict[str, Any] = {"net": case.net.copy()} if task.graph else {"weights": weights}
-    given |= {"biases": biases} if task.biases and not task.graph else {}
-    given |= {"x": case.x.copy()}
-    given |= {"target": case.target.copy()} if task.kind != "forward" else {}
-    return given | ({"learning_rate": case.rule.learning_rate} if task.kind == "step" else {})
+    task = case.task
+    given: dict[str, Any] = {"net": case.net.copy()} if task.graph else _matrices(case)
+    x, target = ("inputs", "targets") if task.kind == "training" else ("x", "target")
+    given[x] = _laid_out(case.x, task, task.takes_a_table)
+    if task.kind != "forward":
+        given[target] = _laid_out(case.target, task, task.takes_a_table)
+    if task.takes_a_rate:
+        given["learning_rate"] = case.rate
+    return given | ({"epochs": case.epochs} if task.kind == "training" else {})
 
 
-def call(function: Callable[..., Any], task: Task, case: Case) -> tuple[Floats, type]:
+def _matrices(case: Case) -> dict[str, Any]:
+    task, (weights, biases) = case.task, case.net.to_matrices()
+    if isinstance(task.biases, str):
+        pairs = zip(weights, biases, strict=True)
+        weights = [np.column_stack([b, w] if task.biases == "first" else [w, b]) for w, b in pairs]
+    given = {"weights": [w if task.rows == "receivers" else w.T.copy() for w in weights]}
+    if task.biases is True:
+        given["biases"] = [_laid_out(bias[None], task, is_table=False) for bias in biases]
+    return given
+
+
+def call(function: Callable[..., Any], case: Case) -> tuple[Floats, type]:
     """The function's results, as `Case.expected` has them, and the type it returned."""
-    given = arguments(task, case)
+    task, given = case.task, arguments(case)
     try:
         with np.errstate(all="ignore"):
             answer = function(*given.values())
@@ -41,13 +67,18 @@ def call(function: Callable[..., Any], task: Task, case: Case) -> tuple[Floats, 
         raise Unusable(f"crashed with {type(error).__name__}: {error}") from error
     returned = type(answer)
     if task.kind == "forward":
-        shape = *case.x.shape[:-1], len(case.net.outputs)
-        return _array(answer, shape, "outputs").ravel(), returned
-    if answer is None and task.kind == "step":  # it worked in place
+        shape = _laid_out(
+            np.zeros((len(case.x), len(case.net.outputs))), task, task.takes_a_table
+        ).shape
+        outputs = _array(answer, shape, "outputs")
+        return (outputs.T if task.vectors == "columns" else outputs).ravel(), returned
+    if answer is None and task.takes_a_rate:  # it worked in place
         if task.graph:
             answer = given["net"]
         else:
-            answer = (given["weights"], given["biases"]) if task.biases else given["weights"]
+            answer = (
+                (given["weights"], given["biases"]) if task.biases is True else given["weights"]
+            )
     read = _from_keys if task.graph else _from_matrices
     return read(answer, task, case.net.snapshot()), returned
 
@@ -74,42 +105,54 @@ def _from_keys(answer: Any, task: Task, network: Snapshot) -> Floats:
 
 def _from_matrices(answer: Any, task: Task, network: Snapshot) -> Floats:
     plan, values = network.plan, np.zeros(network.plan.parameter_count)
-    depth, matrices = len(plan.layers) - 1, answer
-    if task.biases:
+    depth, matrices, parts = len(plan.layers) - 1, answer, []
+    if task.biases is True:
         matrices, biases = _items(answer, 2, "a pair (weights, biases)")
-        for n, bias in enumerate(_items(biases, depth, "a list of biases")):
+        for n, bias in enumerate(_layers(biases, depth, "a list of biases")):
             layer = plan.layers[n + 1]
             values[plan.biases.parameters[layer]] = _array(bias, (len(layer),), f"biases[{n}]")
-    parts = []
-    for n, matrix in enumerate(_items(matrices, depth, "a list of matrices")):
-        senders, receivers = len(plan.layers[n]), len(plan.layers[n + 1])
+    for n, given in enumerate(_layers(matrices, depth, "a list of matrices")):
+        layer = plan.layers[n + 1]
+        shape = len(layer), len(plan.layers[n]) + isinstance(task.biases, str)
         if task.rows == "receivers":
-            parts.append(_array(matrix, (receivers, senders), f"weights[{n}]").ravel())
+            matrix = _array(given, shape, f"weights[{n}]")
         else:
-            parts.append(_array(matrix, (senders, receivers), f"weights[{n}]").T.ravel())
+            matrix = _array(given, shape[::-1], f"weights[{n}]").T
+        if isinstance(task.biases, str):
+            column = 0 if task.biases == "first" else -1
+            values[plan.biases.parameters[layer]] = matrix[:, column]
+            matrix = np.delete(matrix, column, 1)
+        parts.append(matrix.ravel())
     values[plan.connections.parameters] = np.concatenate(parts)
     return values
 
 
+def _layers(answer: Any, depth: int, what: str) -> Any:
+    """An only layer needs no list around it."""
+    if depth == 1 and not (isinstance(answer, list | tuple) and len(answer) == 1):
+        return [answer]
+    return _items(answer, depth, what)
+
+
 def _items(answer: Any, count: int, what: str) -> Any:
-    if not isinstance(answer, list | tuple | np.ndarray) or len(answer) != count:
+    is_an_array = isinstance(answer, np.ndarray) and answer.ndim > 0
+    if not (is_an_array or isinstance(answer, list | tuple)) or len(answer) != count:
         shown = " ".join(reprlib.repr(answer).split())
         raise Unusable(f"returned the wrong shape: {shown} for {what}, of length {count}")
     return answer
 
 
 def _array(answer: Any, shape: tuple[int, ...], what: str) -> Floats:
+    """Axes of length 1 make no difference, so a vector may be flat, a row or a column."""
     try:
         array = np.array(answer.tolist() if hasattr(answer, "tolist") else answer)
         array = array.astype(float, casting="same_kind")
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, RuntimeError):
         raise Unusable(f"returned {reprlib.repr(answer)} for {what}, not numbers") from None
-    if array.shape != shape and not (shape == (1,) and array.shape == ()):
-        raise Unusable(
-            f"returned the wrong shape for {what}: {array.shape}, not {shape}", what, shape
-        )
+    if array.squeeze().shape != tuple(size for size in shape if size != 1):
+        message = f"returned the wrong shape for {what}: {array.shape}, not {shape}"
+        raise Unusable(message, what, shape)
     if not np.isfinite(array).all():
-        raise Unusable(
-            f"returned {'NaN' if np.isnan(array).any() else 'an infinity'} in {what}", what, shape
-        )
+        which = "NaN" if np.isnan(array).any() else "an infinity"
+        raise NotFinite(f"returned {which} in {what}", what, shape)
     return array.reshape(shape)

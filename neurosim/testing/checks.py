@@ -1,45 +1,52 @@
 """One-line checks of anyone's forward pass, gradients or learning step."""
 
-import dataclasses
 import inspect
+import warnings
 from collections.abc import Callable
-from contextlib import suppress
-from random import Random
 from typing import Any
 
-import hypothesis
-from hypothesis.errors import Flaky, NoSuchExample
-
-from neurosim.checks import suggest
-from neurosim.errors import InvalidTypeError, InvalidValueError
-from neurosim.testing import calling
-from neurosim.testing.cases import Case, Kind, Task
-from neurosim.testing.diagnosis import Trial, attempt, diagnose
+from neurosim.errors import InvalidTypeError
+from neurosim.testing import calling, conventions
+from neurosim.testing.cases import Case
+from neurosim.testing.diagnosis import diagnose
 from neurosim.testing.mismatch import Mismatch
+from neurosim.testing.shrinking import shrunk
+from neurosim.testing.task import Kind, Task
+from neurosim.testing.trials import Trial, attempt, first_failure
+
+LAYOUT = {"vectors", "biases", "batch", "layers", "sizes"}
 
 
 def check_step(function: Callable[..., Any], **options: Any) -> None:
     """Check `function(weights, biases, x, target, learning_rate) -> (new_weights, new_biases)`.
 
     The arguments are NumPy arrays, laid out as by `Network.to_matrices`. The function may
-    change them in place, and may return lists or float32. A failure raises `Mismatch`.
+    change them in place, and may return lists, float32 or tensors. A failure raises `Mismatch`.
 
     Args:
-        activation: Of every neuron, or a list to choose from. By default
-            "sigmoid", or "step" for a perceptron.
-        output_activation: Of the outputs, if it differs; by default as in `Network.layered`.
+        activation: Of every neuron, or a list to choose from. By default "sigmoid", or "step"
+            for a perceptron. After a ReLU or its like, the outputs are linear.
+        output_activation: Of the outputs, if it differs.
         loss: "squared" (half the sum of squares), another name, or a `Loss`.
-        rule: "backprop", "delta", "perceptron", or a rule object, whose learning rate is varied.
+        rule: "backprop", "delta", "perceptron", or a rule object.
+        learning_rate: The only one to use. By default it is varied.
         rows: What a matrix's rows are: "receivers" or "senders".
-        biases: False takes the biases out of both the arguments and the result.
+        vectors: The shape of x, target and biases: "flat", "columns" (n, 1) or "rows" (1, n).
+        biases: "first" or "last" makes the bias one more sender in each matrix. With those, as
+            with False, there are no biases in the arguments or in the result.
+        batch: True gives x the shape (rows, inputs) or, for columns, (inputs, rows). A number
+            fixes the rows.
+        reduction: Whether a batch's gradients are averaged ("mean") or added ("sum").
         layers: How many layers of weights, or a pair (least, most). By default 1 to 3.
-        sizes: Exactly these layer sizes, such as (2, 2, 1).
+        sizes: Exactly these layer sizes, where None is any: (2, None, 1).
         graph: True passes a `Network` in place of weights and biases, with skip connections,
             dead ends and outputs that feed others. The function changes it, or returns a dict
             keyed as `Network.gradients` is.
         ties: With `graph`, some weights are shared. Each of them has the sum as its gradient.
         delays: With `graph`, some connections are delayed. `x` is then a sequence, and `target`
             has a row for each step, or one row for the last.
+        tolerance: How far each result may be out beyond rounding; in proportion, if it is over 1.
+        extremes: Also try inputs of ±1,000.
         examples: How many cases to search.
         seed: Another seed searches other cases.
         notation: That of the working in a failure's message.
@@ -70,56 +77,57 @@ def check_forward(function: Callable[..., Any], **options: Any) -> None:
     _check(function, "forward", options)
 
 
+def check_training(function: Callable[..., Any], **options: Any) -> None:
+    """Check `function(weights, biases, inputs, targets, learning_rate, epochs)`, which returns the
+    weights and biases after those epochs, with the rows in their order.
+
+    The options are those of `check_step`, and `rule` may have a memory, as momentum and Adam do.
+    There is an update for each row or, with `batch=True`, for all of them. With `batch=3` there
+    is one for each three, and the last batch may be short.
+    """
+    __tracebackhide__ = True
+    _check(function, "training", options)
+
+
 def _check(function: Callable[..., Any], kind: Kind, options: dict[str, Any]) -> None:
     __tracebackhide__ = True
     if not callable(function):
         raise InvalidTypeError(f"give the function itself to check, not {function!r}")
-    known = [field.name for field in dataclasses.fields(Task)][1:]
-    if unknown := [key for key in options if key not in known]:
-        raise InvalidTypeError(
-            f"a check has no option {unknown[0]!r}: {suggest(unknown[0], known)}"
-        )
-    task = Task(kind, **options)
-    wanted = calling.arguments(task, next(task.probes()))
+    task = Task.of(kind, options)
+    if not (failure := first_failure(function, task)):
+        return
+    with warnings.catch_warnings():  # the function is about to be given much that it cannot use
+        warnings.simplefilter("ignore")
+        passes_with = conventions.passing_options(function, task)
+        if passes_with is None:
+            _check_signature(function, failure.case)
+        smallest = _smallest(function, failure)
+        is_only_laid_out_otherwise = passes_with and LAYOUT & passes_with.keys()
+        diagnosis = None if is_only_laid_out_otherwise else diagnose(function, smallest)
+    name = getattr(function, "__name__", "")
+    name = name if name.isidentifier() else "function"
+    crash = smallest.trouble and smallest.trouble.__cause__
+    raise Mismatch(name, options, smallest, diagnosis, passes_with) from crash
+
+
+def _check_signature(function: Callable[..., Any], case: Case) -> None:
+    wanted = calling.arguments(case)
     try:
         inspect.signature(function).bind(*wanted)
     except TypeError as error:
         raise InvalidTypeError(f"the function must take ({', '.join(wanted)}): {error}") from None
-    if smallest := _smallest_failure(function, task):
-        name = getattr(function, "__name__", "")
-        name = name if name.isidentifier() else "function"
-        crash = smallest.trouble and smallest.trouble.__cause__
-        raise Mismatch(name, task, smallest, diagnose(function, task, smallest)) from crash
 
 
-def _smallest_failure(function: Callable[..., Any], task: Task) -> Trial | None:
-    """Hypothesis searches and shrinks. The failures are kept here, since a function that
-    remembers earlier calls does not fail in the same way twice."""
-    failures: list[Trial] = []
-    judged = 0
+def _smallest(function: Callable[..., Any], failure: Trial) -> Trial:
+    """Each failure is kept, since a function that remembers earlier calls does not fail in the same
+    way twice. A wrong number says more than a crash, so it is not shrunk to one."""
+    failures = [failure]
 
     def fails(case: Case) -> bool:
-        nonlocal judged
-        trial = attempt(function, task, case)
-        judged += trial is not None
-        failures.extend([trial] if trial and trial.failed else [])
-        return bool(trial and trial.failed)
+        trial = attempt(function, case)
+        if trial and (trial.wrong or (trial.trouble and failures[-1].trouble)):
+            failures.append(trial)
+        return failures[-1] is trial
 
-    searches = task.searches()
-    settings = hypothesis.settings(
-        max_examples=-(-task.examples // (len(searches) or 1)),
-        database=None,
-        deadline=None,
-        derandomize=False,
-        phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
-        verbosity=hypothesis.Verbosity.quiet,
-    )
-    for cases in searches:
-        with suppress(NoSuchExample, Flaky):
-            if not failures:
-                hypothesis.find(cases, fails, settings=settings, random=Random(task.seed))
-    if not failures:
-        any(map(fails, task.probes()))
-    if not judged:
-        raise InvalidValueError("every case saturated or sat on a kink, so nothing was checked")
-    return min(reversed(failures), key=lambda trial: len(trial.case.net.neurons), default=None)
+    shrunk(failure.case, fails)
+    return failures[-1]

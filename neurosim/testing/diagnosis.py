@@ -1,109 +1,131 @@
-"""Judges the user's function on a case, and names its mistake only where the numbers prove it."""
+"""Names the function's mistake, but only where the numbers prove it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import combinations, islice
+from typing import NamedTuple
 
 import numpy as np
 
 from neurosim.arrays import Floats
-from neurosim.mistakes.catalogue import NOT_RESET, Candidate, candidates
-from neurosim.mistakes.replay import Replay, Undefined
-from neurosim.testing import rounding
-from neurosim.testing.calling import Unusable, call
-from neurosim.testing.cases import Case, Task
+from neurosim.mistakes import catalogue
+from neurosim.mistakes.catalogue import EVERYWHERE, MISTAKES, Candidate
+from neurosim.mistakes.replay import Undefined
+from neurosim.mistakes.runs import Run
+from neurosim.testing import generating
+from neurosim.testing.cases import Case
+from neurosim.testing.trials import Function, Trial, attempt
 
-EVIDENCE = 3  # wrong cases that a mistake must reproduce
-
-
-@dataclass
-class Trial:
-    case: Case
-    expected: Floats
-    allowed: Floats
-    actual: Floats  # NaN if the function was unusable
-    returned: type
-    trouble: Unusable | None
-
-    @property
-    def wrong(self) -> list[int]:
-        """The places of the results that are out by more than rounding."""
-        return np.flatnonzero(abs(self.actual - self.expected) > self.allowed).tolist()
-
-    @property
-    def failed(self) -> bool:
-        return bool(self.trouble or self.wrong)
-
-    def gave(self, values: Floats) -> bool:
-        """Whether the function's results are these. A mistake can magnify rounding errors."""
-        asked = ~np.isnan(self.expected)
-        slack = 4 * self.allowed + 1e-4 * abs(values - self.expected)
-        return bool((abs(self.actual - values) <= slack)[asked].all())
-
-
-def attempt(function: Callable[..., Any], task: Task, case: Case) -> Trial | None:
-    """Try the function on a case, or return None if rounding could decide the outcome."""
-    if (allowed := rounding.allowance(case, task.kind)) is None:
-        return None
-    expected = case.expected(task.kind)
-    try:
-        return Trial(case, expected, allowed, *call(function, task, case), None)
-    except Unusable as trouble:
-        return Trial(case, expected, allowed, expected * np.nan, object, trouble)
+PROBES, EVIDENCE = 24, 3  # cases to try, and wrong ones among them that a mistake must reproduce
+WORK = 600_000  # links replayed, at most, in each search
+USUAL_RATES = (0.1, 0.01, 0.5, 0.05, 0.2, 0.3, 0.25, 0.001)
 
 
 class Diagnosis(NamedTuple):
-    name: str
-    sentence: str
-    replay: Replay | None  # the mistake, made on the smallest failing case
+    mistakes: tuple[Candidate, ...]
+    run: Run | None  # with them, on the smallest failing case
 
 
-def diagnose(function: Callable[..., Any], task: Task, smallest: Trial) -> Diagnosis | None:
-    trials = [trial for case in task.probes() if (trial := attempt(function, task, case))]
-    if _accumulates(function, task, trials):
-        return Diagnosis("not_reset", f"{NOT_RESET.says}. {NOT_RESET.fix}", None)
-    for candidate in candidates():
-        if _explains([smallest, *trials], task, candidate):
-            replay = Replay.of(smallest.case.step, candidate.hooks, candidate.applies)
-            runs = _results(replay, task) is not None
-            return Diagnosis(candidate.name, candidate.sentence, replay if runs else None)
+def diagnose(function: Function, smallest: Trial) -> Diagnosis | None:
+    task = smallest.case.task
+    count = PROBES if smallest.case.weights <= generating.LARGE else EVIDENCE
+    trials = list(
+        filter(None, (attempt(function, c) for c in islice(generating.probes(task), count)))
+    )
+    if _accumulates(function, trials):
+        says, fix, *_ = MISTAKES["not_reset"]
+        return Diagnosis((Candidate("not_reset", says, fix, catalogue.NOTHING),), None)
+    wrong = [trial for trial in trials if trial.wrong]
+    if not wrong:
+        return None
+    # Most guesses are ruled out by their first case, so that is a small one with a hidden layer.
+    first = min(wrong, key=lambda trial: (not trial.case.net.hidden, _work(trial.case)))
+    trials = [first, smallest, *(trial for trial in trials if trial is not first)]
+    for guess in _guesses(first):
+        if _explains(trials, guess):
+            return Diagnosis(guess, _run(smallest.case, guess))
     return None
 
 
-def _results(replay: Replay, task: Task) -> Floats | None:
-    """As `Case.expected` has them."""
+def _work(case: Case) -> int:
+    return case.epochs * len(case.x) * (case.weights + 3 * len(case.net.neurons))
+
+
+def _guesses(trial: Trial) -> Iterator[tuple[Candidate, ...]]:
+    """Each mistake alone, and then pairs of those that make a difference to this case."""
+    case, task = trial.case, trial.case.task
+    singles = list(catalogue.candidates(bool(task.batch), task.kind == "training"))
+    singles += map(catalogue.fixed_rate, likely_rates(case, trial.actual))
+    most, effects = WORK // _work(case), {_effect(case.expected, case): singles[0]}
+    for candidate in singles[: max(most, 60)]:
+        run = _run(case, [candidate])
+        if run is None or trial.gave(results_of(run, case)):
+            yield (candidate,)
+        if run is not None:
+            effects.setdefault(_effect(results_of(run, case), case), candidate)
+    pairs = [
+        (one, other)
+        for one, other in combinations(list(effects.values())[1:], 2)
+        if one.name != other.name and one.place == EVERYWHERE
+    ]
+    yield from sorted(pairs, key=lambda pair: pair[1].place != EVERYWHERE)[:most]
+
+
+def _effect(results: Floats, case: Case) -> bytes:
+    return (np.where(np.isnan(case.expected), 0, results).round(9) + 0.0).tobytes()
+
+
+def likely_rates(case: Case, actual: Floats) -> list[float]:
+    """Those that the function may use in place of the one that it is given."""
+    if case.task.kind != "step":
+        return list(USUAL_RATES) if case.task.kind == "training" else []
+    before = case.lesson.start.state.values
+    right, made = np.nan_to_num(case.expected - before), np.nan_to_num(actual - before)
+    rate = case.rate * float(right @ made) / (float(right @ right) or 1.0)
+    return [float(f"{rate:.3g}")] if 1e-6 < rate < 1e3 else []
+
+
+def _run(case: Case, mistakes: Sequence[Candidate]) -> Run | None:
+    run = Run(case.lesson, [each.planted for each in mistakes])
     try:
-        replay.run(forward_only=task.kind == "forward")
+        if case.task.kind == "forward":
+            run.feed_forward()
+        else:
+            run.train()
     except Undefined:
         return None
-    if task.kind == "forward":
-        return np.array([replay.y[i] for i in replay.plan.outputs])
-    return -replay.changes if task.kind == "gradients" else replay.after.values
+    return run
 
 
-def _explains(trials: list[Trial], task: Task, candidate: Candidate) -> bool:
-    """Whether the mistake gives the function's numbers on every case where it would run."""
+def results_of(run: Run, case: Case) -> Floats:
+    """As `Case.expected` has them."""
+    if case.task.kind == "forward":
+        return np.array([run.last.y[i] for i in run.last.plan.outputs])
+    change = run.weights - case.lesson.start.state.values
+    return -change if case.task.kind == "gradients" else run.weights
+
+
+def _explains(trials: list[Trial], mistakes: Sequence[Candidate]) -> bool:
+    """Whether they give the function's numbers on every case where they would run."""
     evidence = 0
     for trial in trials:
-        replay = Replay.of(trial.case.step, candidate.hooks, candidate.applies)
-        if (values := _results(replay, task)) is not None:
-            if not trial.gave(values):
+        if run := _run(trial.case, mistakes):
+            values = results_of(run, trial.case)
+            has_blown_up = not abs(values).max() < 1e3 * (1 + np.nanmax(abs(trial.case.expected)))
+            if not trial.gave(values) and not has_blown_up:
                 return False
-            evidence += not trial.gave(trial.expected)
+            evidence += trial.gave(values) and not trial.gave(trial.case.expected)
     return evidence >= EVIDENCE
 
 
-def _accumulates(function: Callable[..., Any], task: Task, trials: list[Trial]) -> bool:
+def _accumulates(function: Function, trials: list[Trial]) -> bool:
     """Whether each further call on a case adds that case's right change once more."""
-    if task.kind == "forward":
-        return False
     evidence = 0
-    for trial in trials:
-        first, second = (attempt(function, task, trial.case) for _ in range(2))
+    for case in (trial.case for trial in trials if trial.case.task.kind in ("step", "gradients")):
+        first, second = attempt(function, case), attempt(function, case)
         if not first or not second or first.trouble:
             continue
-        once = trial.expected - (trial.case.step.before.state.values if task.kind == "step" else 0)
-        if not second.gave(first.actual + once):
+        start = case.lesson.start.state.values if case.task.kind == "step" else 0
+        if not second.gave(first.actual + case.expected - start):
             return False
         evidence += not second.gave(first.actual)
     return evidence >= EVIDENCE

@@ -14,8 +14,7 @@ from hypothesis import strategies as st
 from hypothesis.errors import InvalidArgument
 
 from neurosim.arrays import Floats
-from neurosim.formulas.activation import Activation
-from neurosim.formulas.activations import ActivationLike, find
+from neurosim.formulas.activations import ActivationLike, several
 from neurosim.model.neuron import Connection, Neuron
 from neurosim.network import Network
 from neurosim.patterns.coder import input_coder, output_coder
@@ -35,12 +34,6 @@ def round_numbers(low: float = -2, high: float = 2) -> Values:
 ROUND = round_numbers()
 _RARELY = st.sampled_from([False, False, False, True])
 _SEEDS = st.integers(0, 2**16)
-
-
-def several(activations: Activations) -> list[Activation]:
-    if isinstance(activations, str) or not isinstance(activations, Sequence):
-        return [find(activations)]
-    return [find(each) for each in activations]
 
 
 def _array(draw: st.DrawFn, values: Values, *shape: int) -> Floats:

@@ -42,6 +42,9 @@ def documents():
         exact.mark(output={"Y1": 9}),
         hostile().handout(title="*a* $b$"),
     )
+    yield (
+        ns.Network.layered(3, 4, 2, seed=1).step([1, 1, 0], [0, 1], ns.Adam()).explain(matrix=True)
+    )
     yield elman(1, 1, 1).step([1, 2], [0, 1], ns.Rprop()).handout()
     yield ns.Network.layered(2, 1, activation="step", seed=0).train_table(*XOR, ns.Perceptron(), 2)
 
@@ -65,7 +68,9 @@ def test_the_markdown_renders_in_katex_and_mathjax_and_names_stay_text():
     assert done.returncode == 0, done.stderr[-2000:]
     text = unicodedata.normalize("NFKC", html.unescape("".join(json.loads(done.stdout))))
     text = text.translate(str.maketrans("’”–", "'\"-"))
-    assert [n for n in HOSTILE if n.replace("--", "-") not in text and n.isascii() and "_" not in n] == []
+    assert [
+        n for n in HOSTILE if n.replace("--", "-") not in text and n.isascii() and "_" not in n
+    ] == []
 
 
 @needs("pdflatex")
@@ -123,6 +128,12 @@ def test_variants_are_different_friendly_and_well_behaved(sizes, activations):
         assert net.step(variant.x, variant.target, trace.rule).new_weight == trace.new_weight
     assert ns.Exam(sizes, 2, seed=5, **activations).key().text in exam.key().text
     assert numbers(ns.Exam(sizes, 1, seed=6, **activations)[0].network) != numbers(exam[0].network)
+
+
+def test_a_question_gives_an_activations_own_number():
+    assert (
+        "slope is 0.2" in ns.Exam((1, 1, 1), 1, activation="leaky_relu(0.2)").questions().markdown
+    )
 
 
 def test_variants_keep_a_networks_wiring_and_say_when_there_are_no_more():

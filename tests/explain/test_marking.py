@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import neurosim as ns
 from neurosim.testing import layered_networks, patterns
-from tests.helpers import worked
+from tests.helpers import numbers, worked
 
 FUNCTIONS = {
     "sigmoid": (lambda net: 1 / (1 + math.exp(-net)), lambda net, y: y * (1 - y)),
@@ -160,3 +160,19 @@ def test_fractions_and_perceptrons_are_exact():
 def test_what_cannot_be_marked_is_named(mazur, answers, message):
     with pytest.raises(ns.NeurosimError, match=message):
         mazur[1].mark(**answers)
+
+
+def test_factors_may_be_taken_in_any_order():
+    net = ns.Network.from_matrices([[[0.5]]], [[0]], activation="sigmoid")
+    trace = net.step([2], [1], ns.Backprop(0.5))
+    assert trace.mark(delta={"Y1": "0.0529"}, change={("X1", "Y1"): "0.0530"}).slips == []
+
+
+def test_copying_the_question_earns_nothing():
+    variant = ns.Exam((2, 2, 1), 1)[0]
+    assert variant.mark(new_weight=numbers(variant.network)).score == 0
+    trace = ns.Network.from_matrices([[[0.5]]], activation="sigmoid").step(
+        [1], [1], ns.Backprop(0.5)
+    )
+    assert trace.mark(new_weight={("X1", "Y1"): "0.5"}).score == 0
+    assert trace.mark(change={("X1", "Y1"): "0.0"}).score == 0

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import neurosim as ns
+from neurosim.formulas.losses import LOSSES
 from neurosim.testing import layered_networks, patterns
 from tests.explain.calculator import FUNCTIONS, last_place
 from tests.helpers import wired, worked
@@ -15,6 +16,8 @@ AS_PYTHON = {
     r"\{\\cdot\}10\^\{(-?\d+)\}": r"e\1",
     r"\\left|\\right|\\qquad|&|\\mathrm": "",
     r"\\frac\{([^{}]*(?:\{[^{}]*\}[^{}]*)*)\}\{": r"(\1)/{",
+    r"\\lvert": "abs(",
+    r"\\rvert": ")",
     r"\\odot": "*",
     r"\\times": "@",
     r"\\sqrt": "sqrt",
@@ -44,12 +47,19 @@ def as_python(tex):
     return tex
 
 
-@given(layered_networks(activations=["sigmoid", "tanh", "relu"]), st.integers(1, 2), st.data())
-def test_lines_of_matrices_hold(net, rows, data):
+@given(st.sampled_from(list(LOSSES)), st.integers(1, 2), st.data())
+def test_lines_of_matrices_hold(loss, rows, data):
+    final = ["sigmoid", "softmax"] if loss == "cross_entropy" else ["sigmoid", "softmax", "linear"]
+    net = data.draw(layered_networks(activations=["tanh", "relu"], output_activations=final))
     x, t = zip(*(data.draw(patterns(net)) for _ in range(rows)), strict=True)
-    trace = net.step(np.array(x) * 3.7, t, ns.Backprop(0.5, momentum=0.5))
+    trace = net.step(np.array(x) * 3.7, t, ns.Backprop(0.5, momentum=0.5, loss=loss))
     solution = trace.explain(matrix=True, notation=data.draw(st.sampled_from([None, "units"])))
-    names = {**FUNCTIONS, "sum": np.sum, "M": lambda rows: np.array(rows, float).view(Matrix)}
+    names = {
+        **FUNCTIONS,
+        "sum": np.sum,
+        "max": np.max,
+        "M": lambda rows: np.array(rows, float).view(Matrix),
+    }
     checked = 0
     for section in solution.sections:
         for line in section.lines:

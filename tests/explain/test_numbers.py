@@ -221,3 +221,9 @@ def test_absent_and_fixed_biases_have_no_empty_lines():
     assert "V01(new)" not in net.step(case["inputs"][0], case["targets"][0], rule).explain().text
     net = M([[[0.6, 0.8]]], [[0]], activation="linear")
     assert "W10(new)" not in net.step([1, 2], None, ns.Oja()).explain().text
+
+
+def test_adam_survives_rounding():
+    trace = ns.Exam((2, 2, 1), 1, rule=ns.Adam(0.1))[0].trace
+    full, rounded = (values(trace.explain(numbers=each).text) for each in ("full", "rounded"))
+    assert all(abs(rounded[name] - full[name]) < 0.001 for name in full if name.endswith("(new)"))

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from neurosim.testing import check_forward, check_gradients, check_step
+from tests.testing.styles import STYLES
 
 
 def loops(weights, biases, x, target, rate):
@@ -114,7 +115,7 @@ def graph_step(net, x, target, rate):
             net[key].weight -= rate * gradient
 
 
-RIGHT = {
+RIGHT = STYLES | {
     "loops": (check_step, loops, {}),
     "numpy": with_numpy("sigmoid", "sigmoid", np.float64),
     "float32 sigmoid": with_numpy("sigmoid", "sigmoid", np.float32),

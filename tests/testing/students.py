@@ -1,7 +1,7 @@
 """Faulty implementations, model-written in the manner of students.
 
 They were written without sight of the checker's catalogue, and labelled before it was run on
-them. Each in FAULTY holds one well-known mistake; those in UNLISTED should get no diagnosis.
+them. Each in FAULTY holds well-known mistakes; those in UNLISTED should get no diagnosis.
 """
 
 import math
@@ -484,7 +484,7 @@ FAULTY = [
     (check_step, backward_without_transpose, SQUARE, "transposed"),
     (check_forward, forward_from_the_wrong_side, {}, "transposed"),
     (check_step, delta_rule_outer_swapped, DELTA, "transposed"),
-    (check_step, star_for_outer_product, SQUARE, "broadcasting"),
+    (check_step, star_for_outer_product, SQUARE, None),  # it is right for column vectors
     (check_step, assigns_in_place_of_adding, TWO, "one_outgoing"),
     (check_step, graph_follows_the_first_edge, {"graph": True}, "one_outgoing"),
     (check_step, NeverZeroed().train, {"sizes": (2, 2, 1)}, "not_reset"),
@@ -497,15 +497,15 @@ FAULTY = [
     (check_step, perceptron_fires_above_zero, PERCEPTRON, "strict_threshold"),
     (check_step, perceptron_with_a_fixed_threshold, PERCEPTRON, "bias_not_updated"),
     (check_step, perceptron_predicts_minus_one, {**PERCEPTRON, "rows": "senders"}, "mixed_coding"),
+    (check_step, two_at_once, TWO, "updated_weights+bias_not_updated"),
+    (check_forward, bias_outside_the_activation, {"activation": "tanh"}, "bias_outside"),
+    (check_step, gradient_uses_the_net_input, {**TWO, "activation": "tanh"}, "wrong_signal"),
 ]
 
 UNLISTED = [
     (check_step, first_layer_slightly_fast, TWO),
     (check_step, clips_its_gradients, {**TWO, "activation": "relu"}),
-    (check_step, two_at_once, TWO),
     (check_step, decays_its_weights, DELTA),
     (check_gradients, flat_spot_offset, SENDERS),
-    (check_forward, bias_outside_the_activation, {"activation": "tanh"}),
-    (check_step, gradient_uses_the_net_input, {**TWO, "activation": "tanh"}),
     (check_step, skips_the_last_input, DELTA),
 ]

@@ -1,12 +1,24 @@
+import math
+from itertools import islice
+from pathlib import Path
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import neurosim as ns
-from neurosim.mistakes.replay import Replay
-from neurosim.testing import Mismatch, check_forward, check_gradients, check_step
-from neurosim.testing.cases import Task
-from neurosim.testing.diagnosis import _results
+from neurosim.formulas.activations import BUILT_IN
+from neurosim.formulas.losses import LOSSES
+from neurosim.mistakes.runs import Run
+from neurosim.testing import Mismatch, check_forward, check_gradients, check_step, check_training
+from neurosim.testing.diagnosis import results_of
+from neurosim.testing.generating import probes
+from neurosim.testing.task import Task
+from tests.explain.calculator import assert_arithmetic_holds
 from tests.helpers import assert_close
+from tests.testing import styles
+from tests.testing.learners import LEARNERS, NAMES
 from tests.testing.right import RIGHT, loops
 from tests.testing.students import FAULTY, UNLISTED
 
@@ -89,16 +101,16 @@ def test_large_fixed_sizes_are_checked_too():
     assert error.mistake == "factor_2"
 
 
-@pytest.mark.parametrize("kind", ["forward", "gradients", "step"])
+@pytest.mark.parametrize("kind", ["forward", "gradients", "step", "training"])
 @pytest.mark.parametrize(
-    "options", [{"graph": True}, {"output_activation": "softmax"}, {"rule": "perceptron"}]
+    "options",
+    [{"graph": True}, {"output_activation": "softmax"}, {"rule": "perceptron"}, {"batch": 2}],
 )
 def test_a_replay_with_no_mistake_is_the_message_engine(kind, options):
-    for case in Task(kind, **options).probes():
-        expected, replayed = (
-            case.expected(kind),
-            _results(Replay.of(case.step, {}, None), Task(kind)),
-        )
+    for case in islice(probes(Task(kind, **options)), 12):
+        run = Run(case.lesson, [])
+        run.feed_forward() if kind == "forward" else run.train()
+        expected, replayed = case.expected, results_of(run, case)
         assert_close(replayed[~np.isnan(expected)], expected[~np.isnan(expected)])
 
 
@@ -145,3 +157,137 @@ def test_graph_checks_take_ties_and_delays(kind):
             exec(caught.value.code, {"forgetful": forgetful})
     else:
         assert "they are tied" in str(caught.value)
+
+
+def test_faults_written_blind_are_all_caught_and_mostly_named():
+    errors = [
+        failure(getattr(ns.testing, c), function, options) for c, function, options, _ in LEARNERS
+    ]
+    assert sum(error.mistake is not None for error in errors) >= 0.75 * len(errors)
+    for error, (_, function, *_) in zip(errors, LEARNERS, strict=True):
+        assert error.mistake == NAMES.get(function.__name__), function.__name__
+        with pytest.raises(AssertionError if error.wrong else Exception):
+            exec(error.code, {function.__name__: function})
+
+
+@pytest.mark.parametrize("name", styles.STYLES)
+def test_a_right_program_is_told_its_options(name):
+    if name == "autograd function":
+        pytest.importorskip("torch")
+    check, function, options = styles.STYLES[name]
+    told = {
+        key: value
+        for key, value in options.items()
+        if key != "rule" and (key, value) != ("batch", 2)
+    }
+    if told:
+        error = failure(check, function, {key: options[key] for key in options.keys() - told})
+        assert len(error.passes_with) <= len(told)
+        assert str(error).startswith(f"{function.__name__} passes with {check.__name__}(")
+        assert "Multiply the error" not in str(error)
+        check(function, **{key: options[key] for key in options.keys() - told} | error.passes_with)
+
+
+def rounding_to(places):
+    return lambda *given: [[np.round(a, places) for a in part] for part in loops(*given)]
+
+
+@pytest.mark.parametrize(
+    ("function", "passes_with", "mistake"),
+    [
+        (rounding_to(4), {"tolerance": 1e-4}, None),
+        (rounding_to(6), {"tolerance": 1e-6}, None),
+        (lambda w, b, x, t, rate: loops(w, b, x, t, 0.1), {"learning_rate": 0.1}, "fixed_rate"),
+        (lambda w, b, x, t, rate: loops([w[0], w[1]], b, x, t, rate), {"layers": 2}, None),
+    ],
+)
+def test_what_is_nearly_right_is_told_its_option(function, passes_with, mistake):
+    error = failure(check_step, function, {})
+    assert (error.passes_with, error.mistake) == (passes_with, mistake)
+
+
+def forward_with(f, inputs=None):
+    def forward(weights, biases, x):
+        for w, b in zip(weights, biases, strict=True):
+            x = f(w[:, :inputs] @ x[:inputs] + b)
+        return x
+
+    return forward
+
+
+def test_default_cases_are_wide_and_large_and_extremes_larger():
+    def sigmoid(net):
+        return np.array([1 / (1 + math.exp(-each)) for each in net])
+
+    for side in (-1, 1):
+        error = failure(
+            check_forward,
+            forward_with(lambda n, s=side: np.where(s * n > 10, np.nan, sigmoid(n))),
+            {},
+        )
+        assert len(error.network.neurons) == 2
+    assert len(failure(check_forward, forward_with(sigmoid, 4), {}).network.neurons) == 6
+    check_forward(forward_with(sigmoid))
+    assert "OverflowError" in str(failure(check_forward, forward_with(sigmoid), {"extremes": True}))
+    check_forward(forward_with(lambda net: 1 / (1 + np.exp(-net))), extremes=True)
+    check_step(RIGHT["numpy"][1], extremes=True)
+
+
+def test_a_matrix_transposed_only_where_square_shrinks_to_the_least():
+    def gradients(weights, biases, x, target):
+        new, new_biases = loops(weights, biases, x, target, 1)
+        both = [w - n for w, n in zip(weights, map(np.array, new), strict=True)]
+        return [g.T if g.shape[0] == g.shape[1] else g for g in both], [
+            b - np.array(n) for b, n in zip(biases, new_biases, strict=True)
+        ]
+
+    assert len(failure(check_gradients, gradients, {"layers": 2}).network.neurons) == 5
+
+
+def test_an_activation_has_one_meaning_at_every_depth():
+    check_step(RIGHT["float32 relu"][1], activation="relu")
+    check_forward(
+        forward_with(lambda net: np.exp(net) / np.exp(net).sum()), layers=1, activation="softmax"
+    )
+
+
+@pytest.mark.parametrize("loss", [*LOSSES, ns.Loss("quartic", lambda t, y: (t - y) ** 4)], ids=str)
+def test_every_loss_and_activation_can_be_checked(loss):
+    own = ns.Activation("softsign", lambda net: net / (1 + abs(net)))
+    smooth = [each for each in BUILT_IN.values() if not (each.levels or each.is_joint)]
+    options = {"activation": [*smooth, own], "loss": loss, "graph": True}
+    options |= {"output_activation": ["sigmoid", "softmax"]} if loss == "cross_entropy" else {}
+    check_gradients(lambda net, x, t: net.gradients(x, t, loss, engine="matrix"), **options)
+    failure(check_gradients, lambda net, x, t: dict.fromkeys(net.gradients(x, t), 0), options)
+
+
+def test_the_working_of_a_gradient_with_decay_is_true():
+    def gradients(weights, biases, x, target):
+        return [0 * w for w in weights], biases
+
+    for seed in range(3):
+        options = {"rule": ns.Backprop(0.5, weight_decay=0.1), "biases": True, "seed": seed}
+        assert assert_arithmetic_holds(
+            str(failure(check_gradients, gradients, options)).split("\n\n")[0]
+        )
+
+
+@settings(max_examples=3, suppress_health_check=[])
+@given(st.integers(0, 9))
+def test_a_check_works_inside_given_leaves_no_files_and_its_seed_fixes_its_cases(seed):
+    seen = [], []
+    for each in seen:
+        check_step(
+            lambda *given, each=each: each.append(repr(given)) or loops(*given),
+            seed=seed,
+            examples=10,
+        )
+    assert seen[0] == seen[1]
+    assert not [path for path in Path().iterdir() if path.name != ".hypothesis"]
+
+
+def test_training_is_checked_on_a_network_too():
+    def train(net, inputs, targets, rate, epochs):
+        net.train(inputs, targets, ns.Rprop(rate), epochs, batch_size=2, engine="matrix")
+
+    check_training(train, graph=True, rule=ns.Rprop(), batch=2, examples=30)

@@ -1,0 +1,1 @@
+"""Marks a folder of students' programs: `neurosim mark`."""

@@ -1,0 +1,175 @@
+"""Before a function is blamed: is it right under other options?
+
+There are thousands of combinations, but they come apart. The layout decides whether the function
+runs, and what it answers. The mathematics decides only what we expect.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from neurosim.arrays import Floats
+from neurosim.errors import NeurosimError
+from neurosim.formulas.losses import LOSSES
+from neurosim.testing.calling import NotFinite, Unusable, call
+from neurosim.testing.cases import Case
+from neurosim.testing.diagnosis import likely_rates
+from neurosim.testing.generating import LARGE, RATES, Maker
+from neurosim.testing.task import VECTORS, Task
+from neurosim.testing.trials import Function, first_failure
+
+Changes = dict[str, Any]
+WIDTHS, ROWS = (3, 2, 4, 6), 5  # all different, so that only a right layout runs
+HIDDEN = ("sigmoid", "tanh", "relu", "linear", "bipolar_sigmoid", "leaky_relu")
+OUTPUT = ("sigmoid", "linear", "softmax")
+MOST_CHECKED = 4  # guesses that get a whole check
+BRIEF = 24  # examples, to weed guesses out before that
+
+
+def passing_options(function: Function, task: Task) -> Changes | None:
+    """The fewest options that must change for the function to pass."""
+    if _sample(task).weights > LARGE:
+        return None
+    guesses = sorted(_guesses(function, task), key=len)
+    likely = (each for each in guesses if each and _passes(function, task, each, BRIEF))
+    for _, changes in zip(range(MOST_CHECKED), likely, strict=False):
+        if _passes(function, task, changes, task.examples):
+            return changes
+    return None
+
+
+def _passes(function: Function, task: Task, changes: Changes, examples: int) -> bool:
+    try:
+        other = replace(task, examples=min(examples, task.examples), **changes)
+        return first_failure(function, other) is None
+    except NeurosimError:
+        return False
+
+
+def _variations(task: Task, choices: Mapping[str, Any]) -> Iterator[tuple[Changes, Task]]:
+    """Each combination that makes a check, as what differs from this one."""
+    for values in product(*(dict.fromkeys((None, *each)) for each in choices.values())):
+        pairs = zip(choices, values, strict=True)
+        changes = {name: value for name, value in pairs if value is not None}
+        if all(getattr(task, name) != value for name, value in changes.items()):
+            try:
+                yield changes, replace(task, **changes)
+            except NeurosimError:
+                continue
+
+
+def _sample(task: Task) -> Case:
+    """Its numbers are the same whatever the layout and the mathematics, and suit them all."""
+    maker = Maker(task, 4)
+    shape = min(task.shapes, key=lambda shape: abs(len(shape) - 3))
+    sizes = [size or WIDTHS[n % 4] for n, size in enumerate(shape)]
+    net = maker.graph(3, 2, 2, 0.8) if task.graph else maker.layered(sizes, sizes)
+    case = Maker(task, 5).case(net, RATES[0], 3 if task.kind == "training" else ROWS, epochs=1)
+    outputs = len(net.outputs)
+    return replace(case, target=np.eye(max(outputs, 2))[np.arange(len(case.target)) % 2, :outputs])
+
+
+def _answer(function: Function, task: Task) -> Floats | None:
+    try:
+        return call(function, _sample(task))[0]
+    except NotFinite:
+        return np.array(np.nan)
+    except Unusable:
+        return None
+
+
+def _layouts(function: Function, task: Task) -> Iterator[tuple[Changes, Task, Floats]]:
+    """Those under which it runs. Most mistakes would hide in a check that is narrower, with one
+    depth, one output or one pattern. So that is offered only to what cannot run in the wider."""
+    choices: dict[str, Any] = {"vectors": VECTORS}
+    if not task.graph:
+        choices |= {"rows": ("receivers", "senders"), "biases": (True, "last", "first", False)}
+    if task.kind != "training" and not (task.batch and _answer(function, task) is not None):
+        choices = {"batch": (True, False)} | choices
+    for changes, other in _variations(task, choices):
+        for narrower, narrowed in _narrowings(function, other):
+            if (answer := _answer(function, narrowed)) is not None:
+                yield changes | narrower, narrowed, answer
+                break
+
+
+def _narrowings(function: Function, task: Task) -> Iterator[tuple[Changes, Task]]:
+    if task.graph or task.sizes is not None:
+        yield {}, task
+        return
+    depths = [len(shape) - 1 for shape in task.shapes]
+    runs = [n for n in depths if _answer(function, replace(task, layers=n)) is not None]
+    if runs == depths:
+        yield {}, task
+    elif runs and runs == list(range(runs[0], runs[-1] + 1)):
+        layers = runs[0] if len(runs) == 1 else (runs[0], runs[-1])
+        yield {"layers": layers}, replace(task, layers=layers)
+    elif not any(final.is_joint for _, final in task.activations):
+        for depth in sorted(depths, key=lambda depth: abs(depth - 2)):
+            changes: Changes = {"sizes": (None,) * depth + (1,)}
+            changes |= {} if task.layers is None else {"layers": None}
+            yield changes, replace(task, **changes)
+
+
+def _mathematics(task: Task) -> Iterator[tuple[Changes, Task]]:
+    choices: dict[str, Any] = {"activation": HIDDEN, "output_activation": OUTPUT}
+    if task.activation is None:
+        choices["activation"] = HIDDEN[1:]
+    if task.kind != "forward":
+        choices = {"loss": list(LOSSES)[task.loss is None :]} | choices
+    if task.kind == "training" and isinstance(task.batch, bool):
+        choices["batch"] = (True, False)
+    if task.kind != "forward" and (task.batch or task.kind == "training"):
+        choices["reduction"] = ("mean", "sum")
+    yield from _variations(task, choices)
+    if task.takes_a_rate and task.rule == "backprop" and len(task.shapes[-1]) == 2:
+        outputs = ("linear", "step", "bipolar_step")
+        yield from _variations(task, {"rule": ("delta", "perceptron"), "activation": outputs})
+
+
+def _guesses(function: Function, task: Task) -> Iterator[Changes]:
+    """Changes under which one answer is right."""
+    known: dict[object, list[tuple[Changes, Case]]] = {}
+    for layout, other, answer in _layouts(function, task):
+        key = repr((other.shapes, other.batch, bool(other.biases)))
+        if key not in known:
+            known[key] = list(_expectations(other))
+        for changes, case in known[key]:
+            for more in _near_enough(case, answer):
+                yield layout | changes | more
+                if "rule" in changes and "layers" in layout:  # which those rules imply
+                    yield {k: v for k, v in layout.items() if k != "layers"} | changes | more
+
+
+def _expectations(task: Task) -> Iterator[tuple[Changes, Case]]:
+    for changes, other in _mathematics(task):
+        try:
+            case = _sample(other)
+            if np.isfinite(case.expected).any():
+                yield changes, case
+        except NeurosimError:
+            continue
+
+
+def _near_enough(case: Case, answer: Floats) -> Iterator[Changes]:
+    """As it is, with a tolerance, or at a rate of its own."""
+    if answer.shape != case.expected.shape:
+        return
+    off = np.nanmax(abs(answer - case.expected))
+    places = next((n for n in range(2, 8) if abs(answer.round(n) - answer).max() < 1e-12), None)
+    if off < 1e-4:
+        yield {}
+        yield from (
+            {"tolerance": each} for each in (1e-6, 1e-5, 1e-4) if each > case.task.tolerance
+        )
+    if places is not None and off <= 10.0**-places > 1e-4:
+        yield {"tolerance": 10.0**-places}
+    if case.task.kind == "step" and case.task.learning_rate is None:
+        before = case.lesson.start.state.values
+        for rate in likely_rates(case, answer):
+            scaled = before + (case.expected - before) * rate / case.rate
+            if rate != case.rate and np.nanmax(abs(answer - scaled)) < 1e-4:
+                yield {"learning_rate": rate}
