@@ -27,7 +27,7 @@ class Planted(NamedTuple):
 
 
 class Undefined(Exception):
-    """Code with this mistake would crash or broadcast on this network, or cannot be told from it."""
+    """Code with this mistake would crash or broadcast here, or this network cannot show it."""
 
 
 class Exercise(NamedTuple):

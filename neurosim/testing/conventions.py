@@ -33,7 +33,7 @@ def passing_options(function: Function, task: Task) -> Changes | None:
     """The fewest options that must change for the function to pass."""
     if _sample(task).weights > LARGE:
         return None
-    guesses = sorted(_guesses(function, task), key=len)
+    guesses = sorted(_guesses(function, task), key=lambda each: (len(each), "batch" not in each))
     likely = (each for each in guesses if each and _passes(function, task, each, BRIEF))
     for _, changes in zip(range(MOST_CHECKED), likely, strict=False):
         if _passes(function, task, changes, task.examples):

@@ -157,7 +157,7 @@ def stretched(case: Case, net_input: float) -> Case:
         sum(c.weight * row[place[c.source]] for c in n.incoming) for n in firsts for row in case.x
     ]
     largest = max(sums, key=abs, default=0.0)
-    if abs(largest) < 0.1:
+    if abs(largest) < 0.02:
         return case
     factor = np.round(8 * (net_input - np.sign(net_input)) / largest) / 8
     return Case(case.task, net, case.x * factor, case.target, case.rate, case.epochs)

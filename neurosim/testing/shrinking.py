@@ -101,7 +101,7 @@ def _other_shapes(case: Case) -> Iterator[Case]:
         if sum(sizes) <= most
     ]
     for n, sizes in enumerate(sorted(shapes, key=lambda sizes: (sum(sizes), len(sizes)))):
-        for grain in (256, 1):
+        for grain in (256, 32, 1):
             maker = Maker(task, 3, n, grain=grain)
             other = maker.case(maker.layered(sizes, sizes), case.rate, len(case.x), case.epochs)
             if len(other.net.neurons) <= most:
