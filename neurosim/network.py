@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from neurosim import checks
 from neurosim.arrays import Floats
 from neurosim.engines.messages import Message, finish
-from neurosim.formats import copying, foreign, graphs, rebuilding, saved
+from neurosim.formats import copying, graphs, rebuilding, saved
 from neurosim.formulas.activation import Activation
 from neurosim.formulas.activations import ActivationLike
 from neurosim.formulas.losses import LossLike
@@ -24,7 +24,7 @@ from neurosim.model.neuron import Connection, Neuron
 from neurosim.model.plan import Key, Part, Snapshot
 from neurosim.model.wiring import NeuronLike, Wiring, checked_marks
 from neurosim.notation.notation import NotationLike
-from neurosim.system import FilePath
+from neurosim.system import FilePath, require
 from neurosim.trace import Trace
 from neurosim.training import passes, step
 from neurosim.training.history import History
@@ -238,13 +238,26 @@ class Network:
 
     @classmethod
     def from_sklearn(cls, mlp: Any) -> Self:
-        """From a fitted `MLPRegressor` or `MLPClassifier`, whose probabilities it then gives."""
-        return cls._of(foreign.from_sklearn(mlp))
+        """From a fitted MLP or linear model of scikit-learn, alone or in a pipeline after scalers.
+
+        For a classifier it gives the probabilities or, if there are none, a 1 for the class. With
+        two classes there is one output, for the second.
+        """
+        from neurosim.importing import from_sklearn
+
+        return cls._of(from_sklearn.convert(mlp))
 
     @classmethod
-    def from_torch(cls, sequential: Any) -> Self:
-        """From a `torch.nn.Sequential` of `Linear` layers and activations, in evaluation mode."""
-        return cls._of(foreign.from_torch(sequential))
+    def from_torch(cls, model: Any, input_shape: int | Sequence[int] | None = None) -> Self:
+        """From a `torch.nn.Module`, as it is in evaluation mode. The module is left as it was.
+
+        `input_shape` is that of one pattern, such as (1, 28, 28), whose inputs then go in C order.
+        For a flat pattern it can be left out. A recurrent module becomes a network with delays.
+        """
+        require("torch")
+        from neurosim.importing import from_torch
+
+        return cls._of(from_torch.convert(model, input_shape))
 
     def export_onnx(self, path: FilePath, dtype: str = "float64") -> None:
         """Write an ONNX model from "inputs" (rows, inputs) to "outputs" (rows, outputs)."""

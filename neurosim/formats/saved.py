@@ -18,6 +18,13 @@ from neurosim.model.wiring import Wiring
 from neurosim.system import FilePath, read_file, write_file
 
 OTHER_FORMATS = (".svg", ".png", ".pdf", ".dot", ".tex", ".tikz", ".html", ".onnx")
+FOREIGN = {
+    "an ONNX model": (".onnx",),
+    "a PyTorch file": (".pt", ".pth", ".ckpt", ".safetensors"),
+    "a Keras model": (".h5", ".keras"),
+    "a pickle": (".pkl", ".pickle", ".joblib"),
+    "GraphML": (".graphml",),
+}
 MAX_BYTES = 2_000_000_000  # holds the largest network, with Adam's memory of it
 
 
@@ -49,4 +56,13 @@ def load(path: FilePath, activations: Iterable[Activation]) -> Wiring:
         raise FileFormatError(f"cannot load {path}: {error}") from None
     except (ValueError, RecursionError) as error:
         cause = f"it is damaged, or is not JSON ({error})" if content.strip() else "it is empty"
-        raise FileFormatError(f"cannot load {path}: {cause}") from None
+        raise FileFormatError(f"cannot load {path}: {_foreign(path) or cause}") from None
+
+
+def _foreign(path: FilePath) -> str | None:
+    suffix = Path(path).suffix.lower()
+    kind = next((kind for kind, suffixes in FOREIGN.items() if suffix in suffixes), None)
+    return kind and (
+        f"it is {kind}, and not a saved network. In Python, Network.from_torch, from_sklearn and "
+        "from_networkx convert a model, which save then writes"
+    )

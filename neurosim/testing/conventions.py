@@ -6,7 +6,7 @@ runs, and what it answers. The mathematics decides only what we expect.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
@@ -33,9 +33,14 @@ def passing_options(function: Function, task: Task) -> Changes | None:
     """The fewest options that must change for the function to pass."""
     if _sample(task).weights > LARGE:
         return None
-    guesses = sorted(_guesses(function, task), key=lambda each: (len(each), "batch" not in each))
+    layouts = sorted(_layouts(function, task), key=lambda each: "batch" not in each[0])
+    for changes, other, answer in layouts:  # the commonest case, which nothing could beat
+        is_a_guess = len(changes) == 1 and {} in _near_enough(_sample(other), answer)
+        if is_a_guess and _passes(function, task, changes, task.examples):
+            return changes
+    guesses = sorted(_guesses(layouts), key=lambda each: (len(each), "batch" not in each))
     likely = (each for each in guesses if each and _passes(function, task, each, BRIEF))
-    for _, changes in zip(range(MOST_CHECKED), likely, strict=False):
+    for changes in islice(likely, MOST_CHECKED):
         if _passes(function, task, changes, task.examples):
             return changes
     return None
@@ -130,10 +135,10 @@ def _mathematics(task: Task) -> Iterator[tuple[Changes, Task]]:
         yield from _variations(task, {"rule": ("delta", "perceptron"), "activation": outputs})
 
 
-def _guesses(function: Function, task: Task) -> Iterator[Changes]:
+def _guesses(layouts: list[tuple[Changes, Task, Floats]]) -> Iterator[Changes]:
     """Changes under which one answer is right."""
     known: dict[object, list[tuple[Changes, Case]]] = {}
-    for layout, other, answer in _layouts(function, task):
+    for layout, other, answer in layouts:
         key = repr((other.shapes, other.batch, bool(other.biases)))
         if key not in known:
             known[key] = list(_expectations(other))

@@ -1,7 +1,7 @@
 """Names the function's mistake, but only where the numbers prove it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, islice
+from itertools import combinations, islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -55,19 +55,19 @@ def _guesses(trial: Trial) -> Iterator[tuple[Candidate, ...]]:
     case, task = trial.case, trial.case.task
     singles = list(catalogue.candidates(bool(task.batch), task.kind == "training"))
     singles += map(catalogue.fixed_rate, likely_rates(case, trial.actual))
-    most, effects = WORK // _work(case), {_effect(case.expected, case): singles[0]}
+    most, alike = WORK // _work(case), dict[bytes, list[Candidate]]()
     for candidate in singles[: max(most, 60)]:
         run = _run(case, [candidate])
         if run is None or trial.gave(results_of(run, case)):
             yield (candidate,)
         if run is not None:
-            effects.setdefault(_effect(results_of(run, case), case), candidate)
-    pairs = [
-        (one, other)
-        for one, other in combinations(list(effects.values())[1:], 2)
-        if one.name != other.name and one.place == EVERYWHERE
-    ]
-    yield from sorted(pairs, key=lambda pair: pair[1].place != EVERYWHERE)[:most]
+            alike.setdefault(_effect(results_of(run, case), case), []).append(candidate)
+    alike.pop(_effect(case.expected, case), None)
+    groups = [pair for pair in combinations(alike.values(), 2) if pair[0][0].place == EVERYWHERE]
+    for ones, others in sorted(groups, key=lambda pair: pair[1][0].place != EVERYWHERE)[:most]:
+        run = _run(case, [ones[0], others[0]])  # each stands for those with the same effect
+        if run and trial.gave(results_of(run, case)):
+            yield from (pair for pair in product(ones, others) if pair[0].name != pair[1].name)
 
 
 def _effect(results: Floats, case: Case) -> bytes:

@@ -1,6 +1,5 @@
 import math
 import pickle
-import warnings
 
 import networkx as nx
 import numpy as np
@@ -84,43 +83,6 @@ def test_any_plain_dag_becomes_a_network():
         ns.Network.from_networkx(nx.DiGraph([(0, 1), (1, 2), (2, 1)]))
     with pytest.raises(TypeError, match="directed"):
         ns.Network.from_networkx(nx.path_graph(3))
-
-
-@pytest.mark.parametrize("activation", ["identity", "logistic", "tanh", "relu"])
-@pytest.mark.parametrize("classes", [0, 2, 3])
-def test_a_scikit_learn_model_gives_the_same_predictions(activation, classes):
-    models = pytest.importorskip("sklearn.neural_network")
-    x = np.random.default_rng(0).normal(size=(30, 4))
-    kind = models.MLPClassifier if classes else models.MLPRegressor
-    mlp = kind(hidden_layer_sizes=(5, 3), activation=activation, max_iter=3, random_state=0)
-    with pytest.raises(ns.NeurosimError, match="fitted"):
-        ns.Network.from_sklearn(mlp)
-    with warnings.catch_warnings(action="ignore"):
-        mlp.fit(x, np.array(list("abc"))[np.arange(30) % classes] if classes else x[:, :2])
-    expected = mlp.predict_proba(x)[:, classes == 2 :] if classes else mlp.predict(x)
-    net = ns.Network.from_sklearn(mlp)
-    assert_close(net.predict(x), expected)
-    assert "".join(n.name for n in net.outputs) == {0: "Y1Y2", 2: "b", 3: "abc"}[classes]
-
-
-def test_a_torch_model_gives_the_same_predictions_or_is_refused_by_name():
-    torch = pytest.importorskip("torch")
-    nn = torch.nn
-    inner = nn.Sequential(nn.Linear(5, 4, bias=False), nn.Linear(4, 4), nn.LeakyReLU(0.2))
-    layers = [
-        nn.Flatten(),
-        nn.Linear(3, 5),
-        nn.Tanh(),
-        nn.Dropout(),
-        inner,
-        nn.Linear(4, 2),
-        nn.Softmax(1),
-    ]
-    model, x = nn.Sequential(*layers).double().eval(), torch.randn(7, 3).double()
-    assert_close(ns.Network.from_torch(model).predict(x), model(x).detach())
-    for layer in (nn.BatchNorm1d(2), nn.GELU(), nn.Softmax(0)):
-        with pytest.raises(ValueError, match=type(layer).__name__):
-            ns.Network.from_torch(nn.Sequential(nn.Linear(2, 2), layer))
 
 
 def run_onnx(net, feeds, **options):

@@ -1,0 +1,43 @@
+"""Every import is checked against its original, and refused if they differ."""
+
+import numpy as np
+
+from neurosim.arrays import Floats
+from neurosim.errors import InvalidValueError
+from neurosim.model.wiring import Wiring
+from neurosim.training import passes
+
+SCALES = (1.0, 1.0, 0.1, 3.0, 10.0, 1.0)  # of the inputs that are tried
+
+
+def samples(*shape: int) -> Floats:
+    """The same every time, and with no effect on anyone's random numbers."""
+    values = np.random.default_rng(0).normal(size=(len(SCALES), *shape))
+    values[-1] = abs(values[-1])
+    return np.asarray(values * np.reshape(SCALES, (-1, *[1] * len(shape))))
+
+
+def answers(wiring: Wiring, inputs: Floats) -> Floats:
+    with np.errstate(all="ignore"):
+        return np.asarray(passes.predict(wiring, inputs, "matrix", decode=True), float)
+
+
+def check(ours: Floats, theirs: Floats, precision: float, what: str, hint: str) -> None:
+    """`precision` is that of the original's own arithmetic."""
+    if ours.shape != theirs.shape:
+        raise InvalidValueError(
+            f"cannot convert this {what}: its outputs change their shape. {hint}"
+        )
+    usable = np.isfinite(theirs)
+    if not usable.any():
+        raise InvalidValueError(f"cannot convert this {what}: its outputs are not finite numbers")
+    sizes = np.where(usable, abs(theirs), 0).reshape(len(theirs), -1).max(axis=1)
+    allowed = max(1e-9, min(2000 * precision, 0.05)) * (1 + sizes).reshape(
+        -1, *[1] * (theirs.ndim - 1)
+    )
+    with np.errstate(all="ignore"):
+        off = np.where(usable, abs(ours - theirs), 0)
+    if not (off <= allowed).all():
+        raise InvalidValueError(
+            f"cannot convert this {what}: the network would differ by {off.max():.3g}. {hint}"
+        )
