@@ -163,6 +163,17 @@ def growth_by_formulas():
     return peaks[1] - peaks[0]
 
 
+def converting():
+    """Seconds to convert and draw a dense module, and a LeNet-5."""
+    from torch import nn
+
+    from tests.importing.models import LeNet
+
+    dense = nn.Sequential(nn.Linear(784, 128), nn.ReLU(), nn.Linear(128, 10))
+    models = (dense, None), (LeNet(), (1, 32, 32))
+    return [best(lambda m=each: ns.Network.from_torch(*m).draw().svg, 2) for each in models]
+
+
 def reading(rows):
     with tempfile.TemporaryDirectory() as folder:
         path, names = Path(folder, "table.csv"), ",".join(f"c{n}" for n in range(20))
@@ -219,7 +230,10 @@ def budgets():
     ]
     failed = max(seconds(lambda case=case: failing(*case)) for case in faulty)
     small, large = reading(100_000), reading(1_000_000)
+    dense, lenet = converting()
     rows = [
+        ["A 784-128-10 module, converted and drawn", f"{dense:.2f} s", "5"],
+        ["A LeNet-5, converted and drawn", f"{lenet:.2f} s", "5"],
         ["Memory of 784-128-10, a connection", f"{held:.0f} bytes", "400"],
         ["`import neurosim`, over NumPy and networkx", f"{ours - base:.3f} s", "0.1"],
         ["`neurosim --help`", f"{process('-m', 'neurosim', '--help'):.2f} s", "0.5"],

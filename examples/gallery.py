@@ -66,6 +66,56 @@ def deep():
     return ns.Network.layered(2, *[3] * 50, 1, activation="tanh", seed=0).draw()
 
 
+def maths():
+    """Maths in labels, and a caption and a colour for each layer"""
+    net = ns.Network.layered(2, 3, 1, seed=0)
+    net["Y1"].label, net["Z2", "Y1"].label = r"$\hat{y}$", "$w^{(2)}_{jk}$"
+    captions = [r"input $\mathbf{x}$", r"$\mathbf{h} = \sigma(W\mathbf{x})$", "prediction"]
+    return net.draw(weights=False, biases=None, captions=captions, colours=True)
+
+
+def opened():
+    """One neuron, opened up"""
+    trace = ns.Network.layered(3, 1, seed=0).step([1, 0.5, -1], [1], ns.Backprop(0.5))
+    return trace.draw(opened="Y1")
+
+
+def dropout():
+    """Dropout"""
+    net = ns.Network.layered(4, 5, 5, 2, activation="relu", seed=0)
+    return net.draw(dropped=["X2", "Z1", "Z4", "Z8", "Z9"], weights=False, labels=None)
+
+
+def autoencoder():
+    """An autoencoder, with its bottleneck"""
+    net = ns.Network.layered(784, 128, 32, 128, 784, activation="relu", seed=0)
+    return net.draw(names=False, weights=False, colours={2: "orange"}, width="12cm")
+
+
+def shaded():
+    """A large forward pass, shaded by activation"""
+    net = ns.Network.layered(
+        24, 16, 6, activation="relu", output_activation="softmax", init="he", seed=1
+    )
+    trace = net.step([n % 5 / 2 for n in range(24)], [1, 0, 0, 0, 0, 0], ns.Backprop(0.1))
+    return trace.draw(names=False, elide=False)
+
+
+def chain_rule():
+    """A path, with its chain rule"""
+    trace = ns.Network.layered(2, 2, 1, seed=0).step([1, 0.5], [1], ns.Backprop(0.5))
+    return trace.draw(chain=["X1", "Z2", "Y1"], digits=3)
+
+
+def placed():
+    """Positions of your own, in the width of a column"""
+    net = ns.Network.layered(2, 1, 1, activation="step", seed=0)
+    net.connect_all(net.inputs, "Y1")
+    return net.draw(
+        positions={"X1": (0, 1), "X2": (0, -1), "Z1": (1.4, 0), "Y1": (3.4, 0)}, width="8cm"
+    )
+
+
 def tied():
     """Tied weights"""
     net = ns.Network()
@@ -128,6 +178,7 @@ def changes():
 
 
 FIGURES = [weights, symbols_and_values, textbook, perceptron, cascade, names, large, deep]
+FIGURES += [maths, opened, dropout, autoencoder, shaded, chain_rule, placed]
 FIGURES += [tied, grids, delays, elman, unrolled, gates, forward, backward, changes]
 
 if __name__ == "__main__":

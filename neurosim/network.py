@@ -527,18 +527,14 @@ class Network:
     def draw(self, path: FilePath | None = None, **options: Any) -> Diagram:
         """Draw the network, and save it if `path` ends .svg, .png, .pdf, .dot, .tex or .tikz.
 
+        The manual's page on diagrams gives each option's values.
+
         Args:
-            labels: "values", "symbols", "both", None, or "auto": values while they are legible.
-            weights: False draws plain lines, with no sign or size, for a figure of the wiring.
-            biases: "inside" the neurons, as the textbooks' "units" of 1, or None.
-            notation: A preset's name or a `Notation`. By default, the network's.
-            direction: "LR" for left to right, or "BT" for bottom to top, as when unrolled.
-            theme: "light", "dark" or "print".
-            digits: Decimals in each number; 2 by default.
-            highlight: A list of neurons and connections, as objects, names or pairs of names.
-            elide: False shows every neuron of a large network.
-            grids: False draws a convolution neuron by neuron, and not as its grids.
-            legend: False leaves the legend out.
+            labels, weights, biases, names, digits, notation: What is written, and how.
+            highlight, chain, dropped, opened: Parts to mark; a path with its chain rule; neurons
+                to cross out; one neuron to show from the inside.
+            captions, colours, theme, legend: For each layer, and for the whole.
+            direction, width, positions, elide, grids: Where things go.
         """
         from neurosim.drawing import diagram, views
 

@@ -24,3 +24,8 @@ def parts_from(names: Iterable[str]) -> list[Any]:
     """Neurons and connections, from names such as "Z1" and "X1->Z1"."""
     ends = [tuple(end.strip() for end in name.split("->")) for name in names]
     return [each if len(each) > 1 else each[0] for each in ends]
+
+
+def path_from(text: str) -> list[str]:
+    """The neurons of "X1->Z1->Y1"."""
+    return [name.strip() for name in text.split("->") if name.strip()]

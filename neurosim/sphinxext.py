@@ -22,7 +22,7 @@ from sphinx.util.docutils import SphinxDirective
 import neurosim
 from neurosim import Diagram, InvalidValueError, Network, Trace
 from neurosim.explain import player
-from neurosim.sources import SIZES, network_from, parts_from
+from neurosim.sources import SIZES, network_from, parts_from, path_from
 
 
 def _word(text: str) -> Any:
@@ -30,12 +30,21 @@ def _word(text: str) -> Any:
     return {"none": None, "true": True, "false": False}.get(text.lower(), text)
 
 
+def _listed(text: str) -> list[str]:
+    return [each.strip() for each in text.split(",")]
+
+
 _BUILD = {"activation": _word, "output-activation": _word, "seed": int}
 _DRAW = {
     **dict.fromkeys(("labels", "weights", "biases", "notation", "direction", "theme"), _word),
-    **dict.fromkeys(("elide", "grids", "legend", "show"), _word),
+    **dict.fromkeys(("elide", "grids", "legend", "show", "names"), _word),
+    "opened": directives.unchanged_required,
+    "chain": path_from,
+    "dropped": _listed,
+    "captions": lambda text: [each.strip() for each in text.split("|")],
+    "colours": lambda text: _word(text) if text.lower() in ("true", "false") else _listed(text),
     "digits": int,
-    "highlight": lambda text: [name.strip() for name in text.split(",")],
+    "highlight": _listed,
 }
 
 

@@ -29,6 +29,7 @@ class Symbols:
         self.weight_template: str = self.notation.weight or notations.PRESETS[usual]["weight"]
         self.names = [timeless(plan, i) for i in range(plan.size)]
         self._last = {self.names[i]: i for i in plan.declared}
+        self._origin = plan.origin and Symbols(plan.origin, chosen)  # whose picture must match
         self._known: dict[tuple[str, int], Runs] = {}
         self._known_blanks: dict[int, dict[str, Runs]] = {}
 
@@ -36,6 +37,8 @@ class Symbols:
 
     def name(self, i: int) -> Runs:
         """What a picture calls a neuron."""
+        if self._origin:
+            return self._origin.name(self._origin.plan.index[self.names[i]])
         i = self._last[self.names[i]]
         if label := self.plan.labels[i]:
             return reading.of_label(label)
@@ -47,6 +50,8 @@ class Symbols:
 
     def of(self, what: OfNeuron, i: int) -> Runs:
         """One of a neuron's quantities."""
+        if self._origin:
+            return (*self._origin.of(what, self._origin.plan.index[self.names[i]]), *self.when(i))
         key = what, self._last[self.names[i]]
         if key not in self._known:
             self._known[key] = self._quantity(*key)
@@ -54,6 +59,11 @@ class Symbols:
 
     def marked(self, letter: str, i: int) -> Runs:
         """For any other quantity that a neuron has, such as its slope f′."""
+        if self._origin:
+            return (
+                *self._origin.marked(letter, self._origin.plan.index[self.names[i]]),
+                *self.when(i),
+            )
         tag = at_level(self._blanks(self._last[self.names[i]])["name"], "sub")
         runs = (*of_name("f"), *plain("′")) if letter == "f′" else of_name(letter)
         return (*runs, *tag, *self.when(i))
@@ -167,6 +177,8 @@ class Symbols:
 
     def weight(self, link: Link) -> Runs:
         """Of a weight or a bias. Tied ones share one."""
+        if self._origin:
+            return self._origin.weight(self._origin.plan.uses(link.parameter)[0])
         key = "weight", link.parameter
         if key not in self._known:
             self._known[key] = self._weight(link)

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from neurosim.drawing.options import THEMES
+from neurosim.drawing.colours import THEMES
 from neurosim.notation.notation import PRESETS
-from neurosim.sources import network_from, parts_from
+from neurosim.sources import network_from, parts_from, path_from
 
 notation = click.option(
     "--notation", type=click.Choice(list(PRESETS)), help="By default, the network's."
@@ -35,12 +35,20 @@ Examples:
 @click.option("--highlight", multiple=True, help="A neuron, or SOURCE->TARGET. May be repeated.")
 @click.option("--elide/--no-elide", default=None, help="Shorten a large network with dots.")
 @click.option("--grids/--no-grids", default=True, help="Draw a convolution as its grids.")
+@click.option("--names/--no-names", default=True, help="Without them, neurons are small.")
+@click.option("--chain", help="A path, such as 'X1->Z1->Y1', to show with its chain rule.")
+@click.option("--dropped", multiple=True, help="A neuron to cross out. May be repeated.")
+@click.option("--opened", help="One neuron, to show from the inside.")
+@click.option("--caption", "captions", multiple=True, help="Once for each layer.")
+@click.option("--colours", is_flag=True, help="Colour the inputs, hidden layers and outputs.")
+@click.option("--width", help="The most, such as 8cm.")
 @click.option("--legend/--no-legend", default=True)
 @click.option("--activation", help="With layer sizes: the activation.  [default: sigmoid]")
 @click.option("--output-activation", help="With layer sizes: the outputs' activation.")
 @click.option("--seed", type=int, help="With layer sizes: the weights' seed.  [default: 0]")
-def draw(network: str, out: str, highlight: list[str], **options: Any) -> None:
+def draw(network: str, out: str, highlight: list[str], chain: str | None, **options: Any) -> None:
     """Draw NETWORK: layer sizes such as 3-4-2, or a saved file."""
     settings = {key: options.pop(key) for key in ("activation", "output_activation", "seed")}
     options = {key: None if value == "none" else value for key, value in options.items()}
+    options["chain"] = path_from(chain or "")
     network_from(network, **settings).draw(out, highlight=parts_from(highlight), **options)

@@ -7,11 +7,11 @@ import numpy as np
 
 from neurosim import checks
 from neurosim.arrays import Floats, Ints
-from neurosim.drawing import side_edges, text
-from neurosim.drawing.figure import Figure, Shape, Stroke
+from neurosim.drawing import chain, legend, side_edges, text
+from neurosim.drawing.figure import MARGIN, Figure, Shape, Stroke, straight
 from neurosim.drawing.layout import Layout, spaced
 from neurosim.drawing.options import Options
-from neurosim.drawing.parts import LABEL, NOTE, Parts, edge_id
+from neurosim.drawing.parts import LABEL, Parts, edge_id, node_id
 from neurosim.drawing.selection import DOTS, UNIT, select
 from neurosim.drawing.side_edges import Wanted
 from neurosim.drawing.text import Line
@@ -21,8 +21,7 @@ from neurosim.notation.runs import plain
 
 ARROWS = 48  # edges, past which arrowheads would only be clutter
 HEAD = 7  # an arrowhead's length
-TRIES = 6  # layouts, each larger, to find room for loops and return arcs
-SAMPLE = 18  # a line in the legend
+TRIES = 10  # layouts, each larger, to find room for loops and return arcs
 
 
 def compose(views: list[View], options: Options) -> Figure:
@@ -35,7 +34,7 @@ def compose(views: list[View], options: Options) -> Figure:
         return figure
     across = parts.across
     captions = [
-        Shape.around(f"caption{n}", [Line(plain(w), LABEL, parts.theme.soft) for w in words])
+        Shape.around(f"caption{n}", [Line(w, LABEL, parts.theme.soft) for w in words])
         for n, words in enumerate(map(parts.caption, columns))
     ]
     depth = np.array([n for n, column in enumerate(columns) for _ in column.rows])
@@ -44,9 +43,14 @@ def compose(views: list[View], options: Options) -> Figure:
         if column.loop:
             _add_loop(figure, parts, n, [nodes[i] for i in np.flatnonzero(depth == n)])
 
+    _cross_out(figure, parts)
     left, bottom, _, _ = figure.bounds()
     for n, caption in enumerate(captions):
-        first = nodes[int(np.searchsorted(depth, n))]
+        first, *others = (nodes[k] for k in np.flatnonzero(depth == n))
+        if options.positions and any(
+            (o.x != first.x if across else o.y != first.y) for o in others
+        ):
+            caption.lines = []  # they no longer stand in a line
         if across:
             caption.x, caption.y = first.x, bottom - 10 - caption.height / 2
         else:
@@ -64,9 +68,27 @@ def compose(views: list[View], options: Options) -> Figure:
                 for k in range(3)
                 for x, y in [(node.x + (k - 1) * dx, node.y + (k - 1) * dy)]
             ]
+    if selection.chain:
+        notes = chain.rule_along(parts.symbols, selection.chain, parts.view.step, options.digits)
+        legend.add_notes(figure, notes, parts.theme.ink)
     if options.legend:
-        _add_legend(figure, parts)
+        legend.add_keys(figure, parts)
     return figure
+
+
+def _cross_out(figure: Figure, parts: Parts) -> None:
+    dropped = {node_id(i) for i in parts.selection.dropped}
+    for shape in (shape for shape in figure.shapes if shape.id in dropped):
+        share = 0.354 if shape.kind == "circle" else 0.44  # so that it ends at the rim
+        dx, dy = share * shape.width, share * shape.height
+        for n, side in enumerate((1, -1)):
+            points = straight(
+                (shape.x - dx, shape.y - side * dy), (shape.x + dx, shape.y + side * dy)
+            )
+            look = parts.theme.lines[1], 2.0, "solid"
+            figure.strokes.append(
+                Stroke(f"cross{n}_{shape.id}", shape.id, shape.id, points, None, *look)
+            )
 
 
 def _add_loop(figure: Figure, parts: Parts, n: int, nodes: list[Shape]) -> None:
@@ -114,6 +136,7 @@ def _add_network(
     labels = [[each.label(link) for link in links] for each in every]
     room = np.max([_halves(each, across) for each in labels], axis=0)
     is_onward = depth[ends[:, 0]] < depth[ends[:, 1]]
+    places = {node_id(i): place for i, place in parts.options.places(parts.plan).items()}
     onward, aside = np.flatnonzero(is_onward), np.flatnonzero(~is_onward)
 
     labelled = np.flatnonzero(room[onward, 0])
@@ -126,7 +149,14 @@ def _add_network(
     least_pitch = 2 * (halves[:, 1].max() + room[aside, 1].max()) + 40 if len(aside) else 0
     boxes = spaced(depth, band, halves, fan, typical, np.array([least_gap, least_pitch]))
     layout = Layout(boxes, ends[onward], labelled, room[onward][labelled])
+    if width := parts.options.most_points:
+        layout.squeeze(width - 2 * MARGIN - 20, least_gap, along=across)
     layout.arrange(may_slide=not band.any())
+    if places:  # then there are no columns to go by, and every edge finds its own way
+        _add_onward(figure, parts, layout, nodes, [links[n] for n in onward], [None] * len(onward))
+        for node in nodes:
+            node.x, node.y = places.get(node.id, (node.x, node.y))
+        figure.strokes, aside = [], np.arange(len(links))
 
     if parts.view.backward:
         ends[aside] = ends[aside, ::-1]
@@ -140,6 +170,9 @@ def _add_network(
         )
         for n in aside
     ]
+    if places:
+        side_edges.add_all(figure, wanted)
+        return
     for _ in range(TRIES):
         figure.shapes, figure.strokes = [], []
         _add_onward(
@@ -196,48 +229,6 @@ def _add_onward(
     ]
 
 
-def _add_legend(figure: Figure, parts: Parts) -> None:
-    """Rows of keys under the picture, naming only what the picture holds."""
-    theme, view = parts.theme, parts.view
-    values = parts.on_edges if parts.options.weights else np.zeros(0)
-    keys: list[tuple[str, tuple[str, float, str] | None]] = []
-    if (values > 0).any():
-        keys.append((f"positive {view.edge_meaning}", (theme.lines[0], 1.8, "solid")))
-    if (values < 0).any():
-        words = "negative" if keys else f"negative {view.edge_meaning}"
-        keys.append((words, (theme.lines[1], 1.8, theme.negative_dash)))
-    if keys:
-        keys.append(("thicker is larger", None))
-    if "dotted" in {s.dash for s in figure.shapes} | {s.dash for s in figure.strokes}:
-        keys.insert(len(keys) - 1, ("frozen", (theme.ink, 1.2, "dotted")))
-    if parts.tints:
-        own = parts.has_tints_for_all
-        keys.append(("one colour, one tied weight" if own else "green is a tied weight", None))
-    if any(shape.kind == "square" for shape in figure.shapes):
-        keys.append(("a square is a delay of one step", None))
-    if parts.numbers_inside:
-        keys.append((f"in a neuron: its {view.neuron_meaning}", None))
-
-    left, bottom, right, _ = figure.bounds()
-    rows: list[list[tuple[Shape, Any, float]]] = [[]]
-    for n, (words, sample) in enumerate(keys):
-        shape = Shape.around(f"key{n}", [Line(plain(words), NOTE, theme.soft)])
-        width = shape.width + 14 + (SAMPLE + 4 if sample else 0)
-        if sum(each for *_, each in rows[-1]) + width > max(right - left + 14, 240):
-            rows.append([])
-        rows[-1].append((shape, sample, width))
-    for n, row in enumerate(rows):
-        x, y = (left + right - sum(each for *_, each in row)) / 2 + 7, bottom - 17 - 14 * n
-        for shape, sample, width in row:
-            shape.x, shape.y = x + width - 14 - shape.width / 2, y
-            figure.shapes.append(shape)
-            if sample:
-                points = [(x + SAMPLE * k / 3, y) for k in range(4)]
-                key = shape.id
-                figure.strokes.append(Stroke(f"{key}_line", key, key, points, None, *sample))
-            x += width
-
-
 def _named(plan: Plan, link: Link) -> str:
     receiver = plan.names[link.receiver]
     return f"{receiver} bias" if link.is_bias else f"{plan.names[link.sender]} to {receiver}"
@@ -246,7 +237,9 @@ def _named(plan: Plan, link: Link) -> str:
 def _describe(parts: Parts) -> str:
     """The diagram in words, for a screen reader."""
     plan, view = parts.plan, parts.view
-    layers = "; ".join(filter(None, (", ".join(parts.caption(c)) for c in parts.selection.columns)))
+    layers = "; ".join(
+        filter(None, (", ".join(parts.contents(c)) for c in parts.selection.columns))
+    )
     words = f"{layers or 'No neurons'}. {checks.count(len(plan.connections), 'connection')}."
     if parts.selection.labels in ("values", "both"):
         numbers = [

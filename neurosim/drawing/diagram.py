@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from neurosim import checks
-from neurosim.drawing import grids, tikz
+from neurosim.drawing import blocks, grids, tikz
 from neurosim.drawing.compose import compose
 from neurosim.drawing.figure import Figure
+from neurosim.drawing.opened import Opened
 from neurosim.drawing.options import Options
 from neurosim.drawing.parts import edge_id, node_id
 from neurosim.drawing.views import View
@@ -36,6 +37,13 @@ class Diagram:
         """The id of a neuron's node or a connection's edge, in the DOT and the SVG."""
         link = self._plan.link(part)
         return node_id(link.receiver) if link.is_bias else edge_id(link)
+
+    @property
+    def positions(self) -> dict[str, tuple[float, float]]:
+        """Where each neuron is, in inches with y upwards, as the option `positions` takes it."""
+        names = {node_id(i): name for i, name in enumerate(self._plan.names)}
+        shapes = (shape for shape in self.figure.shapes if shape.id in names)
+        return {names[s.id]: (round(s.x / 72, 3), round(s.y / 72, 3) + 0.0) for s in shapes}
 
     @cached_property
     def digraph(self) -> "graphviz.Digraph":
@@ -66,7 +74,10 @@ class Diagram:
                 return self.svg.encode()
             case "png":
                 left, bottom, right, top = self.figure.bounds()
-                graph, side = self.digraph.copy(), max(right - left, top - bottom) + 20
+                graph, side = (
+                    self.digraph.copy(),
+                    self.figure.scale * (max(right - left, top - bottom) + 20),
+                )
                 graph.graph_attr.setdefault("dpi", f"{min(DPI, 72 * MOST_PIXELS / side):.2f}")
                 return _paint(graph, "png")
             case "pdf":
@@ -94,10 +105,19 @@ def draw(views: list[View], path: FilePath | None, options: dict[str, Any]) -> D
     if path is not None:
         suffix_of(path, FORMATS)
     chosen, plan = Options.of(options), views[0].network.plan
-    as_grids = chosen.grids and grids.suits(plan)
-    diagram = Diagram(
-        grids.Painter(views[0], chosen).paint() if as_grids else compose(views, chosen), plan
-    )
+    width, needs_neurons = chosen.most_points, chosen.positions or chosen.dropped or chosen.chain
+    shows_neurons = views[0].step or chosen.highlight or chosen.elide is False
+    shows_neurons = shows_neurons or chosen.labels not in ("auto", None) or not chosen.grids
+    if chosen.opened is not None:
+        figure = Opened(views[0], chosen).paint()
+    elif chosen.grids and grids.suits(plan) and not needs_neurons:
+        figure = grids.Painter(views[0], chosen).paint()
+    elif not (needs_neurons or shows_neurons) and blocks.suits(plan):
+        figure = blocks.paint(plan, chosen)
+    else:
+        figure = compose(views, chosen)
+    figure.fit(width)
+    diagram = Diagram(figure, plan)
     if path is not None:
         diagram.save(path)
     return diagram

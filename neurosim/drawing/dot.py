@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 import graphviz
 
-from neurosim.drawing.figure import Figure, Point, Shape
-from neurosim.drawing.text import SUBSCRIPT, Line
+from neurosim.drawing.figure import MARGIN, Figure, Point, Shape
+from neurosim.drawing.text import Line
 from neurosim.notation.runs import Run, Runs, scripted
 
 # Graphviz's default font is measured as one typeface and shown as another.
@@ -27,13 +27,15 @@ def digraph(figure: Figure) -> graphviz.Digraph:
         graph_attr={
             "layout": "nop2",  # keep the positions, whichever program paints it
             "bb": f"0,0,{right - left:.2f},{top - bottom:.2f}",
-            "pad": "0.12",
+            "pad": f"{MARGIN / 72:.4f}",
             "outputorder": "edgesfirst",
             "bgcolor": figure.paper,
         },
         node_attr={"fontname": FONT, "fixedsize": "shape", "margin": "0"},
         edge_attr={"arrowsize": "0.65"},
     )
+    if figure.scale < 1:
+        graph.graph_attr["size"] = f"{figure.scale * figure.size[0] / 72:.4f},1000"
     for shape in figure.shapes:
         graph.node(shape.id, _label(shape), pos=points([(shape.x, shape.y)]), **_look(shape))
     # Ids and numbers need no quoting, and writing the lines is ten times as fast as `edge`.
@@ -99,7 +101,7 @@ def _run(run: Run, line: Line) -> str:
     pieces = (text[start : start + 1000] for start in range(0, len(text), 1000))
     words = "<!---->".join(html.escape(piece, quote=False) for piece in pieces)
     words = words.replace("\\", "\\\\").replace("]", "&#93;")
-    size = round(line.size * (1 if run.level == "base" else SUBSCRIPT))
+    size = round(line.size) if run.level == "base" else line.script_size
     words = f"<I>{words}</I>" if run.italic else words
     words = f"<B>{words}</B>" if run.bold else words
     return f'<FONT POINT-SIZE="{size}" COLOR="{line.colour}">{words}</FONT>'

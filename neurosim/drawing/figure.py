@@ -6,7 +6,7 @@ from typing import NamedTuple
 from neurosim.drawing.text import Line
 
 Point = tuple[float, float]
-MARGIN = 8
+MARGIN = 9
 
 
 @dataclass
@@ -50,6 +50,12 @@ class Stroke(NamedTuple):
     dash: str
 
 
+def straight(start: Point, end: Point) -> list[Point]:
+    """The four points of a straight stroke."""
+    (x, y), dx, dy = start, end[0] - start[0], end[1] - start[1]
+    return [(float(x + k * dx / 3), float(y + k * dy / 3)) for k in range(4)]
+
+
 @dataclass
 class Figure:
     title: str
@@ -57,6 +63,11 @@ class Figure:
     paper: str
     shapes: list[Shape]  # painted over the strokes
     strokes: list[Stroke]
+    scale: float = 1.0  # at which it is shown
+
+    def fit(self, width: float | None) -> None:
+        """It is never made larger."""
+        self.scale = min(1.0, width / self.size[0]) if width else 1.0
 
     def colours(self) -> list[str]:
         """Each use of a colour, in an order that does not depend on the theme."""
@@ -67,7 +78,7 @@ class Figure:
 
     @property
     def size(self) -> tuple[float, float]:
-        """Its width and height, with its margin."""
+        """Its width and height with its margin, before it is scaled."""
         left, bottom, right, top = self.bounds()
         return right - left + 2 * MARGIN, top - bottom + 2 * MARGIN
 

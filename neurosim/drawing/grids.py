@@ -10,12 +10,14 @@ import numpy as np
 
 from neurosim import checks
 from neurosim.drawing import text
-from neurosim.drawing.figure import Figure, Point, Shape, Stroke
-from neurosim.drawing.options import THEMES, Options, blend
+from neurosim.drawing.colours import THEMES, blend, shade
+from neurosim.drawing.figure import Figure, Point, Shape, Stroke, straight
+from neurosim.drawing.options import Options
 from neurosim.drawing.parts import LABEL, NOTE, node_id
-from neurosim.drawing.selection import DOTS, MAX_NODES, elided, links_of, neurons_at
+from neurosim.drawing.selection import DOTS, LEGIBLE, MAX_NODES, elided, links_of, neurons_at
 from neurosim.drawing.text import Line
 from neurosim.drawing.views import View
+from neurosim.model.neuron import Cell
 from neurosim.model.plan import Link, Plan
 from neurosim.notation.runs import plain
 from neurosim.symbols import Symbols
@@ -25,10 +27,15 @@ GAP, BETWEEN_CHANNELS, DIAMETER = 95, 14, 30
 MOST_CHANNELS, MOST_WRITTEN = 4, 49
 
 
+def _cell(plan: Plan, i: int) -> Cell:
+    """A line of cells is a grid of one column."""
+    return (*(plan.cells[i] or ()), 0)[:3]
+
+
 def _shape_of(plan: Plan, layer: list[int]) -> tuple[int, ...] | None:
     """(channels, rows, columns), if the layer is exactly such a grid."""
-    cells = {plan.cells[i] for i in layer}
-    if not layer or any(cell is None or len(cell) != 3 for cell in cells):
+    cells = {_cell(plan, i) for i in layer}
+    if not layer or any(len(cell) != 3 for cell in cells):
         return None
     shape = tuple((np.array(list(cells)).max(axis=0) + 1).tolist())
     is_whole = len(cells) == len(layer) == shape[0] * shape[1] * shape[2]
@@ -36,13 +43,14 @@ def _shape_of(plan: Plan, layer: list[int]) -> tuple[int, ...] | None:
 
 
 def suits(plan: Plan) -> bool:
-    """Whether some layer is a grid, and every connection joins one layer to the next."""
+    """Whether some layer is a grid. A small convolution in one dimension is clearer as neurons."""
     if not any(plan.cells) or plan.is_recurrent or plan.is_unrolled:
         return False
-    spans = plan.depths[plan.connections.receivers] - plan.depths[plan.connections.senders]
     shapes = list(filter(None, (_shape_of(plan, layer) for layer in plan.layers)))
     cells = sum(min(channels, MOST_CHANNELS) * rows * columns for channels, rows, columns in shapes)
-    return 0 < cells <= 2 * MAX_NODES and bool((spans == 1).all())
+    is_small = len(plan.connections) <= LEGIBLE and all(shape[2] == 1 for shape in shapes)
+    is_a_convolution = plan.has_ties or bool(plan.folded) or len(shapes) > 1
+    return 0 < cells <= 2 * MAX_NODES and is_a_convolution and not is_small
 
 
 @dataclass
@@ -59,6 +67,7 @@ class Painter:
         self.view, self.options, self.plan = view.under(self.symbols), options, view.network.plan
         self.theme = THEMES[options.theme]
         self.chosen = neurons_at(links_of(self.plan, options.highlight))
+        self.captions, self.fills = options.layer_captions(self.plan), options.fills(self.plan)
         self.figure = Figure(view.title, "", self.theme.paper, [], [])
 
     def paint(self) -> Figure:
@@ -69,7 +78,8 @@ class Painter:
             left = _box(list(layer.shown.values()))[2] + GAP
             self.figure.shapes += [*layer.shown.values(), *layer.dots]
             layers.append(layer)
-        bottom = self.figure.bounds()[1]
+        _, bottom, _, top = self.figure.bounds()
+        self._skips(layers, top)
         for n, layer in enumerate(layers):
             kernel = self._join(layers[n - 1], layer) if n else []
             self._caption(n, layer, kernel, bottom)
@@ -78,10 +88,6 @@ class Painter:
             f"{words}. {checks.count(len(self.plan.connections), 'connection')}."
         )
         return self.figure
-
-    def _shade(self, value: float, largest: float) -> str:
-        strength = 0.6 * abs(value) / largest if largest and np.isfinite(value) else 0
-        return blend(self.theme.lines[int(value < 0)], self.theme.paper, strength)
 
     def _number(self, value: float) -> list[Line]:
         written = plain(text.number(value, self.options.digits))
@@ -96,9 +102,11 @@ class Painter:
             else 0
         )
         for i, shape in shown.items():
-            if values:
-                shape.fill = self._shade(values[i], largest)
-            if roomy and self.options.labels:
+            if i in self.fills:
+                shape.fill = self.fills[i]
+            elif values:
+                shape.fill = shade(values[i], largest, self.theme)
+            if roomy and self.options.labels and self.options.names:
                 name = [Line(self.symbols.name(i), LABEL, self.theme.ink)]
                 shape.lines = self._number(values[i]) if values else name
                 if any(line.width > shape.width - 2 for line in shape.lines):
@@ -117,7 +125,7 @@ class Painter:
         )
         top_of, shown = dict(zip(kept, tops.tolist(), strict=False)), {}
         for i in neurons:
-            channel, row, column = self.plan.cells[i] or ()
+            channel, row, column = _cell(self.plan, i)
             if channel in top_of:
                 x, y = left + (column + 0.5) * size, top_of[channel] - (row + 0.5) * size
                 look = self.theme.paper, blend(self.theme.ink, self.theme.paper, 0.55), 0.5
@@ -147,12 +155,10 @@ class Painter:
         ]
 
     def _line(self, a: Shape, start: Point, b: Shape, end: Point, colour: str, pen: float) -> None:
-        points = [
-            (start[0] + k * (end[0] - start[0]) / 3, start[1] + k * (end[1] - start[1]) / 3)
-            for k in range(4)
-        ]
         name = f"line{len(self.figure.strokes)}"
-        self.figure.strokes.append(Stroke(name, a.id, b.id, points, None, colour, pen, "solid"))
+        self.figure.strokes.append(
+            Stroke(name, a.id, b.id, straight(start, end), None, colour, pen, "solid")
+        )
 
     def _join(self, before: Layer, layer: Layer) -> list[Link]:
         """Returns the links of the one cell whose window is shown, if this is a convolution."""
@@ -163,6 +169,25 @@ class Painter:
             for b, end in self._anchors(layer, side=0):
                 self._line(a, start, b, end, faint, 0.5)
         return []
+
+    def _skips(self, layers: list[Layer], top: float) -> None:
+        """An arrow over the top for all that goes from one layer to a later one than the next."""
+        place, wired = np.zeros(self.plan.size, np.int64), self.plan.connections
+        for n, layer in enumerate(layers):
+            place[layer.neurons] = n
+        pairs = np.unique(place[wired.senders] * len(layers) + place[wired.receivers])
+        for a, b in (divmod(pair, len(layers)) for pair in pairs.tolist()):
+            if b - a > 1:
+                shapes = [list(layers[n].shown.values()) for n in (a, b)]
+                (x0, y0), (x1, y1) = (
+                    ((box[0] + box[2]) / 2, box[3] + 3) for box in map(_box, shapes)
+                )
+                over = top + 30 + 10 * (b - a)
+                points = [(x0, y0), (x0, over), (x1, over), (x1, y1 + 8)]
+                ends = shapes[0][0].id, shapes[1][0].id
+                self.figure.strokes.append(
+                    Stroke(f"skip{a}_{b}", *ends, points, (x1, y1), self.theme.ink, 1.1, "solid")
+                )
 
     def _anchors(self, layer: Layer, side: int) -> list[tuple[Shape, Point]]:
         """On its left (0) or right (2): each neuron of a column, or the corners of the grids."""
@@ -176,10 +201,15 @@ class Painter:
         """That of a highlighted cell, or else of the first that has its whole kernel."""
         fullest = max(layer.shown, key=lambda i: (i in self.chosen, self.plan.fan_in[i]))
         links, cell = list(self.plan.incoming(fullest)), layer.shown[fullest]
+        links = [
+            link
+            for link in links
+            if self.plan.depths[link.sender] == self.plan.depths[before.neurons[0]]
+        ]
         windows: dict[int, list[Shape]] = {}
         for link in links:
             if link.sender in before.shown:
-                channel, *_ = self.plan.cells[link.sender] or ()
+                channel, *_ = _cell(self.plan, link.sender)
                 windows.setdefault(channel, []).append(before.shown[link.sender])
         colour = self.theme.lines[0]
         for n, seen in enumerate([[cell], *windows.values()]):
@@ -208,24 +238,31 @@ class Painter:
 
     def _words(self, layer: Layer) -> list[str]:
         role = self.plan.roles[layer.neurons[0]]
-        size = " × ".join(map(str, layer.shape)) if layer.shape else f"{len(layer.neurons):,}"
+        shape = layer.shape and layer.shape[: len(self.plan.cells[layer.neurons[0]] or ())]
+        size = " × ".join(map(str, shape)) if shape else f"{len(layer.neurons):,}"
         plural = "s" if role != "hidden" and len(layer.neurons) > 1 else ""
         names = {text.kind(self.plan, i) for i in layer.neurons}
         kind = [] if role == "input" else [names.pop() if len(names) == 1 else "mixed"]
-        return [f"{size} {role}{plural}", *kind]
+        return [*text.modules(self.plan, layer.neurons), f"{size} {role}{plural}", *kind]
 
     def _caption(self, n: int, layer: Layer, links: list[Link], bottom: float) -> None:
         left, _, right, _ = _box(list(layer.shown.values()))
-        lines = [Line(plain(words), LABEL, self.theme.soft) for words in self._words(layer)]
+        own = self.captions.get(self.plan.depths[layer.neurons[0]])
+        words = map(plain, self._words(layer)) if own is None else text.of_caption(own)
+        lines = [Line(runs, LABEL, self.theme.soft) for runs in words]
         caption = Shape.around(f"caption{n}", lines)
         caption.x, caption.y = (left + right) / 2, bottom - 10 - caption.height / 2
         self.figure.shapes.append(caption)
-        if links and self.options.weights and self.options.labels:
-            self._kernel(n, links, caption.x, bottom - 50)
+        network = (
+            self.view.network
+        )  # pooling, and scaling by a fixed number, have no kernel to show
+        is_plain = all(map(network.is_frozen, links)) and len({*map(network.value, links)}) < 2
+        if not is_plain and self.options.weights and self.options.labels:
+            self._kernel(n, links, caption.x, bottom - max(50, caption.height + 22))
 
     def _kernel(self, n: int, links: list[Link], middle: float, top: float) -> None:
         """The shared weights of the framed cell, from the senders' first channel."""
-        cells = np.array([self.plan.cells[link.sender] for link in links])
+        cells = np.array([_cell(self.plan, link.sender) for link in links])
         first = cells[:, 0] == cells[:, 0].min()
         places = cells[first, 1:] - cells[first, 1:].min(axis=0)
         rows, columns = (places.max(axis=0) + 1).tolist()
@@ -235,7 +272,7 @@ class Painter:
         written = rows * columns <= MOST_WRITTEN and columns <= 5
         size = ROOMY_CELL + 5 * max(0, self.options.digits - 2) if written else 100 / columns
         for (row, column), value in zip(places.tolist(), values, strict=True):
-            look = self._shade(value, np.nanmax(np.abs(values))), self.theme.lines[0], 0.6
+            look = shade(value, np.nanmax(np.abs(values)), self.theme), self.theme.lines[0], 0.6
             shape = Shape(
                 f"kernel{n}_{row}_{column}",
                 "square",

@@ -28,7 +28,10 @@ def spaced(column: Ints, band: Ints, half: Floats, fan: int, label: Floats, leas
     du, dv = (np.maximum.reduceat(np.maximum(x, 24 if label.any() else 0), firsts) for x in half.T)
 
     # A label near its sender needs room to tell it from the others in that fan.
-    pitch = np.maximum(2 * dv + SPACE, min(fan, 4) * (2 * label[1] + 5) + 26 if label.any() else 0)
+    pitch = np.maximum(
+        2 * dv + np.where(dv < 15, 4, SPACE),
+        min(fan, 4) * (2 * label[1] + 5) + 26 if label.any() else 0,
+    )
     pitch = np.maximum(pitch, least[1] if not band.any() else 0)
     _, first, group, counts = np.unique(
         column * (band.max() + 1) + band, return_index=True, return_inverse=True, return_counts=True
@@ -61,6 +64,19 @@ class Layout:
     def grow(self, factor: float) -> None:
         self.nodes = self.nodes._replace(u=self.nodes.u * factor, v=self.nodes.v * factor)
         self.bend *= factor
+
+    def squeeze(self, width: float, least_gap: float, along: bool) -> None:
+        """Close up the gaps between the columns, as far as is needed or wise. If the labels then
+        have no room, `arrange` opens them again."""
+        u, first = np.unique(self.nodes.u, return_index=True)
+        du = np.maximum.reduceat(self.nodes.du, first)
+        excess = u[-1] - u[0] + du[0] + du[-1] - width
+        if along and excess > 0 and len(u) > 1:
+            label = 2.4 * self.label_half[:, 0].max(initial=0)
+            least = np.minimum(np.maximum(du[:-1] + du[1:] + 34 + label, least_gap), np.diff(u))
+            spare = np.diff(u) - least
+            gaps = np.diff(u) - spare * min(1, excess / max(spare.sum(), 1e-9))
+            self.nodes = self.nodes._replace(u=np.append(0, gaps.cumsum())[self.column])
 
     def arrange(self, may_slide: bool = True) -> None:
         careful = len(self.bend) * len(self.column) <= EFFORT

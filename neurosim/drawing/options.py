@@ -1,47 +1,23 @@
 """What the user can choose about a diagram."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, fields
-from typing import Any, NamedTuple
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeAlias
 
 from neurosim import checks
-from neurosim.errors import InvalidTypeError
-from neurosim.model.plan import Part
+from neurosim.drawing.colours import THEMES, fill_of
+from neurosim.errors import InvalidTypeError, InvalidValueError
+from neurosim.model.neuron import Neuron
+from neurosim.model.plan import Part, Plan
+from neurosim.notation import reading
 from neurosim.notation.notation import NotationLike
 
+POINTS = {"pt": 72 / 72.27, "bp": 1.0, "px": 0.75, "in": 72.0, "cm": 72 / 2.54, "mm": 72 / 25.4}
+FARTHEST = 200  # inches
 
-class Theme(NamedTuple):
-    paper: str
-    ink: str
-    soft: str  # captions, and the numbers in a neuron
-    neuron: str
-    highlight: str
-    lines: tuple[str, str]  # positive, negative
-    words: tuple[str, str]  # the same, dark enough to read
-    negative_dash: str = "solid"
-
-
-# Tied weights take these in turn, faded, behind their labels.
-TINTS = ("#009e73", "#cc79a7", "#e6b800", "#7b68ee", "#56b4e9", "#a0522d", "#888888", "#9acd32")
-
-THEMES = {
-    "light": Theme(
-        *("#ffffff", "#222222", "#4a4a4a", "#f0f0f0", "#ffe98a"),
-        lines=("#0072b2", "#d55e00"),
-        words=("#005a8d", "#a84500"),
-    ),
-    "dark": Theme(
-        *("#16181d", "#e8e8e8", "#bcc0c8", "#2b2f38", "#5c4d00"),
-        lines=("#56b4e9", "#f0913a"),
-        words=("#8ccdf2", "#f7b271"),
-    ),
-    "print": Theme(
-        *("#ffffff", "#000000", "#222222", "#f2f2f2", "#d0d0d0"),
-        lines=("#000000", "#808080"),
-        words=("#000000", "#000000"),
-        negative_dash="dashed",
-    ),
-}
+ByLayer: TypeAlias = Sequence[str | None] | Mapping[Any, str | None]
+Neurons: TypeAlias = Iterable[str | Neuron] | str | Neuron
 
 
 @dataclass(frozen=True)
@@ -51,14 +27,22 @@ class Options:
     labels: str | None = "auto"
     weights: bool = True
     biases: str | None = "inside"
+    names: bool = True
     notation: NotationLike = None
-    direction: str | None = None
-    theme: str = "light"
     digits: int = 2
     highlight: Iterable[Part] | Part = ()
+    chain: Neurons = ()
+    dropped: Neurons = ()
+    opened: str | Neuron | None = None
+    captions: ByLayer = ()
+    colours: ByLayer | bool = False
+    theme: str = "light"
+    legend: bool = True
+    direction: str | None = None
+    width: float | str | None = None
+    positions: Mapping[Any, tuple[float, float]] = field(default_factory=dict)
     elide: bool | None = None
     grids: bool = True
-    legend: bool = True
 
     def __post_init__(self) -> None:
         checks.choice(self.labels, "labels", ("auto", "values", "symbols", "both", None))
@@ -67,9 +51,16 @@ class Options:
         checks.choice(self.theme, "theme", THEMES)
         checks.whole(self.digits, "digits", high=15)
         checks.flag(self.elide or False, "elide")
-        checks.flag(self.weights, "weights")
-        checks.flag(self.grids, "grids")
-        checks.flag(self.legend, "legend")
+        for name in ("weights", "names", "grids", "legend"):
+            checks.flag(getattr(self, name), name)
+        for name in ("chain", "dropped"):  # which may be generators
+            given = getattr(self, name)
+            several = (
+                given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+            )
+            object.__setattr__(self, name, list(several))
+        if not isinstance(self.positions, Mapping):
+            raise InvalidTypeError("positions must be a dict, such as {'Z1': (2, 0.5)}")
 
     @classmethod
     def of(cls, keywords: dict[str, Any]) -> "Options":
@@ -79,8 +70,83 @@ class Options:
             raise InvalidTypeError(f"a diagram has no option {unknown[0]!r}: {hint}")
         return cls(**keywords)
 
+    @property
+    def most_points(self) -> float | None:
+        """The width. A number is in points already."""
+        width = self.width
+        if isinstance(width, str):
+            if not (match := re.fullmatch(rf"(\d*\.?\d+) ?({'|'.join(POINTS)})?", width.strip())):
+                raise InvalidValueError(
+                    f"width must be such as '8cm', '3.5in' or 240, not {width!r}"
+                )
+            width = float(match[1]) * POINTS[match[2] or "bp"]
+        return None if width is None else checks.number(width, "the width in points", low=20)
 
-def blend(colour: str, paper: str, strength: float) -> str:
-    """The colour, faded towards the paper's."""
-    pairs = zip(bytes.fromhex(colour[1:]), bytes.fromhex(paper[1:]), strict=True)
-    return "#" + bytes(round(strength * a + (1 - strength) * b) for a, b in pairs).hex()
+    def neurons(self, plan: Plan, option: str) -> list[int]:
+        return [plan.neuron(each) for each in getattr(self, option)]
+
+    def places(self, plan: Plan) -> dict[int, tuple[float, float]]:
+        """The positions, in points."""
+        places = {}
+        for neuron, position in self.positions.items():
+            what = f"the position of {plan.names[plan.neuron(neuron)]}"
+            if not isinstance(position, Iterable) or len(pair := list(position)) != 2:
+                raise InvalidValueError(f"{what} must be (x, y), in inches")
+            x, y = (72 * checks.number(each, what, -FARTHEST, FARTHEST) for each in pair)
+            places[plan.neuron(neuron)] = x, y
+        return places
+
+    def layer_captions(self, plan: Plan) -> dict[int, str]:
+        """By depth. A caption of "" leaves a layer with none."""
+        found = _by_depth(self.captions, plan, "captions")
+        for caption in found.values():
+            for line in caption.split("\n") if isinstance(caption, str) and caption else []:
+                reading.checked(line, "a caption")
+            if not isinstance(caption, str):
+                raise InvalidTypeError(f"a caption must be text, not {caption!r}")
+        return found
+
+    def fills(self, plan: Plan) -> dict[int, str]:
+        """By neuron. A neuron's own colour goes before its layer's."""
+        given, theme = self.colours, THEMES[self.theme]
+        if isinstance(given, bool):
+            last = sum(map(bool, plan.layers)) - 1
+            palette = ["green", *["blue"] * (last - 1), "orange"][: last + 1]
+            given = palette if given else []
+        own = (
+            {k: v for k, v in given.items() if not isinstance(k, int)}
+            if isinstance(given, Mapping)
+            else {}
+        )
+        layers = (
+            {k: v for k, v in given.items() if k not in own}
+            if isinstance(given, Mapping)
+            else given
+        )
+        fills = {
+            i: fill
+            for depth, colour in _by_depth(layers, plan, "colours").items()
+            for fill in [fill_of(colour, theme)]
+            for i in plan.layers[depth]
+        }
+        return fills | {
+            plan.neuron(neuron): fill_of(colour, theme) for neuron, colour in own.items()
+        }
+
+
+def _by_depth(given: ByLayer, plan: Plan, what: str) -> dict[int, str]:
+    """From a list with one for each layer, or a dict by layer from 0 or, backwards, from -1."""
+    depths = [depth for depth, layer in enumerate(plan.layers) if layer]
+    if isinstance(given, str) or not isinstance(given, Mapping | Sequence):
+        raise InvalidTypeError(f"{what} must be a list with one for each layer, or a dict")
+    if not isinstance(given, Mapping) and given and len(given) != len(depths):
+        raise InvalidValueError(
+            f"there are {len(depths)} layers, counting the inputs, but {len(given)} {what}: use "
+            "None for a layer that stays as it is"
+        )
+    pairs = given.items() if isinstance(given, Mapping) else enumerate(given)
+    return {
+        depths[checks.whole(n, f"a layer in {what}", -len(depths), len(depths) - 1)]: value
+        for n, value in pairs
+        if value is not None
+    }

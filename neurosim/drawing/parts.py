@@ -8,8 +8,9 @@ import numpy as np
 
 from neurosim import checks
 from neurosim.drawing import text
+from neurosim.drawing.colours import THEMES, TINTS, blend, ink_on, shade
 from neurosim.drawing.figure import Shape
-from neurosim.drawing.options import THEMES, TINTS, Options, blend
+from neurosim.drawing.options import Options
 from neurosim.drawing.selection import DOTS, UNIT, Column, Selection
 from neurosim.drawing.text import Line
 from neurosim.drawing.views import View
@@ -21,7 +22,9 @@ from neurosim.symbols import Symbols
 
 NAME, LABEL, NOTE = 15, 11, 10  # font sizes
 PAD = 3, 0.5  # around a label's text
+DENSE = 100  # edges, past which they are drawn more lightly, so that the neurons stand out
 MARKED = 300  # edges, past which marks would only be clutter
+SMALL_CIRCLE = 18  # with no name in it
 LEAST_CIRCLE, MOST_CIRCLE = 38, 54  # diameters; a neuron that needs more becomes a box
 
 
@@ -49,6 +52,8 @@ class Parts:
         self.largest = float(sizes[np.isfinite(sizes)].max(initial=0)) or 1.0
         self.fading = not selection.highlighted.isdisjoint(selection.links)
         self.numbers_inside = False
+        self.captions, self.fills = options.layer_captions(self.plan), options.fills(self.plan)
+        self.shades = {} if selection.labels or self.fills else self._shades()
         biases = [self.plan.biases[i] for c in selection.columns for i in c.rows if i >= 0]
         shown = [*selection.links, *(biases if self._bias_inside else [])]
         tied = dict.fromkeys(link.parameter for link in shown if self._is_tied(link))
@@ -56,6 +61,15 @@ class Parts:
         self.tints = dict(
             zip(tied, TINTS if self.has_tints_for_all else TINTS[:1] * len(tied), strict=False)
         )
+
+    def _shades(self) -> dict[int, str]:
+        """Where a trace has no room for its numbers, they show as shades."""
+        values, shades = self.view.in_neurons or [], dict[int, str]()
+        for column in self.selection.columns:
+            known = {i for i in column.neurons if values and math.isfinite(values[i])}
+            largest = max((abs(values[i]) for i in known), default=0)
+            shades |= {i: shade(values[i], largest, self.theme) for i in column.rows if i in known}
+        return shades
 
     def _words(self, symbol: Callable[[], Runs], value: float, labels: str | None) -> Runs:
         negligible = abs(value) < min(1e-5 * self.largest, 0.1**self.options.digits / 2)
@@ -70,7 +84,7 @@ class Parts:
         Circles are all of one size, as are the boxes of a column.
         """
         nodes: list[Shape] = []
-        diameter: float = LEAST_CIRCLE
+        diameter: float = LEAST_CIRCLE if self.options.names else SMALL_CIRCLE
         for depth, column in enumerate(self.selection.columns):
             rows = [(row, column, f"{depth}_{n}") for n, row in enumerate(column.rows)]
             shapes = [self._node(*row) for row in rows]
@@ -92,21 +106,22 @@ class Parts:
         plan, theme, view = self.plan, self.theme, self.view
         if i == DOTS:
             return Shape(f"dots{place}", "text", 24, 24)
-        name = plain("1") if i == UNIT else self.symbols.name(i)
-        notes = [] if i == UNIT else self._notes(i, column)
-        lines = [Line(name, NAME if len(name) > 1 or name[0].italic else NAME - 2, theme.ink)]
-        lines += [Line(note, NOTE, theme.soft) for note in notes]
-        shape = Shape.around(f"unit{place}" if i == UNIT else node_id(i), lines, "circle")
         computes = i != UNIT and plan.roles[i] != "input"
-        shape.fill, shape.border, shape.pen = (
-            theme.neuron if computes else theme.paper,
-            theme.ink,
-            1.1,
+        fill = (
+            self.fills.get(i) or self.shades.get(i) or (theme.neuron if computes else theme.paper)
         )
+        is_lit = i != UNIT and plan.biases[i] in self.selection.highlighted
+        fill = "none" if i in self.selection.dropped else theme.highlight if is_lit else fill
+        ink = ink_on(fill, theme) if fill != "none" else blend(theme.ink, theme.paper, 0.45)
+        name = plain("1") if i == UNIT else self.symbols.name(i)
+        notes = [] if i == UNIT or i in self.selection.dropped else self._notes(i, column)
+        lines = [Line(name, NAME if len(name) > 1 or name[0].italic else NAME - 2, ink)]
+        lines = lines if self.options.names else []
+        lines += [Line(note, NOTE, theme.soft if ink == theme.ink else ink) for note in notes]
+        shape = Shape.around(f"unit{place}" if i == UNIT else node_id(i), lines, "circle")
+        shape.fill, shape.border, shape.pen = fill, theme.ink, 2.2 if is_lit else 1.1
         if computes and self._shows_bias(i) and view.network.is_frozen(plan.biases[i]):
             shape.dash = "dotted"
-        if i != UNIT and plan.biases[i] in self.selection.highlighted:
-            shape.fill, shape.pen = theme.highlight, 2.2
         return shape
 
     def _is_tied(self, link: Link) -> bool:
@@ -151,13 +166,17 @@ class Parts:
                     self._words(symbol, view.on_edge(bias), labels if is_telling else briefly)
                 )
             self.numbers_inside |= bool(notes)
-        if isinstance(scale := plan.codings[i], Scale) and scale.changes_values:
+        if (
+            isinstance(scale := plan.codings[i], Scale)
+            and scale.changes_values
+            and self.options.names
+        ):
             center = text.number(abs(scale.center), self.options.digits)
             spread = text.number(scale.spread, self.options.digits)
             add, take = ("+", MINUS) if scale.center >= 0 else (MINUS, "+")
             into, out = f"(value {take} {center}) / {spread}", f"value = {spread} y {add} {center}"
             notes.append(plain(into if plan.roles[i] == "input" else out))
-        if len(column.activations) > 1:
+        if len(column.activations) > 1 and self.options.names:
             notes.append(plain(text.kind(plan, i)))
         return notes
 
@@ -166,6 +185,13 @@ class Parts:
 
     def style(self, link: Link) -> tuple[str, float, str]:
         """An edge's colour, width and dash."""
+        colour, width, dash = self._style(link)
+        if len(self.selection.links) > DENSE and link not in self.selection.highlighted:
+            strength = 0.3 if self.shades else 1 if self.options.weights else 0.55
+            return blend(colour, self.theme.paper, strength), 0.6 * width, dash
+        return colour, width, dash
+
+    def _style(self, link: Link) -> tuple[str, float, str]:
         value, theme = self.view.on_edge(link), self.theme
         dash = "dotted" if self.view.network.is_frozen(link) else "solid"
         if not self.options.weights:
@@ -206,7 +232,7 @@ class Parts:
 
     def _mark(self, link: Link) -> Shape | None:
         """With no label: a black square for a delay, and a dot of its colour for a tied weight."""
-        if len(self.selection.links) > MARKED:
+        if len(self.selection.links) > MARKED or not self.options.names:
             return None
         if link.delayed:
             return Shape(label_id(link), "square", 6, 6, [], self.theme.ink, self.theme.ink)
@@ -218,7 +244,13 @@ class Parts:
         words = self._words(lambda: indexed("W", "11"), -1.0, self.selection.labels)
         return Shape.around("", [Line(words, LABEL, "")], "box", PAD)
 
-    def caption(self, column: Column) -> list[str]:
+    def caption(self, column: Column) -> list[Runs]:
+        own = self.captions.get(self.plan.depths[column.neurons[0]]) if column.neurons else None
+        if own is None or column.layers > 1:
+            return [plain(words) for words in self.contents(column)]
+        return text.of_caption(own)
+
+    def contents(self, column: Column) -> list[str]:
         """What a column holds: how many neurons of each role, and their activation."""
         if column.layers > 1:
             return [f"{column.layers:,} more layers", checks.count(len(column.neurons), "neuron")]
@@ -230,7 +262,15 @@ class Parts:
             if (n := roles.count(role))
         ]
         names = column.activations
-        return [", ".join(counts), *(names if len(names) < 2 else ["mixed"])] if counts else []
+        return (
+            [
+                *text.modules(self.plan, column.neurons),
+                ", ".join(counts),
+                *(names if len(names) < 2 else ["mixed"]),
+            ]
+            if counts
+            else []
+        )
 
 
 def _diameter(shape: Shape) -> float:

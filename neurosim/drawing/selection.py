@@ -9,6 +9,7 @@ import numpy as np
 
 from neurosim.arrays import Bools
 from neurosim.drawing import text
+from neurosim.drawing.chain import links_along
 from neurosim.drawing.options import Options
 from neurosim.errors import NotFoundError, TooLargeError
 from neurosim.model.plan import Key, Link, Plan
@@ -39,15 +40,18 @@ class Selection:
     links: list[Link]  # the connections shown, and the biases shown as connections
     highlighted: set[Link]  # a neuron is highlighted with its bias
     labels: str | None
+    dropped: set[int]
+    chain: list[Link]
     steps: list[int]  # if it is unrolled: the step in each band, or DOTS
 
 
-def elided(count: int, most: float, keep: Iterable[int] = ()) -> list[int]:
-    """Of `count` places: the first three, the last two and those to keep, with DOTS for gaps."""
+def elided(count: int, most: float, keep: Iterable[int] = (), ends: int = 5) -> list[int]:
+    """Of `count` places: the first three, the last two and those to keep, with DOTS for gaps.
+    `ends` is another number for those five."""
     if count <= most:
         return list(range(count))
     shown: list[int] = []
-    for place in sorted({0, 1, 2, count - 2, count - 1, *keep}):
+    for place in sorted({*range(ends - ends // 2), *range(count - ends // 2, count), *keep}):
         gap = place - shown[-1] - 1 if shown else 0
         shown += [DOTS, place] if gap > 1 else [place - 1, place] if gap else [place]
     return shown
@@ -95,12 +99,23 @@ def _by_step(plan: Plan, layer: list[int]) -> dict[int | None, list[int]]:
     return parts
 
 
-def _some(neurons: list[int], crowded: bool, keep: set[int], repeated: bool) -> list[int]:
+def _rooms(sizes: Iterable[int]) -> dict[int, int]:
+    """For each size of layer, the neurons to show if it is shortened. A larger layer stays the
+    taller, so that a bottleneck shows."""
+    ranked = sorted(size for size in set(sizes) if size > 4)
+    if len(ranked) < 2:
+        return dict.fromkeys(ranked, 5)
+    most = min(9, 2 + 2 * len(ranked))
+    return {size: round(4 + (most - 4) * n / (len(ranked) - 1)) for n, size in enumerate(ranked)}
+
+
+def _some(neurons: list[int], rooms: dict[int, int], keep: set[int], repeated: bool) -> list[int]:
     """The rows for these neurons. Where they are repeated for each step, there is less room."""
     kept = [place for place, i in enumerate(neurons) if i in keep]
-    if crowded and repeated and len(neurons) > 3 and not kept:
+    if rooms and repeated and len(neurons) > 3 and not kept:
         return [neurons[0], DOTS, neurons[-1]]
-    places = elided(len(neurons), 6 if crowded else np.inf, kept)
+    room = rooms.get(len(neurons), len(neurons))
+    places = elided(len(neurons), room + 1, kept, room)
     return [DOTS if place == DOTS else neurons[place] for place in places]
 
 
@@ -118,8 +133,11 @@ def _gather_loops(plan: Plan, columns: list[Column]) -> Bools:
 
 
 def select(plan: Plan, options: Options) -> Selection:
-    highlighted = links_of(plan, options.highlight)
-    keep = neurons_at(highlighted)
+    chain = links_along(plan, options.neurons(plan, "chain"))
+    highlighted = links_of(plan, options.highlight) | set(chain)
+    highlighted |= {plan.biases[i] for i in neurons_at(chain)}
+    dropped = set(options.neurons(plan, "dropped"))
+    keep = neurons_at(highlighted) | set(options.places(plan))
     wants_labels = options.labels not in ("auto", None) and len(plan.connections) <= MAX_LABELS // 2
     elide = not wants_labels if options.elide is None else options.elide
     layers = [layer for layer in plan.layers if layer]
@@ -130,10 +148,9 @@ def select(plan: Plan, options: Options) -> Selection:
         DOTS if place == DOTS else steps[place]
         for place in elided(len(steps), MOST_STEPS if elide else np.inf, kept)
     ]
-    widest = max(
-        (len(part) for layer in layers for part in _by_step(plan, layer).values()), default=0
-    )
-    crowded = elide and widest > (4 if steps else MOST_NEURONS)
+    sizes = [len(part) for layer in layers for part in _by_step(plan, layer).values()]
+    is_crowded = elide and max(sizes, default=0) > (4 if steps else MOST_NEURONS)
+    rooms = _rooms(sizes) if is_crowded else {}
     columns: list[Column] = []
     kept = [depth for depth, layer in enumerate(layers) if not keep.isdisjoint(layer)]
     depths = elided(len(layers), MOST_LAYERS if elide else np.inf, kept)
@@ -147,9 +164,7 @@ def select(plan: Plan, options: Options) -> Selection:
         layer = layers[depth]
         rows, bands, parts = list[int](), list[int](), _by_step(plan, layer)
         for band, step in enumerate(shown_steps or [None]):
-            part = (
-                [DOTS] if step == DOTS else _some(parts.get(step, []), crowded, keep, bool(steps))
-            )
+            part = [DOTS] if step == DOTS else _some(parts.get(step, []), rooms, keep, bool(steps))
             rows, bands = rows + part, bands + [band] * len(part)
         names = {text.kind(plan, i) for i in layer if plan.roles[i] != "input"}
         columns.append(Column(rows, layer, sorted(names), bands=bands))
@@ -161,12 +176,18 @@ def select(plan: Plan, options: Options) -> Selection:
     if elide and plan.is_recurrent:
         drawn &= ~_gather_loops(plan, columns)
         drawn |= np.array([link in highlighted for link in wired])
-    between = wired[drawn]
+    between = wired[
+        drawn & ~np.isin(wired.senders, [*dropped]) & ~np.isin(wired.receivers, [*dropped])
+    ]
     biases: list[Link] = []
     legible = len(between) <= LEGIBLE and shown.sum() == plan.size
     needs_symbols = plan.has_ties or plan.notation is not None or options.notation is not None
     default = "symbols" if not options.weights else "both" if needs_symbols else "values"
-    labels = (default if legible else None) if options.labels == "auto" else options.labels
+    labels = (
+        (default if legible and options.names else None)
+        if options.labels == "auto"
+        else options.labels
+    )
     if options.biases == "units":
         if columns and plan.roles[columns[0].neurons[0]] != "input":
             columns.insert(0, Column([], [], []))
@@ -174,7 +195,7 @@ def select(plan: Plan, options: Options) -> Selection:
             if column.layers == 1:
                 before.rows.insert(0, UNIT)
                 before.bands.insert(0, 0)
-                biases += [plan.biases[i] for i in column.rows if i >= 0]
+                biases += [plan.biases[i] for i in column.rows if i >= 0 and i not in dropped]
 
     edges = len(between) + len(biases)
     for count, limit, what in (
@@ -187,4 +208,4 @@ def select(plan: Plan, options: Options) -> Selection:
                 f"a diagram with {count:,} {what} is past the limit of {limit:,}: "
                 "use elide=True, and highlight what must stay in view"
             )
-    return Selection(columns, [*between, *biases], highlighted, labels, shown_steps)
+    return Selection(columns, [*between, *biases], highlighted, labels, dropped, chain, shown_steps)

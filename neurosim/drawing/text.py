@@ -8,6 +8,7 @@ from neurosim.formulas.activations import Activation
 from neurosim.model.plan import Plan
 from neurosim.notation.characters import MINUS
 from neurosim.notation.numerals import decimal
+from neurosim.notation.reading import of_label
 from neurosim.notation.runs import Runs, scripted
 
 SUBSCRIPT = 0.7  # of the line's size
@@ -38,9 +39,15 @@ class Line(NamedTuple):
     def width(self) -> float:
         """A subscript and a superscript stand one above the other."""
         parts = scripted(self.runs)
-        return self.size * sum(
-            ems(base) + SUBSCRIPT * max(ems(sub), ems(sup)) for base, sub, sup in parts
+        return sum(
+            self.size * ems(base) + self.script_size * max(ems(sub), ems(sup))
+            for base, sub, sup in parts
         )
+
+    @property
+    def script_size(self) -> int:
+        """Graphviz has only whole sizes."""
+        return round(SUBSCRIPT * self.size)
 
     @property
     def height(self) -> float:
@@ -79,6 +86,17 @@ def kind(plan: Plan, i: int) -> str:
     if combination == "sum":
         return name
     return combination if name == "linear" else f"{combination}, {name}"
+
+
+def modules(plan: Plan, neurons: list[int]) -> list[str]:
+    """Where they are named as an imported model's are, such as fc1[0]: fc1, if there are few."""
+    names = [re.fullmatch(r"(.+)\[[\d,]*\]", plan.names[i]) for i in neurons]
+    found = list(dict.fromkeys(name[1] for name in names if name))
+    return found if all(names) and len(found) < 5 else []
+
+
+def of_caption(caption: str) -> list[Runs]:
+    return [of_label(line) for line in caption.split("\n") if line]
 
 
 def _capitals(match: re.Match[str]) -> str:

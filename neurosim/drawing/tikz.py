@@ -4,13 +4,14 @@ import re
 import unicodedata
 
 from neurosim.drawing.figure import MARGIN, Figure, Point, Shape, Stroke
-from neurosim.drawing.text import SUBSCRIPT, Line
+from neurosim.drawing.text import Line
 from neurosim.errors import TooLargeError
 from neurosim.notation import latex
 from neurosim.notation.characters import ACCENT_NAMES, NAMES
 from neurosim.notation.runs import Run, Runs, scripted
 
 MAX_POINTS = 16_000  # TeX has no larger length
+MAX_PATHS = 12_000
 DASHES = {"solid": "solid", "dashed": "dash pattern=on 5bp off 2bp", "dotted": "densely dotted"}
 
 
@@ -19,6 +20,11 @@ def picture(figure: Figure) -> str:
     left, bottom, right, top = figure.bounds()
     if max(right - left, top - bottom) > MAX_POINTS:
         raise TooLargeError("this diagram is larger than TeX can draw: elide it, or save a PDF")
+    if (count := len(figure.strokes) + 2 * len(figure.shapes)) > MAX_PATHS:
+        raise TooLargeError(
+            f"pdfLaTeX has room for about {MAX_PATHS:,} lines and shapes, and this diagram has "
+            f"{count:,}: elide it, or save a PDF"
+        )
     colours = set(figure.colours())
     lines = [
         r"\begin{tikzpicture}[x=1bp, y=1bp, every node/.style={inner sep=0, anchor=base}]",
@@ -33,12 +39,13 @@ def picture(figure: Figure) -> str:
         *(command for shape in figure.shapes for command in _shape(shape)),
         r"\end{tikzpicture}",
     ]
-    return "\n".join(lines) + "\n"
+    text = "\n".join(lines)
+    return (f"\\scalebox{{{figure.scale:.4f}}}{{%\n{text}}}" if figure.scale < 1 else text) + "%\n"
 
 
 def document(figure: Figure) -> str:
     """The picture as a LaTeX document of its own."""
-    preamble = "\\documentclass[tikz]{standalone}\n\\usepackage[T1]{fontenc}\n"
+    preamble = "\\documentclass{standalone}\n\\usepackage{tikz}\n\\usepackage[T1]{fontenc}\n"
     return f"{preamble}\\begin{{document}}\n{picture(figure)}\\end{{document}}\n"
 
 
@@ -98,7 +105,7 @@ def _line(line: Line) -> str:
 
 
 def _script(runs: Runs, line: Line) -> str:
-    size = f"{SUBSCRIPT * line.size:.1f}bp"
+    size = f"{line.script_size}bp"
     return rf"\mbox{{\fontsize{{{size}}}{{{size}}}\selectfont {_runs(runs)}}}"
 
 

@@ -54,6 +54,7 @@ class View:
     in_neurons: list[float] | None = None  # by neuron; None for whatever belongs to the bias
     neuron_symbol: NeuronSymbol | None = None
     backward: bool = False
+    step: Step | None = None
     descends: bool = False  # its deltas come from a loss, so books differ on their sign
 
     def under(self, symbols: Symbols) -> "View":
@@ -78,7 +79,8 @@ def of_step(step: Step, show: str) -> list[View]:
     """The view to draw, then the others that its layout must have room for."""
     phases = {"forward": _forward, "backward": _backward, "changes": _changes}
     checks.choice(show, "show", phases)
-    return [phases[each](step) for each in sorted(phases, key=lambda each: each != show)]
+    in_order = sorted(phases, key=lambda each: each != show)
+    return [replace(phases[each](step), step=step) for each in in_order]
 
 
 def _forward(step: Step) -> View:

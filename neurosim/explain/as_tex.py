@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from neurosim.drawing import tikz
 from neurosim.drawing.diagram import Diagram
@@ -76,9 +77,8 @@ def document(sections: list[Section], digits: int) -> str:
 
 def _figure(diagram: Diagram) -> str:
     width, height = diagram.figure.size
-    scale = min(1, FIGURE[0] / width, FIGURE[1] / height)
-    picture = tikz.picture(diagram.figure).strip()
-    return f"\\begin{{center}}\\scalebox{{{scale:.3f}}}{{%\n{picture}}}\\end{{center}}"
+    figure = replace(diagram.figure, scale=min(1, FIGURE[0] / width, FIGURE[1] / height))
+    return f"\\begin{{center}}\n{tikz.picture(figure)}\\end{{center}}"
 
 
 def _aligned(lines: list[Line | str], form: Form) -> str:

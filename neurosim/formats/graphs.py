@@ -117,7 +117,9 @@ def _neuron(record: Record, given: Given, known: rebuilding.Activations) -> Reco
             for key in ("activation", "bias", "bias_frozen", "combine", "tie")
             if key in given
         }
-    record |= {key: ours[key] for key in ("coding", "step", "cell", "label") if key in ours}
+    record |= {
+        key: ours[key] for key in ("coding", "step", "cell", "label", "layer") if key in ours
+    }
     for name, definition in mapping(ours.get("activations", {}), "activations").items():
         if name in known.supplied:
             known.defined.setdefault(name, None)

@@ -96,7 +96,7 @@ def add_neuron(wiring: Wiring, written: object, known: Activations) -> Neuron:
     required, optional = ["name", "role"], ["attributes", "step", "cell", "label"]
     if role != "input":
         required += ["activation", "bias"]
-        optional += ["bias_frozen", "combine", "tie"]
+        optional += ["bias_frozen", "combine", "tie", "layer"]
     if role != "hidden":
         optional.append("coding")
     record(given, f"the neuron {name}", required, optional)
@@ -114,6 +114,8 @@ def add_neuron(wiring: Wiring, written: object, known: Activations) -> Neuron:
         neuron = wiring.add(role, name, activation, bias, frozen, coding, step, combine)
     if "cell" in given:
         neuron.cell = given["cell"]
+    if "layer" in given:
+        neuron._layer = checks.whole(given["layer"], f"the layer of {name}", 1, 10**6)
     if "label" in given:
         neuron.label = given["label"]
     if "attributes" in given:

@@ -59,6 +59,10 @@ class Loss:
         share: float = self.value(t, y, outputs)
         return share
 
+    def slope(self, t: float, y: float, outputs: int = 1) -> float:
+        """dL/dy, for an output that does not depend on the others."""
+        return -float(Formula.of(ARGUMENTS, self._errors[self.value])(t, y, outputs))
+
     def formula_at(self, activation: Activation, y: Sequence[float]) -> Formula:
         """For the value of the loss at these outputs. Near 0 or 1, y has lost the digits that its
         logarithm needs, so cross-entropy is then worked out from the net input."""

@@ -163,7 +163,8 @@ class Blueprint:
         )
         for n in live:
             draft = self.drafts[n]
-            if len(draft.senders) != 1 or draft.keys[0] != FROZEN or draft.weights[0] != 1:
+            is_a_copy = draft.combine == "sum" and len(draft.senders) == 1
+            if not is_a_copy or draft.keys[0] != FROZEN or draft.weights[0] != 1:
                 continue
             sender = int(draft.senders[0])
             if sender <= self.inputs.size or listeners[sender] > 1:
@@ -195,7 +196,7 @@ def _wiring(drafts: list[Draft], roles: dict[Role, list[int]]) -> Wiring:
     for role, numbers in roles.items():
         for n in numbers:
             draft = drafts[n]
-            combine = draft.combine if len(draft.senders) > 1 else "sum"
+            combine = draft.combine if len(draft.senders) else "sum"
             frozen = draft.key == FROZEN
             neurons[n] = wiring.add(
                 role, names[n], draft.activation, draft.bias, frozen, draft.coding, None, combine

@@ -151,6 +151,7 @@ def details(neuron: Neuron) -> data.Record:
         "coding": dataclasses.asdict(neuron.coding) if neuron.coding else None,
         "step": neuron.step,
         "label": neuron.label,
+        "layer": None if neuron._senders else neuron._layer,
         "cell": list(neuron.cell) if neuron.cell else None,
     }
     return {key: value for key, value in found.items() if value is not None}

@@ -59,7 +59,7 @@ class Neuron:
     __slots__ = (
         *("net_input", "output", "earlier_output", "own_delta", "delta_input", "delta", "waiting"),
         *("_name", "_role", "_activation", "_coding", "_bias", "_step", "_cell", "_attributes"),
-        *("terms", "shares", "_combination", "_label"),
+        *("terms", "shares", "_combination", "_label", "_layer"),
         *("_home", "_serial", "_rank", "_senders", "_receivers", "_ready"),
     )
 
@@ -83,6 +83,7 @@ class Neuron:
         self.shares: dict[Connection, float]
         self._cell: Cell | None = None
         self._label: str | None = None
+        self._layer: int | None = None  # where it stood when it lost its last sender
         self._attributes: dict[str, Any] | None = None  # the user's own, in the graph
         self._senders: Mapping[str, Edge] = {}  # these two become the graph's own adjacency
         self._receivers: Mapping[str, Edge] = {}

@@ -107,7 +107,9 @@ class Plan:
     labels: list[str | None]
     weight_labels: dict[int, str]  # by parameter
     notation: NotationLike
-    copy_word: str = "step"  # what each copy stands for, if it is unrolled; or "pattern"
+    kept_layers: dict[int, int]  # of the neurons that have lost all their senders
+    origin: Plan | None = None  # what it was unrolled from, if it is not a network's own
+    copy_word: str = "step"  # what each copy then stands for; or "pattern"
 
     # Neurons
 
@@ -363,7 +365,8 @@ class Plan:
     @cached_property
     def depths(self) -> Ints:
         """Each neuron's layer, as a reader would see it. It is the generation, except that
-        outputs which feed nothing come last, and a neuron with no inputs sits by its receivers.
+        outputs which feed nothing come last, and a neuron with no inputs sits by its receivers
+        or, if it has none either, where it was when it was pruned.
         In an unrolled network it is the layer within the neuron's own step."""
         wired = self.connections
         if self.is_unrolled:
@@ -371,9 +374,12 @@ class Plan:
             wired = wired[steps[wired.senders] == steps[wired.receivers]]
             depths = self._generations_by(wired)
         else:
-            wired, depths = wired[~wired.delayed], ints(self.generations)
+            wired = wired[~wired.delayed]
+            depths = self._generations_by(wired) if self.kept_layers else ints(self.generations)
         feeds = np.bincount(wired.senders, minlength=self.size) > 0
         final = [i for i in self.outputs if not feeds[i]]
+        if self.kept_layers:  # a layer that is gone leaves no gap
+            depths = np.unique(np.append(depths, 0), return_inverse=True)[1][:-1]
         depths[final] = np.delete(depths, final).max(initial=0) + 1
         for i in self.computing:
             if not self.fan_in[i] and feeds[i]:
@@ -387,6 +393,8 @@ class Plan:
     def _generations_by(self, connections: Links) -> Ints:
         """As if there were only these."""
         generations = [0 if role == "input" else 1 for role in self.roles]
+        for i, layer in self.kept_layers.items():
+            generations[i] = layer
         for link in connections:
             generations[link.receiver] = max(
                 generations[link.receiver], generations[link.sender] + 1

@@ -67,6 +67,9 @@ class Structure:
                 int(numbers[size + creation[n]]): label for n, label in reversed(labelled)
             },
             notation=notation,
+            kept_layers={
+                i: n._layer for i, n in enumerate(self.neurons) if n._layer and not n._senders
+            },
         )
         self._derived: dict[object, Any] = {}
 

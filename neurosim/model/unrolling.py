@@ -70,6 +70,10 @@ def unrolled(plan: Plan, steps: int, copy_word: str = "step") -> Plan:
         labels=[plan.labels[i] for _, i in copies],
         weight_labels=plan.weight_labels,
         notation=plan.notation,
+        kept_layers={
+            n: plan.kept_layers[i] for n, (t, i) in enumerate(copies) if t and i in plan.kept_layers
+        },
+        origin=plan,
         copy_word=copy_word,
     )
 

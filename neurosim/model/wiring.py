@@ -31,6 +31,7 @@ from neurosim.notation import notation as notations
 MAX_CONNECTIONS = 10_000_000
 MAX_NEURONS = 1_000_000
 SMALL = 0.5
+DEEPEST = 200  # layers, up to which a pruned neuron remembers its own
 LETTERS: dict[Role, str] = {"input": "X", "hidden": "Z", "output": "Y"}
 
 T = TypeVar("T")
@@ -279,7 +280,14 @@ class Wiring:
         else:
             neuron, connections = part, [*dict.fromkeys(part.incoming + part.outgoing)]
         left = self.connection_count - len(connections)
-        to_the_end(lambda: self._take_out(connections, left, neuron))
+        bereft = {c.target: _layer_of(c.target) for c in connections if len(c.target._senders) == 1}
+
+        def take_out() -> None:
+            self._take_out(connections, left, neuron)
+            for target, layer in bereft.items():
+                target._layer = layer
+
+        to_the_end(take_out)
         if len(self.storage.values) > 1000 + 2 * (left + len(self.graph.nodes)):
             self._free_unused_slots()
 
@@ -375,6 +383,17 @@ class Wiring:
             self.storage.lay_out(parameters, state)
 
         to_the_end(rebuild)
+
+
+def _layer_of(neuron: Neuron) -> int | None:
+    """By going back along one path, unless it is long. In layers, all paths are equally long."""
+    for steps in range(DEEPEST):
+        senders = (edge.owner for edge in neuron._senders.values())
+        sender = next((each.source for each in senders if not each.delay), None)
+        if sender is None:
+            return steps + (0 if neuron._role == "input" else neuron._layer or 1)
+        neuron = sender
+    return None
 
 
 def _cannot_connect(source: Neuron, target: Neuron) -> WiringError:

@@ -65,12 +65,17 @@ def of_maths(maths: str) -> Runs:
 
     walker = latexwalker.LatexWalker(maths, _commands(), tolerant_parsing=False)
     try:
-        return merged(_sequence(walker.get_latex_nodes()[0]))
+        return merged(map(_spaced, _sequence(walker.get_latex_nodes()[0])))
     except latexwalker.LatexWalkerError as error:
         reason = getattr(error, "msg", "") or "it ends too soon"
         raise InvalidValueError(f"its maths cannot be read: {reason}") from None
     except RecursionError:
         raise TooLargeError("its braces are nested too deeply") from None
+
+
+def _spaced(run: Run) -> Run:
+    is_an_operator = run.level == "base" and run.text in ("=", "+", "≈", "≤", "≥", "→")
+    return run._replace(text=f" {run.text} ") if is_an_operator else run
 
 
 @cache

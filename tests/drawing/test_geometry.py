@@ -123,7 +123,7 @@ def assert_clear(diagram):
     for (a, (p, r, _)), (b, (q, s, _)) in combinations(nodes.items(), 2):
         assert not (abs(p - q) < r + s - 0.01).all() or "dots" in a, f"{a} overlaps {b}"
     for edge, (curve, ends) in edges.items():
-        for name in nodes.keys() - ends:
+        for name in nodes.keys() - ends - {"dots"}:
             own = name == edge.replace("edge", "label")
             assert touches(curve, nodes[name]) == own, f"{edge} and {name}"
     return nodes, edges

@@ -119,7 +119,7 @@ def test_the_figure_the_table_the_player_and_the_checker_follow_the_notation():
     assert trace.delta["Y1"] > 0
     assert f"−{trace.delta['Y1']:.2f}" in symbols_in(trace.draw(show="backward"))
     assert "<i>out</i><sub><i>o</i>1</sub>" in html.unescape(trace._repr_html_())
-    with pytest.raises(ns.testing.Mismatch, match=r"δ = ∂L/∂net(?s:.*)w2\^\+ = w2 - η ∂E/∂w2"):
+    with pytest.raises(ns.testing.Mismatch, match=r"δ = ∂L/∂net(?s:.*)w1\^\+ = w1 - η ∂E/∂w1"):
         ns.testing.check_step(lambda w, x, t, rate: w, biases=False, notation="numbered")
 
 
