@@ -39,7 +39,7 @@ from neurosim.trace import Trace
 from neurosim.training.history import History
 
 if TYPE_CHECKING:
-    from neurosim import classics, layers, plots
+    from neurosim import classics, datasets, layers, plots
     from neurosim.drawing.diagram import Diagram
     from neurosim.exams import Exam
     from neurosim.explain.document import Document
@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from neurosim.explain.settled import Settling
     from neurosim.explain.solution import Solution
     from neurosim.explain.table import TrainingTable
+    from neurosim.pages.playback import Playback
     from neurosim.tables.answering import predict_table
     from neurosim.tables.fitting import Fit, fit
     from neurosim.tables.reading import read_table
@@ -84,6 +85,7 @@ __all__ = [
     "Notation",
     "Oja",
     "Perceptron",
+    "Playback",
     "Rprop",
     "Rule",
     "Scale",
@@ -97,6 +99,7 @@ __all__ = [
     "WiringError",
     "activations",
     "classics",
+    "datasets",
     "fit",
     "layers",
     "load",
@@ -109,6 +112,7 @@ __all__ = [
 _LATER = {
     "Diagram": "drawing.diagram",
     "Document": "explain.document",
+    "Playback": "pages.playback",
     "Exam": "exams",
     "Marking": "explain.marking",
     "Solution": "explain.solution",
@@ -129,7 +133,7 @@ def __dir__() -> list[str]:
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name in ("classics", "layers", "plots", "testing"):
+        if name in ("classics", "datasets", "layers", "plots", "testing"):
             return importlib.import_module(f"neurosim.{name}")
         if name in _LATER:
             return getattr(importlib.import_module(f"neurosim.{_LATER[name]}"), name)

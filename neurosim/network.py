@@ -407,6 +407,7 @@ class Network:
         progress: bool = True,
         truncate: int | None = None,
         clip: float | None = None,
+        record: bool | int = False,
     ) -> History:
         """Learn from inputs (rows, inputs) and targets (rows, outputs), or None for a rule that
         takes none. With delays, each pattern is a sequence: (sequences, steps, inputs).
@@ -426,6 +427,7 @@ class Network:
             progress: Show a bar in a terminal or notebook once the run has lasted a second.
             truncate: For sequences: update after so many steps, and send no delta further back.
             clip: Scale a batch's corrections down where their length is greater than this.
+            record: Keep up to 100 snapshots, or up to so many, for `Playback`.
 
         >>> from neurosim import Perceptron
         >>> net = Network.layered(2, 1, activation="step", seed=0)
@@ -444,6 +446,7 @@ class Network:
             progress=progress,
             truncate=truncate,
             clip=clip,
+            record=record,
         )
         return Run(self._wiring, inputs, targets, rule, settings, validation).train()
 
@@ -542,6 +545,9 @@ class Network:
 
     def _repr_svg_(self) -> str:
         return self.draw().svg
+
+    def _repr_html_(self) -> str:
+        return self.draw()._repr_html_()
 
     def save(self, path: FilePath) -> None:
         """Write one JSON file that holds all that is needed to resume training, to the bit."""

@@ -1,13 +1,15 @@
 """A Sphinx extension: the `neurosim` directive draws a network, in HTML and LaTeX builds.
 
 Its argument is layer sizes or a saved file. Or its body is Python, which ends with a network,
-a trace or a diagram. `docs/diagrams.md` lists the options.
+a trace, a diagram or a playback. `docs/diagrams.md` lists the options.
 """
 
 import ast
 import contextlib
 import hashlib
 import os
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -17,12 +19,17 @@ from docutils.statemachine import StringList
 from sphinx.addnodes import only
 from sphinx.application import Sphinx
 from sphinx.directives.patches import Figure
+from sphinx.util import logging
 from sphinx.util.docutils import SphinxDirective
 
 import neurosim
-from neurosim import Diagram, InvalidValueError, Network, Trace
-from neurosim.explain import player
+from neurosim import Diagram, InvalidValueError, MissingToolError, Network, Playback, Trace
+from neurosim.drawing import embedding
+from neurosim.pages import player
 from neurosim.sources import SIZES, network_from, parts_from, path_from
+from neurosim.system import write_file
+
+BROWSER = "html and not epub"
 
 
 def _word(text: str) -> Any:
@@ -61,30 +68,38 @@ class NetworkFigure(Figure, SphinxDirective):
     def run(self) -> list[nodes.Node]:
         try:
             subject = self._subject()
-            page = self._player(subject) if "player" in self.options else ""
-            diagram = self._draw(subject)
+            if isinstance(subject, Playback):
+                page, diagram = self._framed(subject.html, "A run of training"), subject.picture
+            else:
+                page = self._player(subject) if "player" in self.options else ""
+                diagram = self._draw(subject)
             self.arguments = [self._write(diagram)]
         except Exception as error:  # the author's own code may raise anything
             raise self.error(f"neurosim: {type(error).__name__}: {error}") from error
         self.options.setdefault("alt", diagram.figure.description.partition(" Each ")[0])
+        self.options["class"] = [*self.options.get("class", []), "neurosim"]
         caption = self.options.pop("caption", "").splitlines()
         self.content = StringList(caption, self.get_source_info()[0])
         figure = list(super().run())
-        if not page:
-            return figure
-        for image in list(figure[0].findall(nodes.image)):
-            played = nodes.raw("", page, format="html")  # other builders keep the picture
-            image.replace_self(
-                [only("", played, expr="html"), only("", image.copy(), expr="not html")]
-            )
+        for image in list(figure[0].findall(nodes.image)) if page else []:
+            played = only("", nodes.raw("", page, format="html"), expr=BROWSER)
+            image.replace_self([played, only("", image.copy(), expr=f"not ({BROWSER})")])
         return figure
 
     def _player(self, subject: Any) -> str:
         del self.options["player"]
         if not isinstance(subject, Trace):
             raise InvalidValueError("the player needs Python that ends with a Trace")
-        options = {key: self.options[key] for key in ("digits", "notation") if key in self.options}
-        return player.embedded(player.page(subject.step, **options))
+        options = {key: self.options[key] for key in player.OPTIONS if key in self.options}
+        unused = (self.options.keys() & {*_DRAW, "height", "scale"}) - {*player.OPTIONS, "show"}
+        if unused:
+            words = f"neurosim: the player takes no :{min(unused)}:, so only its picture has that"
+            logging.getLogger(__name__).warning(words, location=self.get_location())
+        return self._framed(player.page(subject.step, **options), "Step player")
+
+    def _framed(self, page: str, title: str) -> str:
+        width = self.options.get("width", "100%")
+        return embedding.frame(page, title, f"{width}px" if width.isdigit() else width)
 
     def _take(self, names: dict[str, Any]) -> dict[str, Any]:
         return {
@@ -95,7 +110,8 @@ class NetworkFigure(Figure, SphinxDirective):
         if bool(self.arguments) == bool(self.content):
             raise InvalidValueError("give layer sizes, a saved file, or Python: exactly one")
         if self.content:
-            with contextlib.chdir(Path(self.env.doc2path(self.env.docname)).parent):
+            self.env.note_reread()  # it may read any file
+            with _beside(Path(self.env.doc2path(self.env.docname)).parent):
                 return _evaluate("\n".join(self.content))
         source = self.arguments[0]
         if not SIZES.fullmatch(source):
@@ -119,10 +135,38 @@ class NetworkFigure(Figure, SphinxDirective):
         """Save an SVG and a PDF, and return the pattern from which each builder takes its own."""
         folder = Path(self.env.doctreedir) / "neurosim"
         folder.mkdir(parents=True, exist_ok=True)
-        stem = folder / f"neurosim-{hashlib.sha256(diagram.source.encode()).hexdigest()[:16]}"
-        for suffix in (".svg", ".pdf"):
-            diagram.save(stem.with_suffix(suffix))
+        svg = diagram.themed_svg
+        stem = folder / f"neurosim-{hashlib.sha256(svg.encode()).hexdigest()[:16]}"
+        write_file(stem.with_suffix(".svg"), svg)
+        with contextlib.suppress(MissingToolError):  # then only a LaTeX build lacks it, and says so
+            diagram.save(stem.with_suffix(".pdf"))
         return f"/{Path(os.path.relpath(stem, self.env.srcdir)).as_posix()}.*"
+
+
+@contextlib.contextmanager
+def _beside(folder: Path) -> Iterator[None]:
+    """Files and modules there can be used. The modules are forgotten afterwards, since another
+    folder may have its own of the same names."""
+    before, writes_bytecode = set(sys.modules), sys.dont_write_bytecode
+    sys.path.insert(0, str(folder))
+    sys.dont_write_bytecode = True
+    try:
+        with contextlib.chdir(folder):
+            yield
+    finally:
+        sys.path.remove(str(folder))
+        sys.dont_write_bytecode = writes_bytecode
+        for name in sys.modules.keys() - before:
+            top = folder / name.partition(".")[0]
+            if top.with_suffix(".py").exists() or (top / "__init__.py").exists():
+                del sys.modules[name]
+
+
+def _follow_the_theme(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any
+) -> None:
+    if app.builder.name != "epub":
+        context["metatags"] = context.get("metatags", "") + embedding.STYLE
 
 
 def _evaluate(code: str) -> Any:
@@ -133,11 +177,12 @@ def _evaluate(code: str) -> Any:
         module.body.pop()
     exec(compile(module, "<neurosim directive>", "exec"), names)
     value = eval(ast.unparse(last), names) if isinstance(last, ast.Expr) else None
-    return value if isinstance(value, Network | Trace | Diagram) else names.get("net")
+    return value if isinstance(value, Network | Trace | Diagram | Playback) else names.get("net")
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
     app.add_directive("neurosim", NetworkFigure)
+    app.connect("html-page-context", _follow_the_theme)
     return {
         "version": neurosim.__version__,
         "parallel_read_safe": True,

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from neurosim.errors import InvalidValueError, TooLargeError
+from neurosim.errors import TooLargeError
 from neurosim.model.plan import Key, Part
 from neurosim.notation.notation import NotationLike
 from neurosim.system import FilePath, suffix_of, write_file
@@ -125,27 +126,25 @@ class Trace:
     def save(self, path: FilePath, **options: Any) -> None:
         """Write the step player (.html), or the worked solution (.txt, .md, .tex).
 
-        Both take `digits` and `notation`, and the solution takes all the options of `explain`.
+        The solution takes the options of `explain`. The player takes `digits`, `notation`, `theme`,
+        `labels`, `direction`, `captions` and `colours`.
         """
-        from neurosim.explain import document, player
+        from neurosim.explain import document
+        from neurosim.pages import player
 
-        if suffix_of(path, document.FORMATS) != "html":
-            self.explain(**options).save(path)
-        elif others := options.keys() - {"digits", "notation"}:
-            raise InvalidValueError(
-                f"the player shows the whole step, and takes no {min(others)}: for a page with the "
-                "solution alone, use explain(...).save"
-            )
-        else:
+        if suffix_of(path, document.FORMATS) == "html":
             write_file(path, player.page(self.step, **options))
+        else:
+            self.explain(**options).save(path)
 
-    def _repr_html_(self) -> str | None:
-        from neurosim.explain import player
+    def _repr_html_(self) -> str:
+        from neurosim.drawing import embedding
+        from neurosim.pages import player
 
-        try:
-            return player.embedded(player.page(self.step))
-        except TooLargeError:
-            return None  # the notebook then shows the diagram
+        frame = ""
+        with suppress(TooLargeError):  # the notebook then shows the diagram
+            frame = embedding.frame(player.page(self.step), "Step player")
+        return embedding.STYLE + frame + self.draw().image
 
     def _repr_svg_(self) -> str:
         return self.draw().svg

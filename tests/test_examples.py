@@ -2,6 +2,8 @@ import runpy
 import sys
 from pathlib import Path
 
+import nbclient
+import nbformat
 import pytest
 
 from tests.helpers import ROOT
@@ -16,7 +18,6 @@ def test_an_example_runs_and_its_own_assertions_hold(path, monkeypatch, capsys):
 
 
 def test_the_notebook_runs_and_everything_displays_itself():
-    nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
     notebook = nbclient.execute(nbformat.read(ROOT / "examples/tour.ipynb", 4))
     shown = {
         kind

@@ -84,6 +84,33 @@ def test_latex_builds_and_compiles():
     assert "extra" in pdf_text("out/p.pdf")
 
 
+def test_an_epub_has_a_picture_in_place_of_the_player():
+    build("epub")
+    page = Path("out/index.xhtml").read_text()
+    assert (page.count("<iframe"), page.count("<img")) == (0, 2)
+
+
+def test_the_player_takes_options_or_says_that_it_cannot():
+    code = "\n\n   ns.Network.layered(1, 1).step([1], [1], ns.Backprop(1))"
+    done = build("html", f".. neurosim::\n   :player:\n   :theme: dark\n   :width: 70%{code}")
+    assert done.returncode == 0, done.stderr
+    assert "width:70%" in Path("out/index.html").read_text()
+    done = build("html", f".. neurosim::\n   :player:\n   :legend: true{code}")
+    assert "the player takes no :legend:" in done.stderr
+
+
+def test_a_module_beside_the_page_is_found_and_a_change_to_it_is_seen():
+    Path("source/part").mkdir(parents=True)
+    page = "```{neurosim}\nimport mine\nns.Network.layered(mine.inputs, 1)\n```"
+    build("html", page="")
+    written = Path("source/part/page.md")
+    written.write_text(written.read_text() + page)
+    for inputs in (7, 9):
+        Path("source/part/mine.py").write_text(f"inputs = {inputs}")
+        subprocess.run([sys.executable, "-m", "sphinx", "-W", "-q", "source", "out"], check=True)
+        assert f'alt="{inputs} inputs' in Path("out/part/page.html").read_text()
+
+
 def test_a_mistake_is_reported_at_its_line():
     done = build("html", ".. neurosim:: 2-1\n   :activation: tanj")
     assert done.returncode != 0

@@ -15,7 +15,7 @@ from neurosim.assignments.submissions import Submission, found_in, is_code
 from neurosim.errors import InvalidValueError
 from neurosim.system import FilePath, file_errors, write_file
 from neurosim.testing.scheme import Part
-from neurosim.training.progress import watched
+from neurosim.training.progress import in_a_terminal
 
 
 class Result(NamedTuple):
@@ -84,7 +84,7 @@ def _run_all(
         }
         try:
             for job in tqdm(
-                as_completed(jobs), total=len(jobs), unit="check", disable=not watched()
+                as_completed(jobs), total=len(jobs), unit="check", disable=not in_a_terminal()
             ):
                 submission, part = jobs[job]
                 outcomes[submission][part] = job.result()

@@ -141,7 +141,7 @@ def _add_network(
 
     labelled = np.flatnonzero(room[onward, 0])
     typical = _halves(
-        [parts.typical_label() if parts.selection.labels and len(links) else None], across
+        [parts.typical_label() if parts.selection.labels and len(labelled) else None], across
     )[0]
     fan = int(np.bincount(ends[onward, 0], minlength=1).max())
     band = np.array([band for column in columns for band in column.bands])

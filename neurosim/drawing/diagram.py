@@ -2,21 +2,21 @@
 
 import html
 import re
-import threading
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from neurosim import checks
-from neurosim.drawing import blocks, grids, tikz
+from neurosim.drawing import blocks, embedding, grids, painting, svg, tikz
 from neurosim.drawing.compose import compose
 from neurosim.drawing.figure import Figure
 from neurosim.drawing.opened import Opened
 from neurosim.drawing.options import Options
 from neurosim.drawing.parts import edge_id, node_id
 from neurosim.drawing.views import View
-from neurosim.errors import MissingToolError
 from neurosim.model.plan import Part, Plan
-from neurosim.system import FilePath, file_errors, suffix_of, write_file
+from neurosim.system import FilePath, suffix_of, write_file
 
 if TYPE_CHECKING:
     import graphviz
@@ -24,14 +24,14 @@ if TYPE_CHECKING:
 FORMATS = ("svg", "png", "pdf", "dot", "gv", "tex", "tikz")
 DPI, MOST_PIXELS = 192, 6000
 
-_painting = threading.Lock()  # Graphviz crashes if two threads use it at once
-
 
 class Diagram:
     """What `draw` returns. It displays itself in a notebook."""
 
-    def __init__(self, figure: Figure, plan: Plan) -> None:
-        self.figure, self._plan = figure, plan
+    def __init__(
+        self, figure: Figure, plan: Plan, in_the_dark: Callable[[], Figure] | None
+    ) -> None:
+        self.figure, self._plan, self._in_the_dark = figure, plan, in_the_dark
 
     def id(self, part: Part) -> str:
         """The id of a neuron's node or a connection's edge, in the DOT and the SVG."""
@@ -60,12 +60,27 @@ class Diagram:
     @property
     def svg(self) -> str:
         """SVG, with a title and a description for screen readers."""
-        painted = _paint(self.digraph, "svg").decode()
+        if not painting.is_available():
+            return svg.picture(self.figure)
+        painted = painting.paint(self.digraph, "svg").decode()
         # Graphviz adds its version in comments, and our ids as tooltips.
         body = re.sub(r"(?s)<!--.*?-->\s*|<title>.*?</title>\s*", "", painted)
         opening, _, rest = body[body.index("<svg") :].partition(">")
         title, description = map(html.escape, (self.figure.title, self.figure.description))
         return f'{opening} role="img">\n<title>{title}</title>\n<desc>{description}</desc>{rest}'
+
+    @property
+    def themed_svg(self) -> str:
+        """The same, but it goes dark on a dark page, unless a theme was chosen."""
+        if self._in_the_dark is None:
+            return self.svg
+        pairs = embedding.colour_pairs(self.figure, self._in_the_dark())
+        return embedding.with_a_dark_side(self.svg, pairs)
+
+    @property
+    def image(self) -> str:
+        """That, as an HTML image."""
+        return embedding.image(self.themed_svg, self.figure.description)
 
     def render(self, format: str) -> bytes:
         """The bytes of a file in this format: svg, png, pdf, dot, tex or tikz."""
@@ -79,10 +94,10 @@ class Diagram:
                     self.figure.scale * (max(right - left, top - bottom) + 20),
                 )
                 graph.graph_attr.setdefault("dpi", f"{min(DPI, 72 * MOST_PIXELS / side):.2f}")
-                return _paint(graph, "png")
+                return painting.paint(graph, "png")
             case "pdf":
                 # Without the date, the bytes repeat. Spaces keep the file's offsets right.
-                painted = _paint(self.digraph, "pdf")
+                painted = painting.paint(self.digraph, "pdf")
                 return re.sub(rb"/CreationDate \(.*?\)", lambda m: b" " * len(m[0]), painted)
             case "tex":
                 return tikz.document(self.figure).encode()
@@ -97,6 +112,9 @@ class Diagram:
     def _repr_svg_(self) -> str:
         return self.svg
 
+    def _repr_html_(self) -> str:
+        return embedding.STYLE + self.image
+
     def __repr__(self) -> str:
         return f"Diagram({self.figure.description.partition('. ')[0]})"
 
@@ -104,44 +122,28 @@ class Diagram:
 def draw(views: list[View], path: FilePath | None, options: dict[str, Any]) -> Diagram:
     if path is not None:
         suffix_of(path, FORMATS)
-    chosen, plan = Options.of(options), views[0].network.plan
-    width, needs_neurons = chosen.most_points, chosen.positions or chosen.dropped or chosen.chain
-    shows_neurons = views[0].step or chosen.highlight or chosen.elide is False
-    shows_neurons = shows_neurons or chosen.labels not in ("auto", None) or not chosen.grids
-    if chosen.opened is not None:
-        figure = Opened(views[0], chosen).paint()
-    elif chosen.grids and grids.suits(plan) and not needs_neurons:
-        figure = grids.Painter(views[0], chosen).paint()
-    elif not (needs_neurons or shows_neurons) and blocks.suits(plan):
-        figure = blocks.paint(plan, chosen)
-    else:
-        figure = compose(views, chosen)
-    figure.fit(width)
-    diagram = Diagram(figure, plan)
+    chosen = Options.of(options)
+    in_the_dark = (
+        partial(_figure, views, replace(chosen, theme="dark")) if chosen.theme is None else None
+    )
+    diagram = Diagram(_figure(views, chosen), views[0].network.plan, in_the_dark)
     if path is not None:
         diagram.save(path)
     return diagram
 
 
-def _paint(graph: "graphviz.Digraph", format: str) -> bytes:
-    """Paint with the Graphviz inside pygraphviz or, where that cannot load, the system's."""
-    import graphviz
-
-    try:
-        import pygraphviz
-    except ImportError as missing:
-        try:
-            return bytes(graph.pipe(format, neato_no_op=2, quiet=True))
-        except graphviz.ExecutableNotFound:
-            raise MissingToolError(
-                f"nothing here can paint {format.upper()} ({missing}): install Graphviz, with "
-                "`apt install graphviz`, `brew install graphviz` or `winget install graphviz`. "
-                "Files ending .dot, .tex and .tikz need nothing"
-            ) from None
-    with _painting, file_errors("paint", "the picture in a temporary file"):
-        painter = pygraphviz.AGraph(string=graph.source)
-        painter.has_layout = True
-        try:
-            return bytes(painter.draw(format=format))
-        finally:
-            painter.close()
+def _figure(views: list[View], options: Options) -> Figure:
+    """As grids or as blocks where those suit, unless an option is about single neurons."""
+    plan, width = views[0].network.plan, options.most_points
+    has_parts = options.grids and not (options.positions or options.dropped or options.chain)
+    marks_neurons = views[0].step or options.highlight or options.labels not in ("auto", None)
+    if options.opened is not None:
+        figure = Opened(views[0], options).paint()
+    elif has_parts and grids.suits(plan):
+        figure = grids.Painter(views[0], options).paint()
+    elif has_parts and not marks_neurons and options.elide is not False and blocks.suits(plan):
+        figure = blocks.paint(plan, options)
+    else:
+        figure = compose(views, options)
+    figure.fit(width)
+    return figure

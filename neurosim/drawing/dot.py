@@ -7,11 +7,9 @@ from collections.abc import Iterable
 import graphviz
 
 from neurosim.drawing.figure import MARGIN, Figure, Point, Shape
-from neurosim.drawing.text import Line
+from neurosim.drawing.text import FONT, Line
 from neurosim.notation.runs import Run, Runs, scripted
 
-# Graphviz's default font is measured as one typeface and shown as another.
-FONT = "Liberation Serif,Times New Roman,Times,serif"
 TABLE = '<TABLE BORDER="0" CELLBORDER="0" CELLPADDING="0" CELLSPACING="0">{}</TABLE>'
 
 

@@ -49,6 +49,13 @@ class Stroke(NamedTuple):
     pen: float
     dash: str
 
+    @property
+    def head(self) -> list[Point]:
+        """The corners of its arrowhead."""
+        (x, y), (tip_x, tip_y) = self.points[-1], self.tip or self.points[-1]
+        dx, dy = (0.24 + 0.06 * self.pen) * (tip_x - x), (0.24 + 0.06 * self.pen) * (tip_y - y)
+        return [(x - dy, y + dx), (tip_x, tip_y), (x + dy, y - dx)]
+
 
 def straight(start: Point, end: Point) -> list[Point]:
     """The four points of a straight stroke."""

@@ -65,7 +65,7 @@ class Painter:
     def __init__(self, view: View, options: Options) -> None:
         self.symbols = Symbols(view.network.plan, options.notation)
         self.view, self.options, self.plan = view.under(self.symbols), options, view.network.plan
-        self.theme = THEMES[options.theme]
+        self.theme = THEMES[options.theme or "light"]
         self.chosen = neurons_at(links_of(self.plan, options.highlight))
         self.captions, self.fills = options.layer_captions(self.plan), options.fills(self.plan)
         self.figure = Figure(view.title, "", self.theme.paper, [], [])

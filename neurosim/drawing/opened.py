@@ -24,7 +24,7 @@ SIGNS = {"sum": "Σ", "product": "Π", "max": "max", "distance": "Σ(x − w)²"
 class Opened:
     def __init__(self, view: View, options: Options) -> None:
         self.network, self.plan, self.options = view.network, view.network.plan, options
-        self.step, self.theme = view.step, THEMES[options.theme]
+        self.step, self.theme = view.step, THEMES[options.theme or "light"]
         self.symbols, self.i = (
             Symbols(self.plan, options.notation),
             self.plan.neuron(options.opened),

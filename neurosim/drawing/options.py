@@ -1,7 +1,7 @@
 """What the user can choose about a diagram."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeAlias
 
@@ -36,7 +36,7 @@ class Options:
     opened: str | Neuron | None = None
     captions: ByLayer = ()
     colours: ByLayer | bool = False
-    theme: str = "light"
+    theme: str | None = None
     legend: bool = True
     direction: str | None = None
     width: float | str | None = None
@@ -48,7 +48,7 @@ class Options:
         checks.choice(self.labels, "labels", ("auto", "values", "symbols", "both", None))
         checks.choice(self.biases, "biases", ("inside", "units", None))
         checks.choice(self.direction, "direction", ("LR", "BT", None))
-        checks.choice(self.theme, "theme", THEMES)
+        checks.choice(self.theme, "theme", (*THEMES, None))
         checks.whole(self.digits, "digits", high=15)
         checks.flag(self.elide or False, "elide")
         for name in ("weights", "names", "grids", "legend"):
@@ -59,6 +59,8 @@ class Options:
                 given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
             )
             object.__setattr__(self, name, list(several))
+        if isinstance(self.highlight, Iterator):
+            object.__setattr__(self, "highlight", list(self.highlight))
         if not isinstance(self.positions, Mapping):
             raise InvalidTypeError("positions must be a dict, such as {'Z1': (2, 0.5)}")
 
@@ -108,7 +110,7 @@ class Options:
 
     def fills(self, plan: Plan) -> dict[int, str]:
         """By neuron. A neuron's own colour goes before its layer's."""
-        given, theme = self.colours, THEMES[self.theme]
+        given, theme = self.colours, THEMES[self.theme or "light"]
         if isinstance(given, bool):
             last = sum(map(bool, plan.layers)) - 1
             palette = ["green", *["blue"] * (last - 1), "orange"][: last + 1]

@@ -45,7 +45,7 @@ class Parts:
         self.symbols = Symbols(view.network.plan, options.notation)
         view = view.under(self.symbols)
         self.view, self.selection, self.options = view, selection, options
-        self.plan, self.theme = view.network.plan, THEMES[options.theme]
+        self.plan, self.theme = view.network.plan, THEMES[options.theme or "light"]
         self.across = options.direction == "LR" if options.direction else not self.plan.is_unrolled
         self.on_edges = np.array([view.on_edge(link) for link in selection.links])
         sizes = abs(self.on_edges)
@@ -178,7 +178,7 @@ class Parts:
             notes.append(plain(into if plan.roles[i] == "input" else out))
         if len(column.activations) > 1 and self.options.names:
             notes.append(plain(text.kind(plan, i)))
-        return notes
+        return [*notes, view.room] if view.room else notes
 
     def _strength(self, link: Link) -> float:
         return 0.3 if self.fading and link not in self.selection.highlighted else 1
@@ -208,6 +208,8 @@ class Parts:
     def label(self, link: Link) -> Shape | None:
         """A label has a rim, so that the line that runs into it cannot be read as a minus."""
         value, theme = self.view.on_edge(link), self.theme
+        if self.view.is_bare:
+            return None
         if not self.selection.labels or math.isnan(value):
             return self._mark(link)
         colour = theme.words[int(value < 0)] if value else theme.soft

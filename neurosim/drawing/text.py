@@ -11,6 +11,8 @@ from neurosim.notation.numerals import decimal
 from neurosim.notation.reading import of_label
 from neurosim.notation.runs import Runs, scripted
 
+# Graphviz's default font is measured as one typeface and shown as another.
+FONT = "Liberation Serif,Times New Roman,Times,serif"
 SUBSCRIPT = 0.7  # of the line's size
 
 # Widths in Times, in ems, rounded up. Measuring here keeps the geometry the same everywhere.

@@ -63,9 +63,7 @@ def _stroke(stroke: Stroke) -> str:
     command = rf"\draw[{colour}, {pen}, {DASHES[stroke.dash]}] "
     command += f"{start} .. controls {first} and {second} .. {end};"
     if stroke.tip:
-        (x, y), (tip_x, tip_y) = stroke.points[-1], stroke.tip
-        dx, dy = (0.24 + 0.06 * stroke.pen) * (tip_x - x), (0.24 + 0.06 * stroke.pen) * (tip_y - y)
-        corners = " -- ".join(map(_point, [(x - dy, y + dx), stroke.tip, (x + dy, y - dx)]))
+        corners = " -- ".join(map(_point, stroke.head))
         command += rf" \fill[{colour}] {corners} -- cycle;"
     return command
 

@@ -55,6 +55,8 @@ class View:
     neuron_symbol: NeuronSymbol | None = None
     backward: bool = False
     step: Step | None = None
+    room: Runs = ()  # for a last line in each neuron, which a page will fill
+    is_bare: bool = False  # its connections have no labels, though its neurons do
     descends: bool = False  # its deltas come from a loss, so books differ on their sign
 
     def under(self, symbols: Symbols) -> "View":

@@ -46,10 +46,15 @@ def key_of(line: Line) -> str:
 def _line(line: Line | str) -> str:
     if isinstance(line, str):
         return f'<div class="line">⋮ {html.escape(line)}</div>'
-    sides = (
-        " ".join(f"<span>{'' if n else '= '}{piece}</span>" for n, piece in enumerate(side))
-        for side in line.sides("html")
-    )
+    *working, (result,) = line.sides("html")
+    sides = [
+        " ".join(
+            f'<span data-piece="{n}">{"" if n else "= "}{piece}</span>'
+            for n, piece in enumerate(side)
+        )
+        for side in working
+    ]
+    sides.append(f"<span>= {result}</span>")
     notes = f" <small>({html.escape(line.remark)})</small>" if line.remark else ""
     notes += f" <small>{line.because('html')}</small>" if line.reasons else ""
     subject = line.subject.symbol("html")

@@ -53,11 +53,11 @@ class Outline:
         self.stages = stages
         self._sections: list[Section] = []
 
-    def sections(self) -> list[Section]:
+    def sections(self, with_weights: bool = True) -> list[Section]:
         self._forward()
         if self.step.purpose != "forward":
             self._backward()
-        if self.step.purpose != "forward" and not self.learning.only_measures:
+        if with_weights and self.step.purpose != "forward" and not self.learning.only_measures:
             self._update()
         return [section for section in self._sections if section.lines or section.prose]
 

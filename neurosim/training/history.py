@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from neurosim.training.recording import Recording
+
 
 @dataclass(repr=False)
 class History:
@@ -12,7 +14,7 @@ class History:
 
     `validation_errors[n]` is E on the validation rows after that epoch, and `best_epoch`
     (counted from 1) is the one whose network was kept. `stopped_by` says why the run ended,
-    and `engine` which engine it ended on.
+    and `engine` which engine it ended on. With `record=`, `recording` is what `Playback` shows.
     """
 
     engine: str
@@ -21,6 +23,7 @@ class History:
     validation_errors: list[float] = field(default_factory=list)
     best_epoch: int | None = None
     stopped_by: Literal["epochs", "convergence", "validation", "callback"] = "epochs"
+    recording: Recording | None = None
 
     def __post_init__(self) -> None:
         self._problem: Callable[[], str | None] | str | None = None

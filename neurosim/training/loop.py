@@ -21,7 +21,7 @@ from neurosim.model.atomic import all_or_nothing
 from neurosim.model.checkpoint import Checkpoint
 from neurosim.model.storage import State
 from neurosim.model.wiring import Wiring
-from neurosim.training import outcome
+from neurosim.training import outcome, recording
 from neurosim.training.examples import Examples, Reader, check_length
 from neurosim.training.history import History
 from neurosim.training.progress import Progress
@@ -56,6 +56,13 @@ class Run:
         self.bar = Progress(settings.epochs, settings.progress)
         self.best: Checkpoint | None = None
         self._prepare()
+        self.recorder: recording.Recorder | None = None
+        if settings.record:
+            most = recording.USUAL if settings.record is True else settings.record
+            self.recorder = recording.Recorder(
+                wiring.snapshot(), self.lesson, settings.epochs, most
+            )
+            self.history.recording = self.recorder.recording
 
     def _prepare(self) -> None:
         """Check and convert all that depends on the structure."""
@@ -113,6 +120,9 @@ class Run:
             self.best.restore()
         else:
             last_sample = self.sample
+        if self.recorder:
+            went_back = history.best_epoch not in (None, history.epochs)
+            self.recorder.finish(history.epochs, self.wiring.snapshot(), went_back)
         if history.errors:
             error = history.errors[(history.best_epoch or history.epochs) - 1]
             self._check_not_blown_up(start, first_sample, last_sample, error)
@@ -157,6 +167,8 @@ class Run:
             count = 1
         elif self.goal and self.settings.shuffle:
             count = min(count, 4 + 2 * history.epochs)  # so that few orders are drawn in vain
+        if self.recorder:
+            count = max(1, min(count, self.recorder.epochs_to_go(history.epochs)))
         start = ready_for(self.learning, checkpoint.snapshot.state)
 
         state, errors = self._learn(start, self._order(count), count, stretch)
@@ -177,6 +189,9 @@ class Run:
 
         self.wiring.set_state(state)
         history.epochs += len(errors)
+        if self.recorder:
+            self.recorder.passed(history.epochs, 0, self.structure.plan, state)
+            self.recorder.commit()
         if self.learning.needs_targets:
             history.errors += errors.tolist()
         if errors[-1] < self.goal:
@@ -192,17 +207,23 @@ class Run:
     def _learn(self, state: State, order: Ints, epochs: int, stretch: int) -> tuple[State, Floats]:
         rows, batch, history = self.lesson.patterns, self.lesson.batch, self.history
         part = batch * (stretch // batch or 1)
-        if epochs > 1 or part >= rows:
+        pauses = self.recorder and self.recorder.epochs_to_go(history.epochs) < 1
+        if epochs > 1 or (part >= rows and not pauses):
             state, errors = self.engine.learn(state, self.lesson, order, epochs, self.goal)
             self.bar.show(history.epochs + len(errors), history.errors)
             return state, errors
-        errors = np.zeros(1)
-        for start in range(0, rows, part):
-            state, more = self.engine.learn(
-                state, self.lesson, order[:, start : start + part], 1, 0
+        errors, done = np.zeros(1), 0
+        while done < rows:
+            size = (
+                min(part, self.recorder.patterns_to_go(history.epochs, done))
+                if self.recorder
+                else part
             )
-            errors += more
-            self.bar.show(history.epochs + min(1, (start + part) / rows), history.errors)
+            state, more = self.engine.learn(state, self.lesson, order[:, done : done + size], 1, 0)
+            errors, done = errors + more, done + size
+            if self.recorder and done < rows:
+                self.recorder.passed(history.epochs, done, self.structure.plan, state)
+            self.bar.show(history.epochs + min(1, done / rows), history.errors)
         return state, errors
 
     def _validate(self, held_out: Examples) -> None:

@@ -4,15 +4,17 @@ import sys
 import time
 from typing import Any
 
-DELAY = 1.0  # seconds before the bar appears
+DELAY, PAUSE = 1.0, 0.2  # seconds before the bar appears, and between a notebook's updates
 LAYOUT = "{percentage:3.0f}%|{bar}| epoch {n:.0f}/{total} [{elapsed}<{remaining}{postfix}]"
 
 
-def watched() -> bool:
-    """Whether stderr is a terminal or a notebook, rather than a pipe or a file."""
-    return sys.stderr is not None and (
-        sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipykernel")
-    )
+def in_a_terminal() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
+
+
+def in_a_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return hasattr(ipython and ipython.get_ipython(), "kernel")
 
 
 class Progress:
@@ -20,18 +22,34 @@ class Progress:
         self.epochs = epochs
         self.due = time.monotonic() + (DELAY if wanted else float("inf"))
         self.bar: Any = None
+        self.display: Any = None
 
     def show(self, done: float, errors: list[float]) -> None:
-        if time.monotonic() < self.due or not watched():
+        if time.monotonic() < self.due:
             return
-        if self.bar is None:
-            from tqdm import tqdm
+        error = f"E={errors[-1]:.4g}" if errors else ""
+        if in_a_notebook():
+            self._show_in_a_notebook(done, error)
+        elif in_a_terminal():
+            if self.bar is None:
+                from tqdm import tqdm
 
-            self.bar = tqdm(total=self.epochs, initial=done, bar_format=LAYOUT, leave=False)
-        if errors:
-            self.bar.set_postfix_str(f"E={errors[-1]:.4g}", refresh=False)
-        self.bar.update(min(done, self.epochs) - self.bar.n)
+                self.bar = tqdm(total=self.epochs, initial=done, bar_format=LAYOUT, leave=False)
+            self.bar.set_postfix_str(error, refresh=False)
+            self.bar.update(min(done, self.epochs) - self.bar.n)
+
+    def _show_in_a_notebook(self, done: float, error: str) -> None:
+        """Anything that is written to stderr would show there as a red box."""
+        words = f"epoch {done:,.0f} of {self.epochs:,} {error}"
+        bar = f'<progress value="{done / self.epochs:.3f}"></progress> {words}'
+        shown, self.due = {"text/html": bar, "text/plain": words}, time.monotonic() + PAUSE
+        if self.display is None:
+            self.display = sys.modules["IPython.display"].display(shown, raw=True, display_id=True)
+        else:
+            self.display.update(shown, raw=True)
 
     def close(self) -> None:
         if self.bar is not None:
             self.bar.close()
+        if self.display is not None:
+            self.display.update({"text/html": "", "text/plain": ""}, raw=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from neurosim import checks
 from neurosim.errors import InvalidTypeError, InvalidValueError
+from neurosim.training import recording
 from neurosim.training.history import History
 
 
@@ -22,6 +23,7 @@ class Settings:
     progress: bool = False
     truncate: int | None = None
     clip: float | None = None
+    record: bool | int = False
 
     def __post_init__(self) -> None:
         self.epochs = checks.whole(self.epochs, "epochs")
@@ -39,5 +41,7 @@ class Settings:
             self.truncate = min(checks.whole(self.truncate, "truncate", low=1), sys.maxsize // 2)
         if self.clip is not None and checks.number(self.clip, "clip") <= 0:
             raise InvalidValueError("clip must be above 0, or None")
+        if not isinstance(self.record, bool):
+            checks.whole(self.record, "record, unless True or False,", 3, recording.MOST)
         if self.tolerance is not None:
             self.tolerance = checks.number(self.tolerance, "tolerance", low=0)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import neurosim as ns
 from neurosim.checks import UNPRINTABLE
+from neurosim.drawing import painting
 from tests.helpers import HOSTILE, chain, elman, named, needs, pdf_text, typeset, wired
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -165,13 +166,12 @@ def test_changes_to_the_digraph_are_painted():
 
 
 def test_with_nothing_to_paint_with_the_error_says_what_to_install(monkeypatch):
-    monkeypatch.setitem(sys.modules, "pygraphviz", None)
-    monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr(painting, "is_available", lambda: False)
     net = wired(("x", "y", 1))
     with pytest.raises(ns.MissingToolError, match="apt install graphviz"):
-        net.draw("net.svg")
-    net.draw("net.dot"), net.draw("net.tex")
-    assert sorted(path.name for path in Path().iterdir()) == ["net.dot", "net.tex"]
+        net.draw("net.png")
+    net.draw("net.dot"), net.draw("net.tex"), net.draw("net.svg")
+    assert sorted(path.name for path in Path().iterdir()) == ["net.dot", "net.svg", "net.tex"]
 
 
 @needs("neato")

@@ -9,7 +9,7 @@
 - `engine` and `sequence_engine` call them.
 """
 
-import importlib
+import importlib.util
 from functools import cache
 
 from neurosim.engines.compiled.sheltered import sheltered
@@ -29,6 +29,8 @@ def _load() -> str | None:
 
 @cache
 def _why_not_available() -> str | None:
+    if importlib.util.find_spec("llvmlite") is None:
+        return "llvmlite is not installed"
     return sheltered(_load)
 
 
