@@ -5,7 +5,16 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import against_peers, calls, competitive, growth, jobs, settings, shared_weights
+from benchmarks import (
+    against_peers,
+    calls,
+    competitive,
+    growth,
+    jobs,
+    settings,
+    shared_weights,
+    tables,
+)
 
 PAGE = Path(__file__).parent.parent / "docs" / "speed.md"
 WRITE = "--write" in sys.argv
@@ -46,6 +55,7 @@ PARTS = {
     "peers": peers,
     "shared": shared_weights.against_peers,
     "maps": competitive.against_minisom,
+    "tables": tables.against_scikit_learn,
     "first": jobs.first_call,
     "small": jobs.small_calls,
     "messages": against_peers.message_engine,

@@ -207,6 +207,15 @@ def marking(students):
         return process("-m", "neurosim", "mark", "assignment.py", "class", rounds=1)
 
 
+def recording():
+    def run(record):
+        net = ns.Network.layered(2, 16, 16, 1, activation="tanh", output_activation="sigmoid")
+        return net.train(*ns.datasets.spirals(), ns.Adam(0.003), 2000, record=record)
+
+    page = ns.Playback(run(True)).html
+    return best(lambda: run(True), 5) / best(lambda: run(False), 5), len(page.encode())
+
+
 def budgets():
     compiling = interrupt_delay(endless(layered(2, 4, 1, rule=ns.Rprop())), [0.01] * 15)
     formulas = growth_by_formulas()
@@ -231,9 +240,12 @@ def budgets():
     failed = max(seconds(lambda case=case: failing(*case)) for case in faulty)
     small, large = reading(100_000), reading(1_000_000)
     dense, lenet = converting()
+    slowing, page = recording()
     rows = [
         ["A 784-128-10 module, converted and drawn", f"{dense:.2f} s", "5"],
         ["A LeNet-5, converted and drawn", f"{lenet:.2f} s", "5"],
+        ["Recording 2,000 epochs on two spirals, over training", f"{slowing:.2f}x", "1.5"],
+        ["The page that plays them", f"{page / 1e6:.2f} MB", "2"],
         ["Memory of 784-128-10, a connection", f"{held:.0f} bytes", "400"],
         ["`import neurosim`, over NumPy and networkx", f"{ours - base:.3f} s", "0.1"],
         ["`neurosim --help`", f"{process('-m', 'neurosim', '--help'):.2f} s", "0.5"],

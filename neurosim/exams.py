@@ -18,7 +18,7 @@ from neurosim.formulas.learning import Learning, learning_of
 from neurosim.formulas.rule import Rule
 from neurosim.formulas.rules import Backprop, Perceptron
 from neurosim.model.plan import Link, Plan
-from neurosim.network import Network
+from neurosim.network import Network, wiring_of
 from neurosim.notation.notation import NotationLike
 from neurosim.system import FilePath, suffix_of
 from neurosim.trace import Trace
@@ -178,8 +178,8 @@ class _Draft:
     def finish(self, number: int, seen: set[bytes]) -> Variant:
         trouble = "they have all been used"
         for attempt in range(1, TRIES):
-            self.net._wiring.set_state(self.state)
-            step = record(self.net._wiring, self.x, self.t, self.learning)
+            wiring_of(self.net).set_state(self.state)
+            step = record(wiring_of(self.net), self.x, self.t, self.learning)
             if flaw := _flaw(step):
                 trouble, links, larger = flaw
                 self.draw(links, larger * self.random.choice([0, 0.5, 1]))

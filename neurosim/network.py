@@ -574,3 +574,8 @@ def load(path: FilePath, activations: Iterable[Activation] = ()) -> Network:
     """Read a saved network. `activations` supplies those of your own that are Python code and not
     formulas, since a file holds them by name only."""
     return Network._of(saved.load(path, activations))
+
+
+def wiring_of(net: Network) -> Wiring:
+    """For the parts of neurosim that are built on `Network`, and need to get behind it."""
+    return net._wiring

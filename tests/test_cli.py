@@ -25,9 +25,6 @@ def test_the_demo_learns_xor_agrees_with_the_matrices_and_draws(run, monkeypatch
     assert float(out.split("E = ")[1].split(":")[0]) < 0.05
     assert float(out.split("weights: ")[1].split()[0]) < 1e-10
     assert Path("xor.svg").read_text("utf-8").startswith("<svg")
-    monkeypatch.setitem(sys.modules, "pygraphviz", None)
-    assert "install Graphviz" in run("demo").out
-    assert Path("xor.dot").exists()
 
 
 def test_draw_takes_sizes_or_a_file(run):
@@ -53,11 +50,11 @@ def test_train_predict_and_explain_a_table(run):
     rows[2][1] = ""
     write_table(rows)
     out = run("train birds.csv --target kind --hidden 4,3 --epochs 150 --out net.json").out
-    assert "separated by commas, with a header" in out
+    assert "separated by commas, in utf-8, with a header" in out
     assert "4-4-3-3 network" in out
     assert "accuracy 100.0%" in out
     answers = run("predict net.json birds.csv").out.splitlines()
-    assert (answers[:4], len(answers)) == (["kind", "wren", '""', "'=1+1"], 61)
+    assert (answers[:4], len(answers)) == (["kind", "wren", "jay", "'=1+1"], 61)
     assert "One step of Adam" in run("explain net.json --input 10 3000 north --target wren").out
     assert "of Rprop" in run("train birds.csv --target 2-3 --rule rprop --epochs 2").out
 

@@ -24,6 +24,8 @@ def file_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--missing", multiple=True, help="Only this marks a missing value, not NA or ?."
         ),
+        click.option("--sheet", help="Of a workbook that has several."),
+        click.option("--encoding", help="Such as cp1251, unless it is Unicode or Western text."),
         click.option("--decimal", type=click.Choice([".", ","]), help="Found unless given."),
         click.option(
             "--separator", type=click.Choice(list(SEPARATORS)), help="Found unless given."
@@ -42,6 +44,8 @@ def _read(file: str, options: dict[str, Any], expect: list[str]) -> ns.Table:
         header=header,
         separator=SEPARATORS.get(separator),
         decimal=decimal,
+        encoding=options.pop("encoding"),
+        sheet=options.pop("sheet"),
         expect=expect,
         **markers,
     )
@@ -80,9 +84,9 @@ Examples:
 @click.option("--target", multiple=True, help="The columns to learn: names, or numbers from 1.")
 @click.option("-o", "--out", help="Where to save the network.")
 @click.option(
-    "--hidden", help="Hidden layer sizes, such as 8 or 16,8, or 0 for none.  [default: 8]"
+    "--hidden", help="Hidden layer sizes, such as 8 or 16,8, or 0 for none. Chosen unless given."
 )
-@click.option("--activation", default="tanh", help="Of the hidden neurons.")
+@click.option("--activation", help="Of the hidden neurons.")
 @click.option("--seed", default=0, help="Of the weights, the split and the shuffling.")
 @click.option("--task", type=click.Choice(["classes", "numbers"]), help="What the targets are.")
 @click.option("--inputs", multiple=True, help="Exactly these input columns.")
@@ -90,8 +94,8 @@ Examples:
 @click.option("--categorical", multiple=True, help="Columns of numbers that are categories.")
 @click.option("--holdout", type=float, help="The share of rows held out.  [default: 0.2]")
 @rule_options
-@click.option("--epochs", type=int, help="By default, enough for 2,000 updates.")
-@click.option("--batch-size", type=int, help="Rows for each update.  [default: 32]")
+@click.option("--epochs", type=int, help="Chosen unless given.")
+@click.option("--batch-size", type=int, help="Rows for each update: 32, or 128 in a large table.")
 @click.option("--tolerance", type=float, help="Stop when an epoch's error is below this.")
 @file_options
 def train(file: str, out: str | None, hidden: str | None, **options: Any) -> None:

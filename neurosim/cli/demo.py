@@ -1,7 +1,5 @@
 """`neurosim demo`: XOR, from the wiring to the picture."""
 
-from pathlib import Path
-
 import click
 
 import neurosim as ns
@@ -41,9 +39,5 @@ def demo(out: str) -> None:
     gaps += [a.bias - b.bias for a, b in zip(net.neurons, twin.neurons, strict=True)]
     click.echo(f"\nLargest difference from the matrix engine's weights: {max(map(abs, gaps)):.1e}")
 
-    try:
-        net.draw(out)
-    except ns.MissingToolError as error:
-        click.echo(error)
-        net.draw(out := str(Path(out).with_suffix(".dot")))
+    net.draw(out)
     click.echo(f"Wrote the diagram to {out}")

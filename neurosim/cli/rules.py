@@ -30,6 +30,8 @@ def rule_options(command: Callable[..., None]) -> Callable[..., None]:
 def rule_from(options: dict[str, Any], default: Rule) -> Rule:
     """Take the rule's options out of `options`. What they leave unsaid comes from `default`."""
     given = {name: value for name in OPTIONS if (value := options.pop(name)) is not None}
+    if not given and is_built_in(default):
+        return default
     if "rule" not in given and not is_built_in(default):
         raise InvalidValueError(f"the network was trained by your own {default!r}: give --rule")
     kind: Any = KINDS[given.pop("rule")] if "rule" in given else type(default)

@@ -84,14 +84,15 @@ class Working:
     def given(self, i: int) -> list[Line]:
         """An input or a target, from the user's value if it is scaled."""
         subject = self.of.signal(i) if i in self.plan.inputs else self.of.target(i)
+        remark = "a gap, filled in" if self.plan.names[i] in self.step.gaps else ""
         if not (scale := self._scale(i)):
-            return self.enter(Line(subject))
+            return self.enter(Line(subject, remark=remark))
         recorded = self.step.output if i in self.plan.inputs else self.step.target
         raw = recorded[self.plan.names[i]] * scale.spread + scale.center
         raw = 0.0 if abs(raw) < 1e-13 * abs(scale.center) else float(f"{raw:.12g}")
         center, spread = _scaling(scale)
         value = Quantity(plain("value"), raw, is_given=True)
-        return self.enter(Line(subject, (value - center) / spread))
+        return self.enter(Line(subject, (value - center) / spread, remark))
 
     def _scale(self, i: int) -> Scale | None:
         coding = self.plan.codings[i]

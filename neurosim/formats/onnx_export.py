@@ -61,6 +61,8 @@ def _take_inputs(graph: Nodes, signals: Signals, coder: Coder) -> list[str]:
         if len(neurons) > len(numeric):
             columns = [n for n, column in enumerate(numeric) for _ in coder.places[column]]
             values = graph.add("Gather", values, columns, axis=1)
+        if coder.filled.intersection(numeric):
+            values = graph.add("Where", graph.add("IsNaN", values), coder.fills[neurons], values)
         if coder.scaled:
             centred = graph.add("Sub", values, coder.center[neurons])
             values = graph.add("Div", centred, coder.spread[neurons])
@@ -68,6 +70,10 @@ def _take_inputs(graph: Nodes, signals: Signals, coder: Coder) -> list[str]:
     for column, labels in coder.labels.items():
         given = graph.declare(graph.inputs, f"input {column}", _labels(labels).dtype, 1)
         matches = graph.as_numbers(graph.add("Equal", given, _labels(labels)))
+        if column in coder.filled:
+            is_a_gap = graph.add("Sub", 1.0, graph.add("ReduceSum", matches, [1]))
+            fills = graph.add("Mul", is_a_gap, coder.fills[list(labels.values())])
+            matches = graph.add("Add", matches, fills)
         signals.keep(matches, list(labels.values()))
     return numeric
 

@@ -126,8 +126,8 @@ def add_neuron(wiring: Wiring, written: object, known: Activations) -> Neuron:
 def _coding(written: object, name: str) -> Coding:
     what = f"the coding of {name}"
     if "label" in mapping(written, what):
-        return Category(**record(written, what, ("column", "label")))
-    return Scale(**record(written, what, ("column", "center", "spread")))
+        return Category(**record(written, what, ("column", "label"), ["fill"]))
+    return Scale(**record(written, what, ("column", "center", "spread"), ["fill"]))
 
 
 def _set_attributes(

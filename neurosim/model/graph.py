@@ -148,12 +148,16 @@ class NodeAttributes(Attributes[Neuron]):
 def details(neuron: Neuron) -> data.Record:
     """What only some neurons have, in JSON's types."""
     found = {
-        "coding": dataclasses.asdict(neuron.coding) if neuron.coding else None,
+        "coding": _without_nones(dataclasses.asdict(neuron.coding)) if neuron.coding else None,
         "step": neuron.step,
         "label": neuron.label,
         "layer": None if neuron._senders else neuron._layer,
         "cell": list(neuron.cell) if neuron.cell else None,
     }
+    return _without_nones(found)
+
+
+def _without_nones(found: data.Record) -> data.Record:
     return {key: value for key, value in found.items() if value is not None}
 
 

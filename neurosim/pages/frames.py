@@ -65,6 +65,8 @@ class Frames:
         plan, working = self.plan, self.working
         for i in plan.inputs:
             say = f"{self._name(i)} {'is' if plan.steps[i] == 0 else 'takes the input'}"
+            if plan.names[i] in self.step.gaps:
+                say = f"{self._name(i)} has a gap, and takes"
             if isinstance(scale := plan.codings[i], Scale) and scale.changes_values:
                 value = self.step.output[plan.names[i]] * scale.spread + scale.center
                 say += f" {round(value, 10):.10g}, which is scaled to"

@@ -44,6 +44,11 @@ def as_array(data: Any, what: str, part: str, as_objects: bool) -> NDArray[Any]:
     return cells
 
 
+def is_gap(cell: object) -> bool:
+    """None, NaN, pandas' NA, or text with nothing in it."""
+    return not cell.strip() if isinstance(cell, str) else str(cell) in ("None", "nan", "<NA>")
+
+
 def number_or_nan(cell: Any) -> float:
     try:
         return float(cell)

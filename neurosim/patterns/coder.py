@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurosim import checks
-from neurosim.arrays import Floats
+from neurosim.arrays import Bools, Floats
 from neurosim.errors import InvalidValueError, TooLargeError
 from neurosim.model.coding import Category, Coding, Label, Scale
 from neurosim.model.plan import Plan
-from neurosim.patterns.cells import as_array, is_records, keys_of, number_or_nan
+from neurosim.patterns.cells import as_array, is_gap, is_records, keys_of, number_or_nan
 
 
 def spelling(word: str) -> str:
@@ -34,6 +34,8 @@ class Coder:
         self.center = np.array([each.center if each else 0.0 for each in scales])
         self.spread = np.array([each.spread if each else 1.0 for each in scales])
         self.scaled = any(each.changes_values for each in scales if each)
+        fills = [each.fill if each else None for each in codings.values()]
+        self.fills = np.array(fills, dtype=float)  # NaN where a gap is an error
         self.places: dict[str, list[int]] = {}  # the neurons of each column
         self.labels: dict[str, dict[Label, int]] = {}  # the neuron of each label
         for place, (name, coding) in enumerate(codings.items()):
@@ -45,6 +47,9 @@ class Coder:
         # Named columns are taken by position only if no one has named ours, or there is just one.
         numbered = all(re.fullmatch(r"[XY]\d+", column) for column in self.columns)
         self.insists = not numbered and (self.coded or len(self.columns) > 1)
+        self.filled = {
+            column for column, own in self.places.items() if all(fills[n] is not None for n in own)
+        }
         self.direct = not self.labels and len(self.columns) == self.width
 
     def pattern(self, data: Any) -> Floats:
@@ -62,6 +67,17 @@ class Coder:
 
         With `table`, a flat list for a single column is read as one value a row.
         """
+        cells, single = self._rows(data, table)
+        signals = self._values(cells)
+        if self.filled:
+            signals = np.where(np.isnan(signals), self.fills, signals)
+        return (signals - self.center) / self.spread if self.scaled else signals, single
+
+    def gaps(self, data: Any) -> Bools:
+        """Which of the signals that `encode` gives were filled in."""
+        return np.isnan(self._values(self._rows(data, table=True)[0]))
+
+    def _rows(self, data: Any, table: bool) -> tuple[NDArray[Any], bool]:
         cells = self._cells(data)
         if table and cells.ndim == 1 and len(self.columns) == 1:
             cells = cells[:, None]
@@ -74,21 +90,26 @@ class Coder:
             )
         if cells.shape[1] != len(self.columns):
             self._refuse_width(cells, single)
+        return cells, single
+
+    def _values(self, cells: NDArray[Any]) -> Floats:
+        """A number for each neuron, before scaling. A gap that can be filled is NaN."""
         if self.direct:
-            signals = self._numbers(cells, self.columns)
-        elif len(cells) * self.width > checks.MAX_CELLS:
+            return self._numbers(cells, self.columns)
+        if len(cells) * self.width > checks.MAX_CELLS:
             raise TooLargeError(
                 f"with a neuron for each category, these {self.what}s pass the limit of "
                 f"{checks.MAX_CELLS:,} signals: use fewer rows at a time, or fewer categories"
             )
-        else:
-            signals = np.zeros((len(cells), self.width))
-            for values, column in zip(cells.T, self.columns, strict=True):
-                if column in self.labels:
-                    signals[range(len(cells)), self._places_of(values, column)] = 1.0
-                else:
-                    signals[:, self.places[column]] = self._numbers(values[:, None], [column])
-        return (signals - self.center) / self.spread if self.scaled else signals, single
+        numbers = np.empty((len(cells), self.width))
+        for values, column in zip(cells.T, self.columns, strict=True):
+            own = self.places[column]
+            if column in self.labels:
+                places = np.array(self._places_of(values, column), dtype=int)[:, None]
+                numbers[:, own] = np.where(places < 0, np.nan, places == own)
+            else:
+                numbers[:, own] = self._numbers(values[:, None], [column])
+        return numbers
 
     def decode(self, signals: Floats) -> NDArray[Any]:
         """Values of shape (rows, columns). A category is the label whose neuron is highest."""
@@ -167,15 +188,16 @@ class Coder:
             numbers = np.vectorize(number_or_nan, "d")(cells)
         # The sum takes no memory, and is finite only if every number is.
         total = sum(numbers.ravel().tolist()) if numbers.size < 64 else np.einsum("ij->", numbers)
-        if not math.isfinite(total) and not np.isfinite(numbers).all():
-            row, n = np.argwhere(~np.isfinite(numbers))[0]
-            self._refuse_cell(row, columns[n], cells[row, n], "a finite number")
+        if not math.isfinite(total):
+            for row, n in np.argwhere(~np.isfinite(numbers)):
+                if not (columns[n] in self.filled and is_gap(cells[row, n])):
+                    self._refuse_cell(row, columns[n], cells[row, n], "a finite number")
         return numbers
 
     def place(self, column: str, value: Any) -> int:
         """The neuron for a label, however it is spelt, or -1. A number may come as text."""
         labels = self.labels[column]
-        if not isinstance(value, Label | np.generic):
+        if not isinstance(value, Label | np.generic) or value != value:  # NaN is no label
             return -1
         if value in labels:
             return labels[value]  # type: ignore[index]
@@ -185,10 +207,12 @@ class Coder:
         return next(spelt, labels.get(number_or_nan(value), -1))
 
     def _places_of(self, values: NDArray[Any], column: str) -> list[int]:
-        labels, places = self.labels[column], [self.place(column, value) for value in values]
-        if -1 in places:
-            row, known = places.index(-1), checks.listing([repr(label) for label in labels])
-            self._refuse_cell(row, column, values[row], f"one of {known}")
+        """-1 stands for a gap."""
+        places = [self.place(column, value) for value in values]
+        for row, place in enumerate(places):
+            if place < 0 and not (column in self.filled and is_gap(values[row])):
+                known = checks.listing([repr(label) for label in self.labels[column]])
+                self._refuse_cell(row, column, values[row], f"one of {known}")
         return places
 
     def _refuse_cell(self, row: int, column: str, value: Any, wanted: str) -> NoReturn:

@@ -13,15 +13,15 @@ from neurosim.errors import InvalidValueError
 from neurosim.network import Network
 from neurosim.patterns.coder import Coder, input_coder, output_coder
 from neurosim.tables import cells
-from neurosim.tables.fitting import table_from
+from neurosim.tables.reading import table_from
 from neurosim.tables.table import Table
 
 
 def predict_table(net: Network, data: Any, engine: str = "auto") -> dict[str, list[Any]]:
     """Each target's answers for a file, a `Table` or a DataFrame, whose columns go by name.
 
-    A row with a missing cell keeps its place, with None for an answer. If the network has
-    delays, the rows are the steps of one sequence, and none may have a missing cell.
+    A gap is filled as its column's coding says, which it does in any network from `fit`. If not,
+    the row's answer is None. If the network has delays, the rows are the steps of one sequence.
     """
     plan = net.snapshot().plan
     plan.check_runnable()
@@ -30,7 +30,10 @@ def predict_table(net: Network, data: Any, engine: str = "auto") -> dict[str, li
     columns = _match(coder, targets, table)
     labels = {label for known in coder.labels.values() for label in known}
     table = replace(table, markers=[each for each in table.markers if each not in labels])
-    whole = ~np.any([np.zeros(len(table), bool), *map(table.missing, columns)], axis=0)
+    whole = np.ones(len(table), bool)
+    for name, column in zip(coder.columns, columns, strict=True):
+        if name not in coder.filled:
+            whole &= ~table.missing(column)
     if plan.is_recurrent and not whole.all():
         raise InvalidValueError(
             f"the network has delays, so the rows of {table.source} are steps of one sequence, but "
@@ -38,11 +41,10 @@ def predict_table(net: Network, data: Any, engine: str = "auto") -> dict[str, li
         )
     rows = np.empty((len(table), len(columns)), object if coder.labels else float)
     for n, (name, column) in enumerate(zip(coder.columns, columns, strict=True)):
-        rows[:, n] = (
-            _labels(table, column, coder, name)
-            if name in coder.labels
-            else table.strict_numbers(column)
-        )
+        if name in coder.labels:
+            rows[:, n] = _labels(table, column, coder, name)
+        else:
+            rows[:, n] = table.strict_numbers(column)
     answers = np.full((len(table), len(targets.columns)), None)
     answers[whole] = net.predict(rows[whole], engine)
     return dict(zip(targets.columns, answers.T.tolist(), strict=True))
@@ -51,7 +53,7 @@ def predict_table(net: Network, data: Any, engine: str = "auto") -> dict[str, li
 def _match(inputs: Coder, targets: Coder, table: Table) -> list[str]:
     """The table's column for each input. With no names on one side, they go by position."""
     ours, theirs = inputs.columns, list(table.columns)
-    missing = [name for name in ours if name not in table.columns]
+    missing = [name for name in ours if not table.named(name)]
     unnamed = all(re.fullmatch(r"(column |X)\d+", name) for name in ours)
     if len(ours) == len(theirs) and (not table.has_header or (unnamed and missing == ours)):
         return theirs
@@ -63,7 +65,7 @@ def _match(inputs: Coder, targets: Coder, table: Table) -> list[str]:
         )
     if missing:
         raise InvalidValueError(f"{table.source} lacks {checks.listing(missing)}; {table.menu()}")
-    return ours
+    return [table.find(name) for name in ours]
 
 
 def _labels(table: Table, column: str, coder: Coder, name: str) -> list[Any]:

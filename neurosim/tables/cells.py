@@ -9,6 +9,8 @@ import numpy as np
 
 from neurosim.arrays import Floats
 
+Row = tuple[int, list[str]]  # a line's number, and its cells
+
 MISSING = ("NA", "N/A", "#N/A", "NaN", "null", "<NA>", "?")
 BLANKS = ("-", ".")  # missing among numbers, but labels among words
 
@@ -21,11 +23,16 @@ def _pattern(mark: str, grouping: str) -> re.Pattern[str]:
     return re.compile(rf"[-+]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 
 
+_TO_PLAIN = str.maketrans("−－．０１２３４５６７８９", "--.0123456789")
 _NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 _TO_PYTHON = {
     ".": str.maketrans("", "", ",' \xa0\u202f"),
     ",": str.maketrans(",", ".", ".' \xa0\u202f"),
 }
+
+
+def filled(row: list[str]) -> list[str]:
+    return [cell for cell in row if cell.strip()]
 
 
 def is_missing(cell: str, markers: Sequence[str] = MISSING + BLANKS) -> bool:
@@ -34,7 +41,7 @@ def is_missing(cell: str, markers: Sequence[str] = MISSING + BLANKS) -> bool:
 
 def number(cell: str, mark: str) -> float:
     """The cell's value with this decimal mark, or NaN. A % or currency sign is passed over."""
-    text = cell.strip().replace("−", "-")
+    text = cell.strip().translate(_TO_PLAIN)
     text = f"-{text[1:-1]}" if text[:1] + text[-1:] == "()" else text  # an accountant's negative
     text = "-" + text[1:].strip(_UNITS) if text[:1] == "-" else text.strip(_UNITS)
     value = float(text.translate(_TO_PYTHON[mark])) if _NUMBER[mark].fullmatch(text) else math.nan

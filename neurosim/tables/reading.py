@@ -1,24 +1,22 @@
-"""Reads a delimited text file as people save it, and refuses what it would have to guess."""
+"""Finds the table among a file's rows, and refuses what it would have to guess."""
 
-import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, islice
+from typing import Any
 
 from neurosim import checks
-from neurosim.errors import FileFormatError, TooLargeError
+from neurosim.errors import FileFormatError, InvalidTypeError, TooLargeError
 from neurosim.system import FilePath, read_file
-from neurosim.tables import cells
+from neurosim.tables import cells, text_file, workbook
+from neurosim.tables.cells import Row, filled
 from neurosim.tables.table import Table, column_names, tidy
+from neurosim.tables.text_file import SEPARATORS
 
 MAX_BYTES, MAX_CELLS, MAX_COLUMNS = 500_000_000, 50_000_000, 20_000
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 TOTALS = re.compile(r"((grand )?totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
 SAMPLE = 200  # rows from which the layout is judged
-Row = tuple[int, list[str]]  # a line's number, and its cells
 
 
 def read_table(
@@ -27,19 +25,73 @@ def read_table(
     header: bool | None = None,
     separator: str | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
     missing: Sequence[str] | str = cells.MISSING,
     expect: Collection[str] = (),
 ) -> Table:
-    """Read a CSV or similar file. `header`, `separator` and `decimal` are found unless given.
+    """Read a CSV or similar file, or an Excel workbook.
 
-    `missing` holds what stands for a missing value, besides an empty cell. A first row that
-    holds one of the names in `expect` is a header.
+    Args:
+        header: Whether the first row holds names. It and the next three are found unless given.
+        separator: One of `, ; |`, a tab or a space.
+        decimal: "." or ",".
+        encoding: Such as "cp1251". It is needed for any but Unicode and Western Windows text.
+        sheet: The name of a workbook's sheet, if several hold anything.
+        missing: What stands for a missing value, besides an empty cell.
+        expect: Names of columns. A first row that holds one of them is a header.
     """
     checks.choice(separator, "separator", (None, *SEPARATORS))
     checks.choice(decimal, "decimal", (None, *cells.MARKS))
-    text, encoding = _decode(path)
-    separator = separator or _separator(text)
-    rows = _rows(text, separator, path)
+    content = read_file(path, MAX_BYTES)
+    if workbook.is_a_workbook(content):
+        rows, sheet = workbook.rows(content, sheet, path, MAX_CELLS)
+        notes, separator, unit = [f"from the sheet {sheet!r}"], "", "row"
+    else:
+        text, encoding = text_file.decode(content, encoding, path)
+        separator = separator or text_file.find_separator(text)
+        rows, unit = text_file.rows(text, separator, path), "line"
+        notes = [f"separated by {SEPARATORS[separator]}"]
+        if not text.isascii() or "16" in encoding:
+            notes.append(f"in {encoding}")
+
+    lines, columns = _body(rows, separator, path, notes)
+    if header is None:
+        header = _has_header([column[:SAMPLE] for column in columns], expect, path, lines[0])
+    notes.append("with a header" if header else "with no header")
+    names = column_names(column[0] if header else "" for column in columns)
+    if header:
+        lines, columns = lines[1:], [column[1:] for column in columns]
+    if not lines:
+        raise FileFormatError(f"{path} has a header but no rows")
+    if _ends_in_totals(columns):
+        lines, columns = lines[:-1], [column[:-1] for column in columns]
+        notes.append("leaving out a last row of totals")
+
+    table = Table(str(path), dict(zip(names, columns, strict=True)), lines, "", header, unit=unit)
+    table.markers = (missing,) if isinstance(missing, str) else missing
+    table.decimal = decimal or _decimal_mark(table, separator)
+    if table.decimal == ",":
+        notes.append("with decimal commas")
+    size = f"{checks.count(len(lines), 'row')} and {checks.count(len(names), 'column')}"
+    table.how = ", ".join([size, *notes])
+    return table
+
+
+def table_from(data: Any, expect: Sequence[str]) -> Table:
+    if isinstance(data, Table):
+        return data
+    if hasattr(data, "isna") and hasattr(data, "columns"):
+        return Table.of_frame(data)
+    if isinstance(data, str) or hasattr(data, "__fspath__"):
+        return read_table(data, expect=expect)
+    raise InvalidTypeError(f"give a path, a Table or a DataFrame, not a {type(data).__name__}")
+
+
+def _body(
+    rows: Iterator[Row], separator: str, path: FilePath, notes: list[str]
+) -> tuple[list[int], list[list[str]]]:
+    """Each row's line, and the columns: without titles above them, or R's row names beside them."""
     sample = list(islice(rows, SAMPLE))
     if not sample:
         raise FileFormatError(f"{path} is empty")
@@ -47,103 +99,45 @@ def read_table(
     if width > MAX_COLUMNS:
         raise TooLargeError(f"{path} has {width:,} columns, and the limit is {MAX_COLUMNS:,}")
     titles = next((n for n, (_, row) in enumerate(sample) if not _is_title(row, width)), 0)
+    has_row_names = titles > 0 and _is_header_of_r([row for _, row in sample[titles - 1 :]], padded)
+    if has_row_names:
+        titles -= 1
+        line, names = sample[titles]
+        sample[titles] = line, ["row names", *filled(names)]
+        notes.append("leaving out the row names")
+    if titles:
+        notes.append(f"under {checks.count(titles, 'title line')}")
     lines, columns = _columns(chain(sample[titles:], rows), width, padded, path)
-
-    if header is None:
-        header = _has_header([column[:SAMPLE] for column in columns], expect, path, lines[0])
-    names = column_names(column[0] if header else "" for column in columns)
-    if header:
-        lines, columns = lines[1:], [column[1:] for column in columns]
-    if totals := bool(lines) and _ends_in_totals(columns):
-        lines, columns = lines[:-1], [column[:-1] for column in columns]
-    if not lines:
-        raise FileFormatError(f"{path} has a header but no rows")
-    table = Table(str(path), dict(zip(names, columns, strict=True)), lines, "", header)
-    table.markers = (missing,) if isinstance(missing, str) else missing
-    table.decimal = decimal or _decimal_mark(table, separator)
-    notes = [
-        f"{checks.count(len(lines), 'row')} and {checks.count(len(names), 'column')}",
-        *[f"separated by {SEPARATORS[separator]}"] * (width > 1),
-        "with a header" if header else "with no header",
-        *[f"under {checks.count(titles, 'title line')}"] * bool(titles),
-        *["leaving out a last row of totals"] * totals,
-        *["with decimal commas"] * (table.decimal == ","),
-        *[f"in {encoding}"] * (not text.isascii() or "16" in encoding),
-    ]
-    table.how = ", ".join(notes)
-    return table
-
-
-def _decode(path: FilePath) -> tuple[str, str]:
-    import chardet
-
-    data = read_file(path, MAX_BYTES)
-    found = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=ENCODINGS)
-    if not (encoding := found["encoding"]):
-        kind = str(found["mime_type"])
-        kind = "a workbook" if re.search("sheet|excel", kind) else f"a binary file ({kind})"
-        raise FileFormatError(f"{path} is {kind}, not text: if it holds a table, save that as CSV")
-    try:
-        text = data.decode(encoding)
-    except UnicodeError as error:
-        raise FileFormatError(f"{path} is damaged ({error}): save it again as UTF-8") from None
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise FileFormatError(f"{path} is damaged: line {line} holds a NUL byte")
-    return text, encoding
-
-
-def _separator(text: str) -> str:
-    import clevercsv
-
-    # Titles are at the top, so the later lines of the first few are the better guide.
-    lines = [line.strip(" ") for line in text[:400_000].splitlines()[:60] if line.strip()]
-    lines = lines[min(len(lines) // 3, 10) :]
-    enough = 1 + 20_000 // len(lines[0]) if lines else 0
-    sample = re.sub(" +", " ", "\n".join(lines[:enough]))
-    sample = re.sub(r"([^,;\t| \n\"]{40})[^,;\t| \n\"]+", r"\1", sample)  # long words slow it badly
-    dialect = clevercsv.Detector().detect(sample[:40_000], delimiters=list(SEPARATORS))
-    return dialect.delimiter if dialect and dialect.delimiter in SEPARATORS else ","
-
-
-def _rows(text: str, separator: str, path: FilePath) -> Iterator[Row]:
-    """The rows that hold anything."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    line = 1
-    try:
-        for row in reader:
-            if reader.line_num > line + 20 or (
-                reader.line_num > line and row[-1][-1:] in ("\n", "\r")
-            ):
-                raise csv.Error("a quote is never closed")
-            if (row and row[0].strip()) or "".join(row).strip():
-                yield line, row
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise FileFormatError(f"{path}, line {line}: {error}") from None
-
-
-def _filled(row: list[str]) -> list[str]:
-    return [cell for cell in row if cell.strip()]
+    return lines, columns[1:] if has_row_names else columns
 
 
 def _width(sample: list[Row], separator: str) -> tuple[int, bool]:
     """How many cells a row has, and whether tabs or spaces are repeated to line them up."""
-    most = max(len(_filled(row)) for _, row in sample[len(sample) // 3 :])
-    body = [row for _, row in sample if 2 * len(_filled(row)) > most]
-    padded = separator == " " or (separator == "\t" and len({len(row) for row in body}) > 1)
-    counts = Counter(len(_filled(row) if padded else row) for row in body)
+    most = max(len(filled(row)) for _, row in sample[len(sample) // 3 :])
+    body = [row for _, row in sample if 2 * len(filled(row)) > most]
+    is_uneven = len({len(row) for row in body[1:]}) > 1
+    padded = separator == " " or (separator == "\t" and is_uneven)
+    counts = Counter(len(filled(row) if padded else row) for row in body)
     return max(counts, key=lambda width: (counts[width], width)), padded
 
 
 def _is_title(row: list[str], width: int) -> bool:
     """Whether a row above the table starts with words, and is too short to be one of its rows."""
-    filled = _filled(row)
-    if filled[0].lstrip().startswith("#"):
-        return len(filled) != width
-    short = len(row) != width or (len(filled) == 1 and bool(row[0].strip()))
-    mostly_words = 2 * sum(map(cells.is_number, filled)) <= len(filled)
-    return 1 < width != len(filled) and short and mostly_words and not cells.is_number(filled[0])
+    words = filled(row)
+    if words[0].lstrip().startswith("#"):
+        return len(words) != width
+    short = len(row) != width or (len(words) == 1 and bool(row[0].strip()))
+    mostly_words = 2 * sum(map(cells.is_number, words)) <= len(words)
+    return 1 < width != len(words) and short and mostly_words and not cells.is_number(words[0])
+
+
+def _is_header_of_r(rows: list[list[str]], padded: bool) -> bool:
+    """R starts each row with a name of its own, and leaves the header one cell short."""
+    first, *below = [filled(row) for row in rows] if padded else rows
+    if not 2 <= len(first) == len(below[0]) - 1 or first[0].lstrip().startswith("#"):
+        return False
+    are_distinct = len({row[0] for row in below}) == len(below)
+    return are_distinct and any(map(cells.is_number, below[0]))
 
 
 def _ends_in_totals(columns: list[list[str]]) -> bool:
@@ -160,7 +154,7 @@ def _columns(
     short: list[Row] = []
     for line, row in rows:
         if len(row) != width:
-            row = _filled(row) if padded else row if _filled(row[width:]) else row[:width]
+            row = filled(row) if padded else row if filled(row[width:]) else row[:width]
             if len(row) > width:
                 _refuse_row(path, (line, row), width)
             if len(row) < width:
@@ -189,7 +183,8 @@ def _has_header(
 ) -> bool:
     """A header has words over the numbers or, in a table of words, words that never come again."""
     heads = [tidy(column[0]) for column in columns]
-    if any(head in expect and not cells.is_number(head) for head in heads):
+    expected = {name.casefold() for name in expect if not cells.is_number(name)}
+    if any(head.casefold() in expected for head in heads):
         return True
     numeric = [_mostly_numbers(column[1:] or column) for column in columns]
     over_numbers = [

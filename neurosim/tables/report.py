@@ -1,66 +1,113 @@
 """The words and figures of a fit's report."""
 
+import math
 from collections import Counter
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neurosim import checks
-from neurosim.arrays import Ints
+from neurosim.arrays import Floats
+from neurosim.formulas.activations import find
+from neurosim.model.coding import Label
 from neurosim.network import Network
-from neurosim.tables.design import Variable
+from neurosim.tables.building import Shape
+from neurosim.tables.problem import Problem
+from neurosim.tables.variables import Variable, cells_of
 from neurosim.training.history import History
 
 MOST_CONFUSED = 30  # classes that a confusion table has room for
+TRUSTED, TRUSTED_OF_A_CLASS = 50, 5  # held-out rows
 
 
-def summary(
-    inputs: list[Variable], targets: list[Variable], net: Network, history: History, rows: int
-) -> list[str]:
+def choice(best: Shape, shapes: list[Shape]) -> str:
+    others = checks.listing([_described(shape) for shape in shapes if shape is not best])
+    return f"{_described(best)} (over {others})" if len(shapes) > 1 else _described(best)
+
+
+def _described(shape: Shape) -> str:
+    if not shape.hidden:
+        return "no hidden layer"
+    return f"{'-'.join(map(str, shape.hidden))} {find(shape.activation)} neurons"
+
+
+def summary(problem: Problem, net: Network, history: History) -> list[str]:
     def described(variables: list[Variable], kinds: str) -> str:
         return checks.listing(
             [v.name + (f" ({len(v.labels)} {kinds})" if v.labels else "") for v in variables]
         )
 
     sizes = "-".join(str(len(layer)) for layer in net.snapshot().plan.layers)
-    return [
-        f"Inputs: {described(inputs, 'categories')}.",
-        f"Target: {described(targets, 'classes')}.",
-        f"Trained a {sizes} network on {checks.count(rows, 'row')} for "
+    lines = [
+        f"Inputs: {described(problem.inputs, 'categories')}.",
+        f"Target: {described(problem.targets, 'classes')}.",
+        f"Trained a {sizes} network on {checks.count(len(problem.training), 'row')} for "
         f"{checks.count(history.epochs, 'epoch')} of {type(net.last_rule).__name__}, "
         f"on the {history.engine} engine.",
-        *([f"But {history.problem}"] if history.problem else []),
     ]
+    if history.problem:
+        lines.append(f"But {history.problem}")
+    return lines
 
 
-def judge(
-    targets: list[Variable], rows: Ints, answers: NDArray[Any], held_out: bool
-) -> tuple[dict[str, float], list[str]]:
-    which = checks.count(len(rows), "held-out row" if held_out else "training row")
-    scores, lines = {}, [f"On the {which}{'' if held_out else ' (none was held out)'}:"]
-    for target, answer in zip(targets, answers.T, strict=True):
-        truth = target.values[rows]
+@dataclass
+class Judgement:
+    lines: list[str]
+    scores: dict[str, float] = field(default_factory=dict)
+    baselines: dict[str, float] = field(default_factory=dict)
+
+
+def judge(problem: Problem, net: Network) -> Judgement:
+    is_held_out = len(problem.held_out) > 0
+    rows = problem.held_out if is_held_out else problem.training
+    which = checks.count(len(rows), "held-out row" if is_held_out else "training row")
+    found = Judgement([f"On the {which}{'' if is_held_out else ' (none was held out)'}:"])
+    answers = net.predict(cells_of(problem.inputs, rows))
+    for target, answer in zip(problem.targets, answers.T, strict=True):
+        truth, learnt = target.values(rows), target.numbers[problem.training]
         if target.labels:
-            scores[target.name] = float(np.mean(answer == truth))
-            lines.append(f"  {target.name}: accuracy {scores[target.name]:.1%}")
-            if len(targets) == 1 and len(target.labels) <= MOST_CONFUSED:
-                lines += ["", *_confusion(target.labels, Counter(zip(truth, answer, strict=True)))]
+            commonest = target.labels[np.bincount(learnt.astype(int)).argmax()]
+            score, baseline = float(np.mean(answer == truth)), float(np.mean(truth == commonest))
+            words = f"accuracy {score:.1%} (always guessing {commonest} gives {baseline:.1%})"
         else:
-            misses = answer.astype(float) - truth
-            scores[target.name] = _root_mean_square(misses)
-            lines.append(
-                f"  {target.name}: root-mean-square error {scores[target.name]:,.6g} "
-                f"(always guessing their mean gives {_root_mean_square(truth - truth.mean()):,.6g})"
+            score = _root_mean_square(answer.astype(float) - truth)
+            baseline = _root_mean_square(truth - (learnt / len(learnt)).sum())
+            words = (
+                f"root-mean-square error {score:,.6g} "
+                f"(always guessing the mean gives {baseline:,.6g})"
             )
-    return scores, lines
+        found.scores[target.name], found.baselines[target.name] = score, baseline
+        found.lines.append(f"  {target.name}: {words}")
+        if target.labels and len(problem.targets) == 1 and len(target.labels) <= MOST_CONFUSED:
+            found.lines += ["", *_confusion(target.labels, truth, answer)]
+    if is_held_out and (doubt := _doubt(problem)):
+        found.lines += ["", doubt]
+    return found
 
 
-def _root_mean_square(values: NDArray[Any]) -> float:
-    return float(np.hypot.reduce(values, initial=0) / np.sqrt(len(values)))
+def _doubt(problem: Problem) -> str | None:
+    rows = len(problem.held_out)
+    if rows < TRUSTED:
+        return "That is too few rows to trust: another seed may give quite another score."
+    for target in problem.targets:
+        counts = Counter(target.values(problem.held_out).tolist())
+        rare = [label for label in target.labels or () if counts[label] < TRUSTED_OF_A_CLASS]
+        if rare:
+            return (
+                f"Too few rows of {checks.listing(rare)} were held out to trust what this says of "
+                f"{'them' if len(rare) > 1 else 'that class'}."
+            )
+    return None
 
 
-def _confusion(labels: list[Any], counts: Counter[Any]) -> list[str]:
+def _root_mean_square(values: Floats) -> float:
+    return float(np.hypot.reduce(values, initial=0) / math.sqrt(len(values)))
+
+
+def _confusion(labels: list[Label], truth: NDArray[Any], answers: NDArray[Any]) -> list[str]:
+    counts = Counter(zip(truth, answers, strict=True))
     rows = [["true \\ predicted", *map(str, labels)]]
     rows += [[str(true), *(str(counts[true, answer]) for answer in labels)] for true in labels]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

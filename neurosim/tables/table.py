@@ -1,5 +1,6 @@
 """`Table`: named columns of text, which know where each cell came from."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -49,11 +50,18 @@ class Table:
     def find(self, which: str | int) -> str:
         """A column's name, from that name or, failing that, its number from 1."""
         names, text = list(self.columns), tidy(str(which))
-        if text in self.columns:
-            return text
+        if name := self.named(text):
+            return name
         if text.isdecimal() and len(text) < 10 and 1 <= int(text) <= len(names):
             return names[int(text) - 1]
         raise InvalidValueError(f"{self.source} has no column {which!r}; {self.menu()}")
+
+    def named(self, text: str) -> str | None:
+        """The column with this name or else, if there is just one, with it in other capitals."""
+        if text in self.columns:
+            return text
+        alike = [name for name in self.columns if name.casefold() == text.casefold()]
+        return alike[0] if len(alike) == 1 else None
 
     def menu(self) -> str:
         if not self.has_header:
@@ -76,9 +84,23 @@ class Table:
         return gone
 
     def is_numeric(self, column: str) -> bool:
-        """Whether at least half of the cells that are there hold numbers."""
-        found = np.isfinite(self.numbers(column)).sum()
-        return bool(found and 2 * found >= len(self) - self.missing(column).sum())
+        """Whether it is meant to hold numbers, so that any word in it is a mistake.
+
+        It is not if most cells are words; if it holds a few categories, such as 2, 4 and "more";
+        or if it holds codes, such as 31562 and "ZX 79584".
+        """
+        is_number, there = np.isfinite(self.numbers(column)), ~self.missing(column)
+        rows = np.flatnonzero(there & ~is_number).tolist()
+        if not rows or 2 * len(rows) > there.sum():
+            return not rows and bool(there.any())
+        numbers = np.unique(self.numbers(column)[is_number])
+        words = Counter(self.columns[column][row].strip() for row in rows)
+        usual = max(2, there.sum() / 20)  # of the rows: what is rarer is a stray
+        codes = sum(count for word, count in words.items() if re.match(r"[^\W\d].*\d", word))
+        has_errors = any(word.startswith("#") for word in words)  # a spreadsheet's, as #DIV/0!
+        are_categories = len(numbers) <= 10 and min(words.values()) >= usual and not has_errors
+        are_codes = codes > usual and not (numbers % 1).any()
+        return not (are_categories or are_codes)
 
     def strict_numbers(self, column: str, advice: str = "") -> Floats:
         """NaN where a cell is missing. A word is an error."""

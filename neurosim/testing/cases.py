@@ -10,7 +10,7 @@ from neurosim.engines.updates import ready_for
 from neurosim.formulas.learning import learning_of
 from neurosim.mistakes.runs import Lesson
 from neurosim.model.plan import Snapshot
-from neurosim.network import Network
+from neurosim.network import Network, wiring_of
 from neurosim.testing.task import Task
 from neurosim.training.step import Step, record
 
@@ -42,7 +42,7 @@ class Case:
     @cached_property
     def steps(self) -> list[Step]:
         """One for each update. The network keeps its weights."""
-        lesson, wiring, steps = self.lesson, self.net._wiring, list[Step]()
+        lesson, wiring, steps = self.lesson, wiring_of(self.net), list[Step]()
         before = wiring.snapshot().state
         try:
             for rows in lesson.batches * self.epochs:

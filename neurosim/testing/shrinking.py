@@ -8,7 +8,7 @@ import numpy as np
 
 from neurosim.arrays import Floats
 from neurosim.errors import WiringError
-from neurosim.network import Network
+from neurosim.network import Network, wiring_of
 from neurosim.testing.cases import Case
 from neurosim.testing.generating import FAR, LARGE, RATES, Maker, stretched
 
@@ -20,13 +20,16 @@ SIMPLIFIED = 60  # weights, up to which each is made round
 def shrunk(case: Case, fails: Fails) -> Case:
     if case.weights > LARGE:
         return case
+    case = _smallest(case, fails)
+    if not case.task.graph:
+        case = _smallest(next(filter(fails, _other_shapes(case)), case), fails)
+    return _rounder(case, fails) if case.weights <= SIMPLIFIED else case
+
+
+def _smallest(case: Case, fails: Fails) -> Case:
     while smaller := next(filter(fails, _smaller(case)), None):
         case = smaller
-    if not case.task.graph:
-        case = next(filter(fails, _other_shapes(case)), case)
-    while smaller := next(filter(fails, _shorter(case)), None):
-        case = smaller
-    return _rounder(case, fails) if case.weights <= SIMPLIFIED else case
+    return case
 
 
 def _shorter(case: Case) -> Iterator[Case]:
@@ -116,7 +119,7 @@ def _rounder(case: Case, fails: Fails) -> Case:
 
     def with_weights(values: Floats) -> Case:
         net = first.net.copy()
-        net._wiring.set_state(state._replace(values=values))
+        wiring_of(net).set_state(state._replace(values=values))
         return replace(first, net=net)
 
     case = _simplified(case, state.values, with_weights, fails)

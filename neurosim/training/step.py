@@ -1,7 +1,7 @@
 """One step of learning among the network's own neurons, with a record of all that happened."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
@@ -54,6 +54,7 @@ class Step:
     changes: Floats
     purpose: Purpose
     divisor: int  # of a batch's sum of corrections: its rows for a mean, and else 1
+    gaps: frozenset[str] = frozenset()  # the inputs that had no value, and were filled in
 
     @property
     def is_batch(self) -> bool:
@@ -118,7 +119,7 @@ def take_step(wiring: Wiring, x: Any, target: Any, rule: Rule, reduction: str = 
     learning = learning_of(rule)
     reader = Reader(wiring, learning, x, target)
     inputs, targets = _read(reader, x, target)
-    step = record(wiring, inputs, targets, learning, reduction)
+    step = _with_gaps(record(wiring, inputs, targets, learning, reduction), reader, x)
     reader.remember()
     wiring.set_state(step.after)
     return step
@@ -133,9 +134,19 @@ def differentiate(wiring: Wiring, x: Any) -> Step:
 def rehearse(wiring: Wiring, x: Any, target: Any, loss: LossLike, reduction: str) -> Step:
     """The forward pass or, with a target, the gradients. Nothing in the network changes."""
     learning = learning_of(Observation()) if target is None else gradient_of(loss)
-    inputs, targets = _read(Reader(wiring, learning, None, None), x, target)
+    reader = Reader(wiring, learning, None, None)
+    inputs, targets = _read(reader, x, target)
     purpose: Purpose = "forward" if target is None else "gradients"
-    return record(wiring, inputs, targets, learning, reduction, purpose)
+    return _with_gaps(record(wiring, inputs, targets, learning, reduction, purpose), reader, x)
+
+
+def _with_gaps(step: Step, reader: Reader, x: Any) -> Step:
+    if not reader.inputs.filled:
+        return step
+    plan, gaps = step.before.plan, reader.inputs.gaps(x).ravel()
+    given = plan.inputs[-len(gaps) :]  # any before them carry a start into a sequence
+    names = [plan.names[i] for i, is_a_gap in zip(given, gaps, strict=True) if is_a_gap]
+    return replace(step, gaps=frozenset(names))
 
 
 def _read(reader: Reader, x: Any, target: Any) -> tuple[Floats, Floats]:

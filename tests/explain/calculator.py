@@ -17,7 +17,7 @@ FUNCTIONS |= {"max": lambda *terms: np.max(terms), "min": lambda *terms: np.min(
 
 def equations(text):
     """Each printed line as [subject, ..., result], with wrapped rows joined and no remark."""
-    notes = r"(  |\n +)\((as|the|it|its|over|not|nothing|above|below|at|within) .*"
+    notes = r"(  |\n +)\((a|as|the|it|its|over|not|nothing|above|below|at|within) .*"
     joined = re.sub(r"\n {4,}", " ", re.sub(notes, "", text))
     return [row.strip().split(" = ") for row in joined.splitlines() if re.match(r"  \S.* = ", row)]
 

@@ -31,7 +31,7 @@ def test_codings_and_the_optimiser_survive_graphml(target):
 
 
 def test_the_live_graph_and_its_copies_are_the_same_network():
-    net = ns.fit(write_table(birds()), "mass", epochs=2).net
+    net = ns.fit(write_table(birds()), "mass", hidden=3, epochs=2).net
     net["Z1"].activation = ns.activations.ternary_step(0.2)
     net["Z2"].activation = ns.Activation("swish", lambda net: net / (1 + np.exp(-net)))
     net.inputs[0].name = "renamed"  # which networkx moves to the end

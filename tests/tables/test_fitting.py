@@ -1,4 +1,5 @@
 import numpy as np
+import onnxruntime
 import pytest
 
 import neurosim as ns
@@ -71,12 +72,66 @@ def test_several_targets_and_the_perceptron():
     assert fit.net.predict([1, 0]).tolist() == [0, 1]
 
 
-def test_missing_cells_are_counted_in_training_and_keep_their_row_in_prediction():
+def test_every_row_with_a_target_is_used_and_every_row_is_answered():
     rows = birds()
     rows[2][1], rows[3][3], rows[4][4] = "NA", "", "?"
     fit = ns.fit(write_table(rows), "kind", seed=0, epochs=100)
-    assert "Left out 3 rows with missing cells" in str(fit)
-    assert ns.predict_table(fit.net, "birds.csv")["kind"][:5] == ["wren", None, None, "wren", "jay"]
+    assert "Left out 1 row with no target" in str(fit)
+    assert f"on {59 - len(fit.held_out)} rows" in str(fit)
+    assert ns.predict_table(fit.net, "birds.csv")["kind"][:4] == ["wren", "jay", "owl", "wren"]
+
+
+def test_how_a_gap_is_filled_is_saved_explained_and_exported():
+    rows = birds()
+    ns.fit(write_table(rows), "kind", hidden=2, epochs=5, seed=0).net.save("net.json")
+    net = ns.load("net.json")
+    mean, share = net["mass"].coding.center, net["île = north"].coding.fill
+    assert 0.4 < share < 0.6
+    filled = net.predict([10, mean, "north"], decode=False)
+    for gap in (None, np.nan, ""):
+        assert_close(net.predict([10, gap, "north"], decode=False), filled)
+    text = net.explain([10, None, ""]).text
+    assert text.count("a gap, filled in") == 3
+    assert "gap" not in net.explain([10, mean, "north"]).text
+    assert_arithmetic_holds(text)
+
+    net.export_onnx("net.onnx")
+    feeds = {"inputs": np.array([[10, np.nan]]), "input île": np.array([[""]], dtype=object)}
+    (exported,) = onnxruntime.InferenceSession("net.onnx").run(["outputs"], feeds)
+    assert_close(exported[0], net.predict([10, None, None], decode=False))
+    with pytest.raises(ValueError, match="inf for mass"):
+        net.predict([10, np.inf, "north"])
+
+
+def test_a_network_with_no_fill_leaves_a_row_with_a_gap_unanswered():
+    answers = ns.predict_table(named("a", "b"), write_table([["a", "b"], ["1", ""], ["1", "2"]]))
+    assert [answer is None for answer in answers["Y1"]] == [True, False]
+
+
+def test_a_category_that_only_one_row_has_is_learnt_from():
+    rows = birds()
+    rows[5][3] = "west"
+    for seed in range(10):
+        assert 4 not in ns.fit(write_table(rows), "kind", hidden=0, epochs=1, seed=seed).held_out
+
+
+def test_a_score_stands_beside_always_guessing():
+    rows = [[f"{n % 7}.5", "yes" if n % 20 == 0 else "no"] for n in range(100)]
+    fit = ns.fit(write_table([["x", "ALARM"], *rows]), "alarm", seed=0)
+    assert fit.baselines == {"ALARM": 0.95}
+    assert "always guessing no gives 95.0%" in str(fit)
+    assert "too few rows to trust" in str(fit)
+
+
+def test_an_empty_target_is_called_empty():
+    with pytest.raises(ValueError, match="'y' is empty"):
+        ns.fit(write_table([["a", "y", "b"], ["1", "", "2"], ["3", "", "4"]]), "y")
+
+
+def test_with_the_perceptron_the_largest_net_input_wins():
+    fit = ns.fit(write_table(birds()), "kind", rule=ns.Perceptron(), epochs=2, seed=0)
+    rows = [[size, 3000, "north"] for size in range(-50, 80)]
+    assert (fit.net.predict(rows, decode=False).sum(axis=1) == 1).all()
 
 
 def test_columns_are_matched_by_name_or_without_a_header_by_place():
@@ -134,7 +189,7 @@ def test_differently_named_columns_are_not_taken_by_position():
 def test_labels_that_look_missing_or_numeric_can_be_kept_as_typed():
     rows = [["NA", "1.1", "02134", "+"], ["EU", "1.10", "10001", "-"]] * 3
     path = write_table([["region", "version", "zip", "sign"], *rows])
-    assert "(3 in region; marked NA)" in str(ns.fit(path, "sign", epochs=1))
+    assert "(marked NA): 3 in region" in str(ns.fit(path, "sign", epochs=1))
     table = ns.read_table(path, missing="")
     net = ns.fit(table, "sign", categorical=["version", "zip"], seed=0, epochs=50).net
     assert [n.coding.label for n in net.inputs] == ["EU", "NA", "1.1", "1.10", "02134", "10001"]

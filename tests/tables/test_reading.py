@@ -1,14 +1,16 @@
 import io
 import zipfile
+from datetime import datetime
 from pathlib import Path
 
+import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import neurosim as ns
 from neurosim.tables import reading
-from tests.helpers import birds, write_table
+from tests.helpers import birds, everything, write_table
 
 ROWS = birds(24)
 
@@ -40,6 +42,8 @@ FORMS = {
     .replace("north", "NORTH.", 1)
     .replace("é", "e\u0301", 2)
     .encode(),
+    "a code fence": f"```csv\n{joined(',')}```\n".encode(),
+    "full-width digits": joined(",").replace(",1", ",１").encode(),
     "empty rows": joined(",", end="\n\n,,,,\n").encode(),
     "trailing separators": joined(",", end=",,\n").encode(),
     "crlf and a byte-order mark": joined(",", end="\r\n").encode("utf-8-sig"),
@@ -73,6 +77,15 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(form):
             {"column 1": ["sun", "rain", "sun"], "column 2": ["yes", "yes", "no"]},
         ),
         (",a,a\n0,1,2\n1,3,4\n", {"column 1": [0, 1], "a": [1, 3], "a (3)": [2, 4]}),
+        ('"a" "b"\n"1" 5 6\n"2" 7 8\n', {"a": [5, 7], "b": [6, 8]}),
+        ("a\tb\nfir\t5\t6\noak\t7\t8\n", {"a": [5, 7], "b": [6, 8]}),
+        ("My data\na b c\n1 2 3\n4 5 6\n", {"a": [1, 4], "b": [2, 5], "c": [3, 6]}),
+        (
+            '1  2\t"a b"\n3  4\t"c"\n',
+            {"column 1": [1, 3], "column 2": [2, 4], "column 3": ["a b", "c"]},
+        ),
+        ("BMI,y\n20,1\n30,2\n", {"BMI": [20, 30], "y": [1, 2]}),
+        ("doors\n2\n4\nmore\n2\n4\nmore\n", {"doors": ["2", "4", "more"] * 2}),
         ("x\n1.5\n2\n", {"x": [1.5, 2]}),
         ("wing size\n1.5\n2\n", {"wing size": [1.5, 2]}),
         ("x,y\n1_0,5%\n2_0,$7\n", {"x": ["1_0", "2_0"], "y": [5, 7]}),
@@ -89,6 +102,46 @@ def test_an_accent_far_into_a_file_still_decides_its_encoding():
     assert ns.read_table("long.csv").words("y")[-1] == "é"
 
 
+@pytest.mark.parametrize(("word", "encoding"), [("да", "cp1251"), ("是", "gbk"), ("身長", "cp932")])
+def test_another_alphabet_is_never_garbled(word, encoding):
+    Path("other.csv").write_bytes(f"x,y\n1,{word}\n".encode(encoding))
+    with pytest.raises(ns.FileFormatError, match="--encoding"):
+        ns.read_table("other.csv")
+    assert ns.read_table("other.csv", encoding=encoding).words("y") == [word]
+
+
+def write_workbook(**sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save("book.xlsx")
+    return book
+
+
+def test_a_workbook_gives_the_same_network_as_its_csv():
+    typed = [[name, float(wing), float(mass), *rest] for name, wing, mass, *rest in ROWS[1:]]
+    write_workbook(birds=[["Birds, 2020"], [], ROWS[0], *typed])
+    ours, theirs = (ns.fit(path, "kind", seed=0).net for path in ("book.xlsx", write_table(ROWS)))
+    assert everything(ours) == everything(theirs)
+
+
+def test_a_workbooks_cells_are_read_as_they_show():
+    book = write_workbook(one=[list("abcde"), [0.07, 2134, True, datetime(2020, 1, 2), None]])
+    book["one"]["A2"].number_format, book["one"]["B2"].number_format = "0%", "00000"
+    book.save("book.xlsx")
+    cells = [column[0] for column in ns.read_table("book.xlsx").columns.values()]
+    assert cells == ["7%", "02134", "TRUE", "2020-01-02", ""]
+
+
+def test_of_several_sheets_one_must_be_named():
+    write_workbook(one=[["a"], [1]], two=[["b"], [2]])
+    with pytest.raises(ns.FileFormatError, match="'one', 'two': say which with --sheet"):
+        ns.read_table("book.xlsx")
+    assert contents(ns.read_table("book.xlsx", sheet="two")) == {"b": [2]}
+
+
 def workbook():
     with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
         archive.writestr("xl/workbook.xml", "<workbook/>")
@@ -101,7 +154,12 @@ def workbook():
         (b"a,b\n" + b"1,2\n" * 99 + b"3\0,4", "line 101 holds a NUL"),
         (b"", "is empty"),
         (b"a,b\n", "no rows"),
-        (workbook(), "is a workbook"),
+        (workbook(), "is a workbook that cannot be read"),
+        (b"% notes\n%\n@RELATION r\n@attribute a numeric\n@data\n1\n", "an ARFF file"),
+        (b"2 2 1\n0 0\n0\n0 1\n1\n", "a FANN training file"),
+        (b'[{"a": 1, "b": 2}]', "a JSON file"),
+        (b"1 1:0.5 3:2\n-1 2:1 3:4\n", "a LIBSVM file"),
+        (b"| a | b |\n|---|---|\n| 1 | 2 |\n", "a Markdown table"),
         (b"\x89PNG\r\n\x1a\n" + bytes(50), "binary file .image/png"),
         (b"a,b,c\n1,2,3\n4,5,6\n7,8,9,10\n1,2,3\n", "line 4 has 4 cells"),
         (b"a,b,c\n1,2,3\n4,5\n7,8,9\n", "line 3 has 2 cells"),
