@@ -9,15 +9,15 @@ import sys
 from pathlib import Path
 
 import pytest
+from bs4 import BeautifulSoup
 
 import neurosim as ns
+from docs.pictures import BLOCK, PAGES, shown_on
 from neurosim.cli import main
 from neurosim.mistakes.catalogue import MISTAKES
 from tests.helpers import ROOT
 from tests.test_sphinxext import build
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-BLOCK = re.compile(r"(?ms)^(`{3,})([^\n`]*)\n(.*?)^\1$")
 
 
 def run_block(language, code, names):
@@ -53,13 +53,16 @@ def test_every_code_block_runs(page, monkeypatch):
         run_block(language, code, names)
     for link in re.findall(r"\]\(([^)#:]+)[)#]", BLOCK.sub("", text)):
         assert (page.parent / link).exists(), link
+    assert [name for name in shown_on(page) if not Path(name).exists()] == []
 
 
-def test_the_manual_builds_with_warnings_as_errors():
-    pytest.importorskip("myst_parser")
+def test_the_manual_builds_and_every_entry_of_its_api_has_text():
     command = [sys.executable, "-m", "sphinx", "-W", "-q", ROOT / "docs", "site"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+    entries = BeautifulSoup(Path("site/api.html").read_text("utf-8"), "html.parser").select("dl.py")
+    assert len(entries) > 150
+    assert [each.dt["id"] for each in entries if not each.dd.get_text().strip()] == []
 
 
 def test_the_manual_names_every_public_name_and_known_mistake():
