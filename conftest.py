@@ -1,7 +1,13 @@
+from importlib.util import find_spec
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 from neurosim.engines.choice import ENGINES
+
+# The search for doctests imports every module, and PyTorch is not in the test extra.
+if not find_spec("torch"):
+    collect_ignore_glob = ["*/importing/*torch*.py", "tests/importing/models.py"]
 
 # Seeded and quick. For a deeper, random search: pytest --hypothesis-profile=thorough
 common = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
