@@ -7,6 +7,7 @@ import re
 import reprlib
 import sys
 from collections.abc import Collection
+from itertools import islice
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ import numpy as np
 from neurosim.errors import InvalidTypeError, InvalidValueError, TooLargeError
 
 MAX_CELLS = 500_000_000  # of a table of signals
+MOST_COMPARED = 2000  # names, in search of the one that was meant
 
 T = TypeVar("T")
 
@@ -22,24 +24,28 @@ T = TypeVar("T")
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 
-def number(value: Any, what: str, low: float = -math.inf, high: float = math.inf) -> float:
+def number(value: object, what: str, low: float = -math.inf, high: float = math.inf) -> float:
     """A finite float from `low` to `high`."""
-    if not isinstance(value, float | numbers.Real):
+    if not isinstance(value, float | numbers.Real):  # float is named too because it is quicker
         raise InvalidTypeError(f"{what} must be a number, not {reprlib.repr(value)}")
-    if not abs(value if isinstance(value, int) else float(value)) < 2**1024:
+    try:
+        result = float(value)
+    except OverflowError:
+        result = math.inf
+    if not math.isfinite(result):
         raise InvalidValueError(f"{what} must be a finite number, not {reprlib.repr(value)}")
-    if not low <= float(value) <= high:
+    if not low <= result <= high:
         limits = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
         raise InvalidValueError(f"{what} must be {limits}, not {value}")
-    return float(value)
+    return result
 
 
-def is_finite_float(value: Any) -> bool:
+def is_finite_float(value: object) -> bool:
     """The quick way past `number`, for values that come by the million."""
     return type(value) is float and math.isfinite(value)
 
 
-def whole(value: Any, what: str, low: int = 0, high: float = math.inf) -> int:
+def whole(value: object, what: str, low: int = 0, high: float = math.inf) -> int:
     """An int from `low` to `high`."""
     if isinstance(value, bool) or not isinstance(value, int | np.integer):
         raise InvalidTypeError(f"{what} must be a whole number, not {reprlib.repr(value)}")
@@ -57,14 +63,14 @@ def bounds(value: Any, what: str) -> tuple[float, float]:
     raise InvalidValueError(f"{what} must be a pair (least, greatest), not {reprlib.repr(value)}")
 
 
-def flag(value: Any, what: str) -> bool:
+def flag(value: object, what: str) -> bool:
     """True or False. The text "false" would count as true, so it is refused."""
     if not isinstance(value, int | np.bool_):
         raise InvalidTypeError(f"{what} must be True or False, not {reprlib.repr(value)}")
     return bool(value)
 
 
-def choice(value: T, what: str, choices: Collection[Any]) -> T:
+def choice(value: T, what: str, choices: Collection[object]) -> T:
     """One of the choices."""
     if not isinstance(value, str | None) or value not in choices:
         listed = ", ".join(map(repr, choices))
@@ -72,7 +78,7 @@ def choice(value: T, what: str, choices: Collection[Any]) -> T:
     return value
 
 
-def name(value: Any, what: str) -> str:
+def name(value: object, what: str) -> str:
     """Text that can be shown on one line."""
     if not isinstance(value, str):
         raise InvalidTypeError(f"{what} must be text, not {reprlib.repr(value)}")
@@ -84,6 +90,7 @@ def name(value: Any, what: str) -> str:
 
 
 def is_name(text: str) -> bool:
+    """Whether `name` would take it."""
     return bool(text.strip()) and not UNPRINTABLE.search(text)
 
 
@@ -105,7 +112,7 @@ def dense(values: Any, what: str) -> Any:
     return values
 
 
-def _holds_masked(values: Any, masks: ModuleType) -> bool:
+def _holds_masked(values: object, masks: ModuleType) -> bool:
     if isinstance(values, list | tuple):
         arrays = (each for each in values if isinstance(each, masks.MaskedArray))
         return any(map(masks.is_masked, arrays))
@@ -114,18 +121,18 @@ def _holds_masked(values: Any, masks: ModuleType) -> bool:
 
 def suggest(wanted: object, known: Collection[str]) -> str:
     """The end of an error message: the nearest known name, or the first few."""
-    some = [each for each, _ in zip(known, range(2000), strict=False)]
+    some = list(islice(known, MOST_COMPARED))
     if near := difflib.get_close_matches(str(wanted), some, n=1, cutoff=0.7):
         return f"did you mean {near[0]!r}?"
     return f"there are {listing(known)}" if known else "there are none"
 
 
-def listing(names: Collection[Any], most: int = 12) -> str:
+def listing(names: Collection[object], most: int = 12) -> str:
     """Names joined by commas, cut short if there are many."""
-    shown = ", ".join(str(each) for each, _ in zip(names, range(most), strict=False))
+    shown = ", ".join(str(each) for each in islice(names, most))
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
 def count(n: int, noun: str) -> str:
     """A number with its noun: "1 row", "2 rows"."""
-    return f"{n:,} {noun}" + ("" if n == 1 else "s")
+    return f"1 {noun}" if n == 1 else f"{n:,} {noun}s"

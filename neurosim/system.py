@@ -33,9 +33,11 @@ def read_file(path: FilePath, limit: int) -> bytes:
     """The bytes of a file that is at most `limit` bytes long."""
     with file_errors("read", path) as file, file.open("rb") as stream:
         size = file.stat().st_size if file.is_file() else limit  # a pipe or a device has none
-        if size > limit or len(data := stream.read(size + 1)) > limit:
-            raise TooLargeError(f"{path} is larger than the limit of {limit // 10**6:,} MB")
-        return data
+        if size <= limit:
+            data = stream.read(size + 1)
+            if len(data) <= limit:
+                return data
+    raise TooLargeError(f"{path} is larger than the limit of {limit // 10**6:,} MB")
 
 
 def write_file(path: FilePath, data: str | bytes) -> None:
@@ -67,14 +69,16 @@ def _is_a_stream(file: Path) -> bool:
     that is a file. These are added to, and never replaced."""
     if not file.is_file():
         return file.exists()
-    while file.parent.resolve().name != "fd" or file.parent.resolve().parts[1] not in (
-        "dev",
-        "proc",
-    ):
+    while not _lists_open_files(file.parent.resolve()):
         if not file.is_symlink():
             return False
         file = file.parent / file.readlink()
     return True
+
+
+def _lists_open_files(folder: Path) -> bool:
+    """As /dev/fd and /proc/self/fd do."""
+    return folder.name == "fd" and folder.parts[1] in ("dev", "proc")
 
 
 def _check_writable(file: Path) -> None:

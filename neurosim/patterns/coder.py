@@ -17,6 +17,9 @@ from neurosim.model.coding import Category, Coding, Label, Scale
 from neurosim.model.plan import Plan
 from neurosim.patterns.cells import as_array, is_gap, is_records, keys_of, number_or_nan
 
+NO_PLACE = -1
+FEW = 64  # numbers, below which Python adds them up faster than NumPy
+
 
 def spelling(word: str) -> str:
     """What is the same in "Male", "MALE" and " male.". In a short code like "Aa", case counts."""
@@ -25,17 +28,26 @@ def spelling(word: str) -> str:
 
 
 class Coder:
-    """Reads patterns for the inputs, or for the outputs. Plain neurons are a column each."""
+    """Reads patterns for the inputs, or for the outputs. Plain neurons are a column each.
+
+    `what` is "input" or "target", for errors. A neuron's place is its position among `codings`.
+    """
 
     def __init__(self, what: str, codings: Mapping[str, Coding | None]) -> None:
-        self.what, self.width = what, len(codings)
-        self.names, self.coded = list(codings), any(codings.values())
+        self.what = what
+        self.names = list(codings)
+        self.width = len(codings)
+        self.coded = any(codings.values())
+
+        # By neuron
         scales = [each if isinstance(each, Scale) else None for each in codings.values()]
         self.center = np.array([each.center if each else 0.0 for each in scales])
         self.spread = np.array([each.spread if each else 1.0 for each in scales])
         self.scaled = any(each.changes_values for each in scales if each)
         fills = [each.fill if each else None for each in codings.values()]
         self.fills = np.array(fills, dtype=float)  # NaN where a gap is an error
+
+        # By column
         self.places: dict[str, list[int]] = {}  # the neurons of each column
         self.labels: dict[str, dict[Label, int]] = {}  # the neuron of each label
         for place, (name, coding) in enumerate(codings.items()):
@@ -44,13 +56,14 @@ class Coder:
             if isinstance(coding, Category):
                 self.labels.setdefault(column, {})[coding.label] = place
         self.columns = list(self.places)
-        # Named columns are taken by position only if no one has named ours, or there is just one.
-        numbered = all(re.fullmatch(r"[XY]\d+", column) for column in self.columns)
-        self.insists = not numbered and (self.coded or len(self.columns) > 1)
-        self.filled = {
+        self.filled = {  # the columns that may have gaps
             column for column, own in self.places.items() if all(fills[n] is not None for n in own)
         }
-        self.direct = not self.labels and len(self.columns) == self.width
+        self.direct = not self.labels and len(self.columns) == self.width  # a column to a neuron
+
+        # Named columns are taken by position only if no one has named ours, or there is just one.
+        numbered = all(re.fullmatch(r"[XY]\d+", column) for column in self.columns)
+        self.insists_on_names = not numbered and (self.coded or len(self.columns) > 1)
 
     def pattern(self, data: Any) -> Floats:
         """The signals for exactly one pattern."""
@@ -60,7 +73,8 @@ class Coder:
                 f"expected one {self.what} pattern, but got {len(signals)} rows; "
                 "predict and train take whole tables, or sequences"
             )
-        return signals[0]  # type: ignore[no-any-return]
+        row: Floats = signals[0]
+        return row
 
     def encode(self, data: Any, table: bool = False) -> tuple[Floats, bool]:
         """Signals of shape (rows, neurons), and whether `data` was a single pattern.
@@ -71,11 +85,14 @@ class Coder:
         signals = self._values(cells)
         if self.filled:
             signals = np.where(np.isnan(signals), self.fills, signals)
-        return (signals - self.center) / self.spread if self.scaled else signals, single
+        if self.scaled:
+            signals = (signals - self.center) / self.spread
+        return signals, single
 
     def gaps(self, data: Any) -> Bools:
         """Which of the signals that `encode` gives were filled in."""
-        return np.isnan(self._values(self._rows(data, table=True)[0]))
+        cells, _ = self._rows(data, table=True)
+        return np.isnan(self._values(cells))
 
     def _rows(self, data: Any, table: bool) -> tuple[NDArray[Any], bool]:
         cells = self._cells(data)
@@ -106,7 +123,7 @@ class Coder:
             own = self.places[column]
             if column in self.labels:
                 places = np.array(self._places_of(values, column), dtype=int)[:, None]
-                numbers[:, own] = np.where(places < 0, np.nan, places == own)
+                numbers[:, own] = np.where(places == NO_PLACE, np.nan, places == own)
             else:
                 numbers[:, own] = self._numbers(values[:, None], [column])
         return numbers
@@ -119,8 +136,9 @@ class Coder:
         cells = np.empty((len(values), len(self.columns)), dtype=object)
         for n, (column, places) in enumerate(self.places.items()):
             if column in self.labels:
-                labels = np.array(list(self.labels[column]), dtype=object)
-                cells[:, n] = labels[values[:, list(self.labels[column].values())].argmax(axis=1)]
+                labels = self.labels[column]
+                highest = values[:, list(labels.values())].argmax(axis=1)
+                cells[:, n] = np.array(list(labels), dtype=object)[highest]
             else:
                 cells[:, n] = values[:, places[0]]
         return cells
@@ -145,7 +163,9 @@ class Coder:
             return self.names
         if isinstance(data, Mapping) or not known.isdisjoint(self.columns):
             return self.columns
-        return self.columns if keys and data.ndim == 2 and self.insists else None
+        if data.ndim == 2 and self.insists_on_names:
+            return self.columns
+        return None
 
     def _cells(self, data: Any) -> NDArray[Any]:
         """The data as an array, with its columns in our order if it names them."""
@@ -156,13 +176,13 @@ class Coder:
         keys = keys_of(data)
         columns = self._matching(data, list(keys)) if keys else None
         if columns is None:
-            return as_array(data, self.what, "row", bool(self.labels))
+            return as_array(data, self.what, "row", as_objects=bool(self.labels))
         if missing := [column for column in columns if column not in keys]:
             raise InvalidValueError(
                 f"the {self.what}s lack {checks.listing(missing)}; they have {checks.listing(keys)}"
             )
         chosen = [data[keys[column]] for column in columns]
-        return as_array(chosen, self.what, "column", bool(self.labels)).T
+        return as_array(chosen, self.what, "column", as_objects=bool(self.labels)).T
 
     def _refuse_width(self, cells: NDArray[Any], single: bool) -> NoReturn:
         given = cells.shape[1]
@@ -180,14 +200,14 @@ class Coder:
         )
 
     def _numbers(self, cells: NDArray[Any], columns: Sequence[str]) -> Floats:
-        if cells.dtype.kind in "cmM":
+        if cells.dtype.kind in "cmM":  # complex numbers, durations and dates
             raise InvalidValueError(f"the {self.what}s must be real numbers, not {cells.dtype}")
         try:
             numbers = np.ascontiguousarray(cells, dtype=float)
         except (TypeError, ValueError, OverflowError):
-            numbers = np.vectorize(number_or_nan, "d")(cells)
+            numbers = np.vectorize(number_or_nan, otypes=[float])(cells)
         # The sum takes no memory, and is finite only if every number is.
-        total = sum(numbers.ravel().tolist()) if numbers.size < 64 else np.einsum("ij->", numbers)
+        total = sum(numbers.ravel().tolist()) if numbers.size < FEW else np.einsum("ij->", numbers)
         if not math.isfinite(total):
             for row, n in np.argwhere(~np.isfinite(numbers)):
                 if not (columns[n] in self.filled and is_gap(cells[row, n])):
@@ -195,27 +215,28 @@ class Coder:
         return numbers
 
     def place(self, column: str, value: Any) -> int:
-        """The neuron for a label, however it is spelt, or -1. A number may come as text."""
+        """The neuron for a label, however it is spelt, or `NO_PLACE`. A number may come as text."""
         labels = self.labels[column]
         if not isinstance(value, Label | np.generic) or value != value:  # NaN is no label
-            return -1
+            return NO_PLACE
         if value in labels:
             return labels[value]  # type: ignore[index]
-        spelt = (
-            place for label, place in labels.items() if spelling(str(label)) == spelling(str(value))
-        )
-        return next(spelt, labels.get(number_or_nan(value), -1))
+        spelt = spelling(str(value))
+        for label, place in labels.items():
+            if spelling(str(label)) == spelt:
+                return place
+        return labels.get(number_or_nan(value), NO_PLACE)
 
     def _places_of(self, values: NDArray[Any], column: str) -> list[int]:
-        """-1 stands for a gap."""
+        """`NO_PLACE` stands for a gap."""
         places = [self.place(column, value) for value in values]
         for row, place in enumerate(places):
-            if place < 0 and not (column in self.filled and is_gap(values[row])):
+            if place == NO_PLACE and not (column in self.filled and is_gap(values[row])):
                 known = checks.listing([repr(label) for label in self.labels[column]])
                 self._refuse_cell(row, column, values[row], f"one of {known}")
         return places
 
-    def _refuse_cell(self, row: int, column: str, value: Any, wanted: str) -> NoReturn:
+    def _refuse_cell(self, row: int, column: str, value: object, wanted: str) -> NoReturn:
         shown = reprlib.repr(value.item() if isinstance(value, np.generic) else value)
         raise InvalidValueError(
             f"row {row} of the {self.what}s (counting from 0) has {shown} for {column}, "

@@ -24,6 +24,11 @@ class Sequences(NamedTuple):
     def lengths(self) -> Ints:
         return np.diff(self.starts)
 
+    @property
+    def are_equally_long(self) -> bool:
+        lengths = self.lengths
+        return bool((lengths == lengths[0]).all())
+
 
 def _depth(data: Any) -> int:
     """How many indices it takes to reach a value, judged by the first."""
@@ -35,7 +40,7 @@ def _depth(data: Any) -> int:
     return int(getattr(data, "ndim", 0))
 
 
-def are_several(data: Any) -> bool:
+def are_several(data: object) -> bool:
     return _depth(data) > 2
 
 
@@ -48,7 +53,7 @@ def _steps(coder: Coder, data: Any, which: str) -> Floats:
         raise InvalidValueError(f"in {which}, {error}") from None
 
 
-def _all_at_once(coder: Coder, data: Any, shape: tuple[int, ...]) -> Floats | None:
+def _all_at_once(coder: Coder, data: object, shape: tuple[int, ...]) -> Floats | None:
     """The quick way, for an array of this shape and then the columns. What is wrong with it is
     named by the slow way."""
     if type(data) is np.ndarray and data.shape == (*shape, len(coder.columns)) and data.size:
@@ -58,6 +63,7 @@ def _all_at_once(coder: Coder, data: Any, shape: tuple[int, ...]) -> Floats | No
 
 
 def read_inputs(coder: Coder, data: Any) -> Sequences:
+    """One sequence, or several."""
     depth = _depth(data)
     is_flat_for_several_inputs = depth < 2 and len(coder.columns) != 1 and np.size(data) > 0
     if depth > 3 or depth == 0 or is_flat_for_several_inputs:
@@ -70,22 +76,28 @@ def read_inputs(coder: Coder, data: Any) -> Sequences:
         return Sequences(rows, ints([0, len(rows)]), is_one=True)
     if not len(data):
         raise InvalidValueError("there are 0 sequences: give one or more")
-    if (whole := _all_at_once(coder, data, getattr(data, "shape", ())[:2])) is not None:
-        return Sequences(whole, np.arange(len(data) + 1) * data.shape[1], is_one=False)
+    if isinstance(data, np.ndarray):
+        whole = _all_at_once(coder, data, data.shape[:2])
+        if whole is not None:
+            return Sequences(whole, np.arange(len(data) + 1) * data.shape[1], is_one=False)
     each = [_steps(coder, one, f"sequence {n}") for n, one in enumerate(data)]
     return Sequences(np.concatenate(each), np.cumsum([0, *map(len, each)]), is_one=False)
 
 
 def read_targets(coder: Coder, data: Any, inputs: Sequences) -> tuple[Floats, Ints]:
     """The rows of targets, and the step that each is for, among those of all the sequences."""
-    lengths, ends = inputs.lengths, inputs.starts[1:]
-    if not inputs.is_one:
-        if (last := _all_at_once(coder, data, (len(lengths),))) is not None:
-            return last, ends - 1
-        whole = _all_at_once(coder, data, (len(lengths), lengths[0]))
-        if whole is not None and (lengths == lengths[0]).all():
-            return whole, np.arange(len(whole))
-    given = [data] if inputs.is_one else data.to_numpy() if hasattr(data, "to_numpy") else data
+    lengths = inputs.lengths
+    ends = inputs.starts[1:]
+    if inputs.is_one:
+        given = [data]
+    else:
+        at_the_ends = _all_at_once(coder, data, (len(lengths),))
+        if at_the_ends is not None:
+            return at_the_ends, ends - 1
+        at_every_step = _all_at_once(coder, data, (len(lengths), lengths[0]))
+        if at_every_step is not None and inputs.are_equally_long:
+            return at_every_step, np.arange(len(at_every_step))
+        given = data.to_numpy() if hasattr(data, "to_numpy") else data
     if not _depth(given) or len(given) != len(lengths):
         raise InvalidValueError(
             f"there are {checks.count(len(lengths), 'sequence')} of inputs: give targets for each"
@@ -93,21 +105,22 @@ def read_targets(coder: Coder, data: Any, inputs: Sequences) -> tuple[Floats, In
     rows, steps = [], []
     for n, (one, length, end) in enumerate(zip(given, lengths, ends, strict=True)):
         which = "the sequence" if inputs.is_one else f"sequence {n}"
-        rows.append(_steps(coder, one, which))
-        if len(rows[-1]) not in (1, length):
+        targets = _steps(coder, one, which)
+        if len(targets) not in (1, length):
             raise InvalidValueError(
-                f"{which} has {checks.count(length, 'step')}, but {len(rows[-1]):,} rows of "
+                f"{which} has {checks.count(length, 'step')}, but {len(targets):,} rows of "
                 "targets: give a row for each step, or one for the last"
             )
-        steps.append(np.arange(end - len(rows[-1]), end))
+        rows.append(targets)
+        steps.append(np.arange(end - len(targets), end))
     return np.concatenate(rows), np.concatenate(steps)
 
 
-def as_given(answers: NDArray[Any], inputs: Sequences) -> Any:
+def as_given(answers: NDArray[Any], inputs: Sequences) -> NDArray[Any] | list[NDArray[Any]]:
     """A row of answers for each step: as one array if the sequences are equally long, and else as a
     list with an array for each."""
     if inputs.is_one:
         return answers
-    if (inputs.lengths == inputs.lengths[0]).all():
+    if inputs.are_equally_long:
         return answers.reshape(len(inputs.lengths), -1, answers.shape[1])
     return np.split(answers, inputs.starts[1:-1])

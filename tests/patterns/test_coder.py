@@ -5,7 +5,7 @@ import neurosim as ns
 from tests.helpers import assert_close, everything
 
 X = np.random.default_rng(0).normal(size=(40, 2))
-T = 1.0 * (X[:, 0] > 2 * X[:, 1])
+T = np.where(X[:, 0] > 2 * X[:, 1], 1.0, 0.0)
 
 
 @pytest.fixture
@@ -31,12 +31,13 @@ def test_named_columns_are_remembered_and_taken_by_name(frame):
     assert "spread" not in net.step(X[0], [1], ns.Backprop(1)).explain().text
 
 
-def test_so_are_named_targets(frame):
-    nets = [ns.Network.layered(2, 2, activation="linear", seed=0) for _ in range(2)]
-    for net, again in zip(nets, (frame, frame[["size", "age"]]), strict=True):
-        for targets in (frame, again):
-            net.train(X, targets, ns.Backprop(0.01), epochs=1)
-    assert everything(nets[0]) == everything(nets[1])
+def test_named_targets_are_remembered_and_taken_by_name(frame):
+    net = ns.Network.layered(2, 2, activation="linear", seed=0)
+    net.train(X, frame, ns.Backprop(0.01), epochs=1)
+    twin = net.copy()
+    net.train(X, frame, ns.Backprop(0.01), epochs=1)
+    twin.train(X, frame[["size", "age"]], ns.Backprop(0.01), epochs=1)
+    assert everything(net) == everything(twin)
 
 
 def test_a_refused_run_remembers_no_names(frame):
@@ -49,7 +50,8 @@ def test_a_refused_run_remembers_no_names(frame):
 
 def test_masked_values_are_refused_and_sparse_matrices_are_read():
     sparse = pytest.importorskip("scipy.sparse")
-    net, masked = ns.Network.layered(2, 1), np.ma.masked_greater(X, 1)
+    net = ns.Network.layered(2, 1)
+    masked = np.ma.masked_greater(X, 1)
     for hidden in (masked, list(masked), {"X1": masked[:, 0], "X2": masked[:, 1]}):
         with pytest.raises(ValueError, match="masked array"):
             net.predict(hidden)
