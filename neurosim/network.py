@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self, overload
 
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from neurosim import checks
 from neurosim.arrays import Floats
@@ -22,7 +22,7 @@ from neurosim.model import initializers, layers, ties, unrolling
 from neurosim.model.coding import Coding
 from neurosim.model.neuron import Connection, Neuron
 from neurosim.model.plan import Key, Part, Snapshot
-from neurosim.model.wiring import NeuronLike, Wiring, checked_marks
+from neurosim.model.wiring import NeuronLike, Wiring, is_delayed
 from neurosim.notation.notation import NotationLike
 from neurosim.system import FilePath, require
 from neurosim.trace import Trace
@@ -82,7 +82,9 @@ class Network:
         plus their squared "distance" from its weights. Except in a sum, a bias that is left out is
         0 and frozen.
         """
-        return self._wiring.add("hidden", name, activation, bias, bias_frozen, combine=combine)
+        return self._wiring.add(
+            "hidden", name, activation, bias, frozen=bias_frozen, combine=combine
+        )
 
     def add_output(
         self,
@@ -96,7 +98,7 @@ class Network:
     ) -> Neuron:
         """Add an output, as `add_hidden` does a hidden neuron. Names default to Y1, Y2, ..."""
         return self._wiring.add(
-            "output", name, activation, bias, bias_frozen, coding, None, combine
+            "output", name, activation, bias, frozen=bias_frozen, combine=combine, coding=coding
         )
 
     def connect(
@@ -112,8 +114,10 @@ class Network:
 
         With `delay=1` it carries what its source emitted a step ago. Every cycle needs one such.
         """
-        ends = [self._wiring.neuron(source)], [self._wiring.neuron(target)]
-        return self._wiring.connect_all(*ends, weight, *checked_marks(frozen, delay))[0]
+        sender, receiver = self._wiring.neuron(source), self._wiring.neuron(target)
+        delayed = is_delayed(delay)
+        frozen = checks.flag(frozen, "frozen")
+        return self._wiring.connect_all([sender], [receiver], weight, frozen, delayed)[0]
 
     def connect_all(
         self,
@@ -125,8 +129,10 @@ class Network:
         delay: int = 0,
     ) -> list[Connection]:
         """Connect every source to every target. If one pair is refused, none is connected."""
-        ends = self._wiring.several(sources), self._wiring.several(targets)
-        return self._wiring.connect_all(*ends, weight, *checked_marks(frozen, delay))
+        senders, receivers = self._wiring.several(sources), self._wiring.several(targets)
+        delayed = is_delayed(delay)
+        frozen = checks.flag(frozen, "frozen")
+        return self._wiring.connect_all(senders, receivers, weight, frozen, delayed)
 
     def disconnect(self, source: NeuronLike, target: NeuronLike) -> None:
         """Remove the connection between two neurons."""
@@ -153,12 +159,16 @@ class Network:
 
     def _parts(self, given: Iterable[Part | list[Part]]) -> list[Neuron | Connection]:
         """Each may also be a list, such as `connect_all` returns."""
-        lists = (each if isinstance(each, list) else [each] for each in given)
-        return [self._wiring.part(part) for each in lists for part in each]
+        parts: list[Part] = []
+        for each in given:
+            parts += each if isinstance(each, list) else [each]
+        return [self._wiring.part(part) for part in parts]
 
     def unroll(self, steps: int) -> Self:
-        """A new, acyclic network with a tied copy of this one for each step: "h" at step 2 is
-        "h@2". Steps count from 1, and the inputs and outputs are in order of step."""
+        """A new, acyclic network with a tied copy of this one for each step.
+
+        Steps count from 1, and "h" at step 2 is "h@2". The inputs and outputs are in order of step.
+        """
         return self._of(unrolling.unroll(self._wiring, steps))
 
     def initialize(self, init: str = "auto") -> None:
@@ -194,8 +204,8 @@ class Network:
     @classmethod
     def from_matrices(
         cls,
-        weights: Sequence[Any],
-        biases: Sequence[Any] | None = None,
+        weights: Sequence[ArrayLike],
+        biases: Sequence[ArrayLike] | None = None,
         *,
         activation: ActivationLike,
         output_activation: ActivationLike | None = None,
@@ -207,7 +217,14 @@ class Network:
         Without `biases`, every bias is 0 and frozen.
         """
         net = cls(seed)
-        layers.from_matrices(net._wiring, weights, biases, activation, output_activation, rows)
+        layers.from_matrices(
+            net._wiring,
+            weights,
+            biases,
+            activation=activation,
+            output_activation=output_activation,
+            rows=rows,
+        )
         return net
 
     def to_matrices(self, rows: str = "receivers") -> tuple[list[Floats], list[Floats]]:
@@ -219,7 +236,7 @@ class Network:
     @classmethod
     def from_networkx(
         cls,
-        graph: Any,
+        graph: nx.DiGraph[Any],
         *,
         activation: ActivationLike = "sigmoid",
         activations: Iterable[Activation] = (),
@@ -248,7 +265,7 @@ class Network:
         return cls._of(from_sklearn.convert(mlp))
 
     @classmethod
-    def from_torch(cls, model: Any, input_shape: int | Sequence[int] | None = None) -> Self:
+    def from_torch(cls, model: object, input_shape: int | Sequence[int] | None = None) -> Self:
         """From a `torch.nn.Module`, as it is in evaluation mode. The module is left as it was.
 
         `input_shape` is that of one pattern, such as (1, 28, 28), whose inputs then go in C order.
@@ -283,29 +300,36 @@ class Network:
 
     @property
     def neurons(self) -> list[Neuron]:
-        """In order of creation, as are `inputs`, `hidden`, `outputs` and `connections`."""
+        """All the neurons, in order of creation."""
         return self._wiring.neurons
 
     @property
     def inputs(self) -> list[Neuron]:
+        """The inputs, in order of creation, which is the order of a pattern's values."""
         return list(self._wiring.by_role["input"])
 
     @property
     def hidden(self) -> list[Neuron]:
+        """The hidden neurons, in order of creation."""
         return list(self._wiring.by_role["hidden"])
 
     @property
     def outputs(self) -> list[Neuron]:
+        """The outputs, in order of creation, which is the order of a pattern's targets."""
         return list(self._wiring.by_role["output"])
 
     @property
     def connections(self) -> list[Connection]:
+        """All the connections, in order of creation."""
         return self._wiring.connections
 
     @property
     def graph(self) -> nx.DiGraph[str]:
-        """The live graph. Nodes are names, an edge's weight is the connection's own, and you may
-        add attributes of your own."""
+        """The live networkx graph.
+
+        Its nodes are names, and an edge's weight is the connection's own. You may add attributes
+        of your own.
+        """
         return self._wiring.graph.view
 
     @property
@@ -315,8 +339,10 @@ class Network:
 
     @property
     def notation(self) -> NotationLike:
-        """How pictures, solutions, tables and the player write things: a `Notation`, a preset's
-        name, or None for the default. It is saved with the network."""
+        """How pictures, solutions, tables and the player write things.
+
+        It is a `Notation`, a preset's name, or None for the default, and is saved with the network.
+        """
         return self._wiring.notation
 
     @notation.setter
@@ -329,12 +355,10 @@ class Network:
         return self._wiring.snapshot()
 
     def __repr__(self) -> str:
-        inputs, hidden, outputs = map(len, self._wiring.by_role.values())
-        return (
-            f"Network({checks.count(inputs, 'input')}, {hidden:,} hidden, "
-            f"{checks.count(outputs, 'output')}, "
-            f"{checks.count(self._wiring.connection_count, 'connection')})"
-        )
+        inputs = checks.count(len(self.inputs), "input")
+        outputs = checks.count(len(self.outputs), "output")
+        connections = checks.count(self._wiring.connection_count, "connection")
+        return f"Network({inputs}, {len(self.hidden):,} hidden, {outputs}, {connections})"
 
     # Run, message by message
 
@@ -566,7 +590,7 @@ class Network:
     def __copy__(self) -> Self:
         return self.copy()
 
-    def __deepcopy__(self, memo: Any) -> Self:
+    def __deepcopy__(self, memo: object) -> Self:
         return self.copy()
 
 

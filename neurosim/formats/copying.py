@@ -23,8 +23,9 @@ def pack(wiring: Wiring) -> Packed:
     """A rule whose class pickle could not find again goes by name, as in a saved file."""
     rule = wiring.storage.rule
     module = sys.modules.get(type(rule).__module__)
-    findable = getattr(module, type(rule).__qualname__, None) is type(rule)
-    return Packed(describe(wiring, keep=dict), own_activations(wiring), rule if findable else None)
+    if getattr(module, type(rule).__qualname__, None) is not type(rule):
+        rule = None
+    return Packed(describe(wiring, keep=dict), own_activations(wiring), rule)
 
 
 def copy_of(wiring: Wiring) -> Wiring:

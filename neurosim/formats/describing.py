@@ -5,7 +5,6 @@ It is made of JSON's types. `docs/file-format.md` defines it, and `rebuilding.py
 
 import json
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import numpy as np
 
@@ -25,17 +24,21 @@ from neurosim.notation.notation import as_data
 
 FORMAT, VERSION = "neurosim", 2
 
-Attributes = Mapping[str, Any]
+Attributes = Mapping[str, object]
+Keep = Callable[[Attributes], Attributes]  # chooses among the user's own attributes
 
 
 def plain(attributes: Attributes) -> Record:
     """Those attributes that JSON can hold. Tuples and arrays become lists."""
     kept: Record = {}
     for key, value in attributes.items():
+        if not isinstance(key, str):
+            continue
         try:
-            entry = {key: value} if isinstance(key, str) else {}
-            text = json.dumps(entry, ensure_ascii=False, allow_nan=False, default=_from_numpy)
-            kept |= json.loads(text.encode())
+            text = json.dumps(
+                {key: value}, ensure_ascii=False, allow_nan=False, default=_from_numpy
+            )
+            kept |= json.loads(text.encode())  # encoding refuses text that no file could hold
         except (TypeError, ValueError, RecursionError):
             continue
     return kept
@@ -47,50 +50,63 @@ def _from_numpy(value: object) -> object:
     return value.tolist()
 
 
-def describe(wiring: Wiring, keep: Callable[[Attributes], Attributes] = plain) -> Record:
+def describe(wiring: Wiring, keep: Keep = plain) -> Record:
     """`keep` chooses among the user's own attributes."""
+    structure = wiring.structure
+    snapshot = wiring.snapshot()
+    plan = snapshot.plan
+    description: Record = {"format": FORMAT, "version": VERSION}
+    description |= _extras(wiring.graph.view.graph, keep)
+    if plan.notation is not None:
+        description["notation"] = as_data(plan.notation)
+    if own := own_activations(wiring):
+        description["activations"] = {each.name: data.write_activation(each) for each in own}
+    description["neurons"] = [_neuron(structure.neurons[i], plan, keep) for i in plan.declared]
+    description["connections"] = _connections(structure.connections, snapshot, keep)
+    return description | describe_training(wiring)
 
-    def extras(attributes: Attributes) -> Record:
-        kept = keep(attributes) if attributes else None
-        return {"attributes": kept} if kept else {}
 
-    def marks(part: Neuron | Connection) -> Record:
-        found = extras(own_attributes(part))
-        key = part.name if isinstance(part, Neuron) else (part.source.name, part.target.name)
-        if isinstance(part, Connection) and part.delay:
-            found["delay"] = part.delay
-        if isinstance(part, Connection) and part.label:
-            found["label"] = part.label
-        if key in ties:
-            found["tie"] = ties[key]
-        return found
+def _extras(attributes: Attributes, keep: Keep) -> Record:
+    kept = keep(attributes) if attributes else None
+    return {"attributes": kept} if kept else {}
 
-    structure, (plan, state) = wiring.structure, wiring.snapshot()
-    ties = plan.tie_numbers
-    names, wired = np.array(plan.names, dtype=object), plan.connections[plan.creation]
-    columns = names[wired.senders], names[wired.receivers], state.values[wired.parameters]
-    entries = list(zip(*(column.tolist() for column in columns), strict=True))
+
+def _connections(
+    connections: list[Connection], snapshot: Snapshot, keep: Keep
+) -> list[tuple[object, ...]]:
+    """Each is (source, target, weight), then "frozen" if it is, and then any marks.
+
+    There may be millions, so what they all have is taken from the plan's arrays.
+    """
+    plan, state = snapshot
+    names = np.array(plan.names, dtype=object)
+    wired = plan.connections[plan.creation]
+    sources = names[wired.senders].tolist()
+    targets = names[wired.receivers].tolist()
+    weights = state.values[wired.parameters].tolist()
+    entries: list[tuple[object, ...]] = list(zip(sources, targets, weights, strict=True))
     for n in np.flatnonzero(state.frozen[wired.parameters]).tolist():
         entries[n] += ("frozen",)
-    any_marks = ties or plan.is_recurrent or plan.weight_labels
-    for n, connection in enumerate(structure.connections):
-        if (any_marks or own_attributes(connection)) and (more := marks(connection)):
-            entries[n] += (more,)
-    neurons = [structure.neurons[i] for i in plan.declared]
-    own = {each.name: data.write_activation(each) for each in own_activations(wiring)}
-    return {
-        "format": FORMAT,
-        "version": VERSION,
-        **extras(wiring.graph.view.graph),
-        **({} if plan.notation is None else {"notation": as_data(plan.notation)}),
-        **({"activations": own} if own else {}),
-        "neurons": [_neuron(each) | marks(each) for each in neurons],
-        "connections": entries,
-        **describe_training(wiring),
-    }
+    any_marks = plan.has_ties or plan.is_recurrent or plan.weight_labels
+    for n, connection in enumerate(connections):
+        if (any_marks or own_attributes(connection)) and (marks := _marks(connection, plan, keep)):
+            entries[n] += (marks,)
+    return entries
 
 
-def _neuron(neuron: Neuron) -> Record:
+def _marks(connection: Connection, plan: Plan, keep: Keep) -> Record:
+    """What only some connections have."""
+    marks = _extras(own_attributes(connection), keep)
+    if connection.delay:
+        marks["delay"] = connection.delay
+    if connection.label:
+        marks["label"] = connection.label
+    if tie := plan.tie_numbers.get((connection.source.name, connection.target.name)):
+        marks["tie"] = tie
+    return marks
+
+
+def _neuron(neuron: Neuron, plan: Plan, keep: Keep) -> Record:
     record: Record = {"name": neuron.name, "role": neuron.role}
     if neuron.role != "input":
         record |= {"activation": str(neuron.activation), "bias": neuron.bias}
@@ -98,21 +114,25 @@ def _neuron(neuron: Neuron) -> Record:
             record["bias_frozen"] = True
         if neuron.combine != "sum":
             record["combine"] = neuron.combine
-    return record | details(neuron)
+    record |= details(neuron)
+    record |= _extras(own_attributes(neuron), keep)
+    if tie := plan.tie_numbers.get(neuron.name):
+        record["tie"] = tie
+    return record
 
 
 def own_activations(wiring: Wiring) -> list[Activation]:
     """The user's own activations, whose names must tell them from all others in the network."""
     plan, state = wiring.snapshot()
     used = list(plan.distinct_activations)
-    for setting in settings_of(state.rule).values() if state.rule else []:
-        if isinstance(setting, Loss):
-            used += setting.cancels
+    if state.rule:
+        for setting in settings_of(state.rule).values():
+            if isinstance(setting, Loss):
+                used += setting.cancels
     by_name: dict[str, Activation] = {}
     for each in used:
-        if by_name.setdefault(str(each), each) != each and not (
-            each.built_in and by_name[str(each)].built_in
-        ):
+        first = by_name.setdefault(str(each), each)
+        if first != each and not (first.built_in and each.built_in):
             raise InvalidValueError(
                 f"two different activations are named {str(each)!r}: rename one"
             )
@@ -121,7 +141,7 @@ def own_activations(wiring: Wiring) -> list[Activation]:
 
 def describe_training(wiring: Wiring) -> Record:
     """What lets training resume: the optimiser, and the random generator."""
-    random: Mapping[str, Any] = wiring.random.bit_generator.state
+    random = wiring.random.bit_generator.state
     return {
         "optimizer": _optimizer(wiring.snapshot()),
         # As text, because many JSON tools round whole numbers of 128 bits.
@@ -149,6 +169,7 @@ def _rule(rule: Rule) -> Record:
 
 
 def _setting(value: object) -> object:
+    """In JSON's types or, failing that, as text."""
     if isinstance(value, Loss):
         return value.name if value.built_in else data.write_loss(value)
     return plain({"value": value}).get("value", repr(value))

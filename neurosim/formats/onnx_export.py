@@ -15,7 +15,7 @@ from neurosim.formats.onnx_nodes import JOINS, Nodes
 from neurosim.formulas.activation import Activation
 from neurosim.formulas.activations import TIE
 from neurosim.model.coding import Label
-from neurosim.model.plan import Snapshot, grouped
+from neurosim.model.plan import Plan, Snapshot, grouped
 from neurosim.patterns.coder import Coder, input_coder, output_coder
 from neurosim.system import FilePath, write_file
 
@@ -37,9 +37,12 @@ class Signals:
     def of(self, neurons: list[int]) -> str:
         """One tensor with these neurons' signals."""
         places = [self.places[i] for i in neurons]
-        starts, width = dict[str, int](), 0
-        for tensor in dict.fromkeys(tensor for tensor, _ in places):
-            starts[tensor], width = width, width + self.widths[tensor]
+        starts: dict[str, int] = {}  # of each tensor, once they are side by side
+        width = 0
+        for tensor, _ in places:
+            if tensor not in starts:
+                starts[tensor] = width
+                width += self.widths[tensor]
         joined = self.graph.add("Concat", *starts, axis=1) if len(starts) > 1 else places[0][0]
         columns = [starts[tensor] + column for tensor, column in places]
         if columns == list(range(width)):
@@ -58,7 +61,7 @@ def _take_inputs(graph: Nodes, signals: Signals, coder: Coder) -> list[str]:
     if numeric:
         values = graph.declare(graph.inputs, "inputs", graph.dtype, len(numeric))
         neurons = [i for column in numeric for i in coder.places[column]]
-        if len(neurons) > len(numeric):
+        if len(neurons) > len(numeric):  # some column feeds several neurons
             columns = [n for n, column in enumerate(numeric) for _ in coder.places[column]]
             values = graph.add("Gather", values, columns, axis=1)
         if coder.filled.intersection(numeric):
@@ -93,16 +96,21 @@ def _fire(graph: Nodes, activation: Activation, x: str, weights: Floats, biases:
 
 def _activated(graph: Nodes, activation: Activation, net: str, settings: dict[str, str]) -> str:
     y = graph.formula(activation.value, net, settings=settings)
-    return y if activation.value.uses else graph.add("Expand", y, graph.add("Shape", net))
+    if activation.value.uses:
+        return y
+    return graph.add("Expand", y, graph.add("Shape", net))  # a constant has no shape of its own
 
 
 def _add_block(graph: Nodes, signals: Signals, network: Snapshot, block: Block) -> None:
     plan, values = network.plan, network.state.values
     numbers = np.arange(plan.size)
-    senders, matrix = numbers[block.senders].tolist(), block.matrix(values)
+    senders = numbers[block.senders].tolist()
+    matrix = block.matrix(values)
     if not senders:  # Gemm needs some input to tell the number of rows
-        senders, matrix = [0], np.zeros((len(matrix), 1))
-    x, biases = signals.of(senders), values[block.biases]
+        senders = [0]
+        matrix = np.zeros((len(matrix), 1))
+    x = signals.of(senders)
+    biases = values[block.biases]
     for activation, rows in grouped(plan.activations[block.neurons]):
         neurons = numbers[block.neurons][rows]
         sums = np.array([i not in plan.folded for i in neurons.tolist()])
@@ -114,12 +122,14 @@ def _add_block(graph: Nodes, signals: Signals, network: Snapshot, block: Block) 
 
 
 def _add_fold(graph: Nodes, signals: Signals, network: Snapshot, fold: Fold) -> None:
+    """Neurons that do not sum. Their terms have shape (rows, neurons, senders)."""
     plan, values = network.plan, network.state.values
     for activation, rows in grouped([plan.activations[i] for i in fold.neurons]):
         senders, places = np.unique(fold.senders[rows], return_inverse=True)
         places = places.reshape(fold.senders[rows].shape)
         x = graph.add("Gather", signals.of(senders.tolist()), places, axis=1)
-        terms = graph.formula(fold.combination.term, graph.constant(values[fold.weights[rows]]), x)
+        weights = graph.constant(values[fold.weights[rows]])
+        terms = graph.formula(fold.combination.term, weights, x)
         joined = graph.add(JOINS[fold.combination.join], terms, [2], keepdims=0)
         net = graph.add("Add", joined, values[plan.biases.parameters[fold.neurons[rows]]])
         y = net if activation.is_joint else _activated(graph, activation, net, {})
@@ -137,8 +147,7 @@ def _give_outputs(graph: Nodes, outputs: str, coder: Coder) -> None:
         graph.add("Gather", _labels(labels), graph.add("ArgMax", shares, axis=1), name=name)
 
 
-def export(network: Snapshot, path: FilePath, dtype: str) -> None:
-    plan = network.plan
+def _check_can_be_exported(plan: Plan) -> None:
     plan.check_runnable()
     if delayed := plan.connections[plan.connections.delayed]:
         raise InvalidValueError(
@@ -153,6 +162,11 @@ def export(network: Snapshot, path: FilePath, dtype: str) -> None:
                 f"ONNX cannot hold your own activation {activation.name!r}, since it cannot be "
                 "run on symbols: write it in NumPy"
             )
+
+
+def export(network: Snapshot, path: FilePath, dtype: str) -> None:
+    plan = network.plan
+    _check_can_be_exported(plan)
     graph = Nodes(checks.choice(dtype, "dtype", ("float64", "float32")))
     signals = Signals(graph)
     numeric = _take_inputs(graph, signals, input_coder(plan))

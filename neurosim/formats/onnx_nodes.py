@@ -42,6 +42,7 @@ NODES = {
     op.MAX: "ReduceMax",
 }
 JOINS = {op.ADD: "ReduceSum", op.MULTIPLY: "ReduceProd", op.MAXIMUM: "ReduceMax"}
+ERFC_VANISHES = 26  # past this, erfc is as good as 0
 
 
 def _log1p(x: Value) -> Value:
@@ -58,28 +59,35 @@ def _series(function: Callable[[float], float], x: Value, terms: int) -> Value:
     """The Chebyshev series of a smooth function on 0 to 1, summed by Clenshaw's recurrence."""
     chebyshev = np.polynomial.Chebyshev.interpolate(np.vectorize(function), terms, domain=[0, 1])
     first, *others = chebyshev.coef.tolist()
-    twice, later, latest = 4 * x - 2, 0.0, 0.0
+    twice = 4 * x - 2  # x, moved to the range from -1 to 1, and doubled
+    later: Value = 0.0
+    latest: Value = 0.0
     for coefficient in reversed(others):
         later, latest = coefficient + twice * later - latest, later
     return first + twice / 2 * later - latest
 
 
 def _arctan(x: Value) -> Value:
+    """atan(x) / x is smooth in x^2. Past 1, atan(x) = pi / 2 - atan(1 / x)."""
+
+    def over_x(square: float) -> float:
+        return math.atan(math.sqrt(square)) / math.sqrt(square)
+
     small = np.where(abs(x) > 1, 1 / abs(x), abs(x))
-    angle = small * _series(lambda u: math.atan(math.sqrt(u)) / math.sqrt(u), small * small, 22)
+    angle = small * _series(over_x, small * small, terms=22)
     return np.sign(x) * np.where(abs(x) > 1, math.pi / 2 - angle, angle)
 
 
 def _erfc(x: Value) -> Value:
-    """erfc(x) e^(x^2) is smooth in 2 / (2 + x). Past x = 26, erfc is 0."""
+    """erfc(x) e^(x^2) is smooth in 2 / (2 + x). Here u is that, stretched to run from 0 to 1."""
+    least = 2 / (2 + ERFC_VANISHES)
 
     def scaled(u: float) -> float:
         at = 2 / (least + u * (1 - least)) - 2
         return math.erfc(at) * math.exp(at * at)
 
-    least = 2 / (2 + 26)
-    u = (2 / (2 + np.minimum(abs(x), 26)) - least) / (1 - least)
-    tail = np.exp(-x * x) * _series(scaled, u, 28)
+    u = (2 / (2 + np.minimum(abs(x), ERFC_VANISHES)) - least) / (1 - least)
+    tail = np.exp(-x * x) * _series(scaled, u, terms=28)
     return np.where(x < 0, 2 - tail, tail)
 
 
@@ -107,14 +115,16 @@ class Nodes:
     """The nodes so far. A tensor is known by its name."""
 
     def __init__(self, dtype: str) -> None:
-        self.onnx, self.dtype = require("onnx"), np.dtype(dtype)
+        self.onnx = require("onnx")
+        self.dtype = np.dtype(dtype)
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
         self.inputs: list[Any] = []
         self.outputs: list[Any] = []
 
     def constant(self, values: ArrayLike) -> str:
-        array, name = np.asarray(values), f"/constant{len(self.constants)}"
+        name = f"/constant{len(self.constants)}"
+        array = np.asarray(values)
         if array.dtype.kind == "f":
             with np.errstate(over="ignore"):
                 array = array.astype(self.dtype)
@@ -129,6 +139,7 @@ class Nodes:
         return name
 
     def declare(self, ports: list[Any], name: str, dtype: DTypeLike, columns: int) -> str:
+        """Add a port to `inputs` or to `outputs`."""
         kind = self.onnx.helper.np_dtype_to_tensor_dtype(dtype)
         ports.append(self.onnx.helper.make_tensor_value_info(name, kind, ["rows", columns]))
         return name
@@ -142,7 +153,9 @@ class Nodes:
         """`settings` gives tensors to stand for some of the formula's own."""
 
         def setting(name: str, value: float) -> str:
-            return (settings or {}).get(name) or self.constant(value)
+            if settings and name in settings:
+                return settings[name]
+            return self.constant(value)
 
         tensors: list[str] = formula.values(arguments, setting, self.constant, self._apply)
         return tensors[formula.shape.results[0]]
@@ -150,7 +163,7 @@ class Nodes:
     def _apply(self, operation: Operation, *operands: str) -> str:
         if operation in SPELT_OUT:
             return self.formula(_spelt_out(operation), *operands)
-        if operation is op.PLACE:
+        if operation is op.PLACE:  # 0, 1, 2, ... along the outputs
             ones = self.add("Expand", 1.0, self.add("Shape", *operands))
             return self.add("CumSum", ones, 1, exclusive=1)
         if operation.across_outputs:

@@ -1,13 +1,13 @@
 """A network from its description. Nothing is trusted: every value passes the checks of building."""
 
 import reprlib
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping
+from collections.abc import Collection, Iterable, Iterator, MutableMapping
 from typing import Any
 
 import numpy as np
 
 from neurosim import checks
-from neurosim.errors import FileFormatError
+from neurosim.errors import FileFormatError, InvalidTypeError
 from neurosim.formats import migration
 from neurosim.formats.describing import FORMAT, VERSION, file_order
 from neurosim.formulas import activations, combinations, data
@@ -20,8 +20,19 @@ from neurosim.model import ties
 from neurosim.model.coding import Category, Coding, Scale
 from neurosim.model.graph import CONNECTION_KEYS, NEURON_KEYS
 from neurosim.model.neuron import Neuron
-from neurosim.model.wiring import LETTERS, Wire, Wiring, check_size, checked_marks
+from neurosim.model.wiring import LETTERS, Wire, Wiring, check_size, is_delayed
 from neurosim.notation.notation import from_data
+
+# Past these, a number in a description is surely damage.
+LAST_STEP, LAST_LAYER, MOST_UPDATES = 10**9, 10**6, 2**62
+
+
+def checked_activations(given: Iterable[Activation]) -> list[Activation]:
+    """Those that the user supplies. One may be given alone."""
+    supplied = list(given) if isinstance(given, Iterable) else [given]
+    if not all(isinstance(each, Activation) for each in supplied):
+        raise InvalidTypeError("activations must be a list of Activation objects")
+    return supplied
 
 
 class Activations:
@@ -30,7 +41,7 @@ class Activations:
 
     def __init__(self, supplied: Iterable[Activation]) -> None:
         self.supplied = {str(each): each for each in supplied if not each.built_in}
-        self.defined: Record = {}
+        self.defined: Record = {}  # None, for one that is held by name only
         self._read: dict[str, Activation] = {}
 
     def define(self, definitions: object) -> None:
@@ -65,9 +76,11 @@ def rebuild(
     required = ("format", "version", "neurons", "connections")
     optional = ("attributes", "notation", "activations", "optimizer", "random")
     record(whole, "the network", required, optional)
-    neurons, entries = (listed(whole[key], key) for key in ("neurons", "connections"))
+    neurons = listed(whole["neurons"], "neurons")
+    entries = listed(whole["connections"], "connections")
     check_size(len(neurons), len(entries))
-    wiring, known = Wiring(), Activations(supplied)
+    wiring = Wiring()
+    known = Activations(supplied)
     known.define(whole.get("activations", {}))
     wiring.graph.view.graph.update(mapping(whole.get("attributes", {}), "attributes"))
     wiring.set_notation(from_data(whole.get("notation")))
@@ -82,18 +95,25 @@ def rebuild(
 def _in_the_present_version(description: object) -> Record:
     if not isinstance(description, dict) or description.get("format") != FORMAT:
         raise FileFormatError('it is not a saved network: it lacks "format": "neurosim"')
-    if (version := checks.whole(description.get("version"), "the version", low=1)) > VERSION:
+    version = checks.whole(description.get("version"), "the version", low=1)
+    if version > VERSION:
         raise FileFormatError(
             f"it has format version {version}, and this neurosim reads up to {VERSION}: upgrade it"
         )
     return migration.from_version_1(description) if version == 1 else description
 
 
-def add_neuron(wiring: Wiring, written: object, known: Activations) -> Neuron:
-    given = record(written, "a neuron", ("name", "role"), mapping(written, "a neuron"))
+def _with_at_least(written: object, what: str, required: Collection[str]) -> Record:
+    """For an object whose other entries can be judged only once these are known."""
+    return record(written, what, required, optional=mapping(written, what))
+
+
+def add_neuron(wiring: Wiring, written: object, known: Activations) -> None:
+    given = _with_at_least(written, "a neuron", ("name", "role"))
     name = checks.name(given["name"], "a neuron's name")
     role = checks.choice(given["role"], f"the role of {name}", LETTERS)
-    required, optional = ["name", "role"], ["attributes", "step", "cell", "label"]
+    required = ["name", "role"]
+    optional = ["attributes", "step", "cell", "label"]
     if role != "input":
         required += ["activation", "bias"]
         optional += ["bias_frozen", "combine", "tie", "layer"]
@@ -101,26 +121,31 @@ def add_neuron(wiring: Wiring, written: object, known: Activations) -> Neuron:
         optional.append("coding")
     record(given, f"the neuron {name}", required, optional)
     coding = _coding(given["coding"], name) if "coding" in given else None
-    step = (
-        checks.whole(given["step"], f"the step of {name}", high=10**9) if "step" in given else None
-    )
+    step = None
+    if "step" in given:
+        step = checks.whole(given["step"], f"the step of {name}", high=LAST_STEP)
     if role == "input":
         neuron = wiring.add(role, name, coding=coding, step=step)
     else:
-        activation = known.find(given["activation"], name)
-        bias = checks.number(given["bias"], f"the bias of {name}")
-        frozen = checks.flag(given.get("bias_frozen", False), "bias_frozen")
-        combine = combinations.find(given.get("combine", "sum"), f"the combine of {name}").name
-        neuron = wiring.add(role, name, activation, bias, frozen, coding, step, combine)
+        neuron = wiring.add(
+            role,
+            name,
+            activation=known.find(given["activation"], name),
+            bias=checks.number(given["bias"], f"the bias of {name}"),
+            frozen=checks.flag(given.get("bias_frozen", False), "bias_frozen"),
+            combine=combinations.find(given.get("combine", "sum"), f"the combine of {name}").name,
+            coding=coding,
+            step=step,
+        )
     if "cell" in given:
         neuron.cell = given["cell"]
     if "layer" in given:
-        neuron._layer = checks.whole(given["layer"], f"the layer of {name}", 1, 10**6)
+        layer = checks.whole(given["layer"], f"the layer of {name}", low=1, high=LAST_LAYER)
+        wiring.keep_in_layer(neuron, layer)
     if "label" in given:
         neuron.label = given["label"]
     if "attributes" in given:
         _set_attributes(wiring.graph.nodes[name], given["attributes"], NEURON_KEYS, name)
-    return neuron
 
 
 def _coding(written: object, name: str) -> Coding:
@@ -131,7 +156,7 @@ def _coding(written: object, name: str) -> Coding:
 
 
 def _set_attributes(
-    holder: MutableMapping[str, Any], written: object, reserved: Iterable[str], what: str
+    holder: MutableMapping[str, object], written: object, reserved: Iterable[str], what: str
 ) -> None:
     attributes = mapping(written, f"the attributes of {what}")
     if taken := [key for key in reserved if key in attributes]:
@@ -140,10 +165,12 @@ def _set_attributes(
 
 
 def add_connections(wiring: Wiring, entries: Iterable[Any]) -> None:
+    """All but their ties, which `make_ties` sees to."""
     neurons = {neuron.name: neuron for neuron in wiring.neurons}
-    extras: dict[tuple[str, str], Mapping[str, Any]] = {}
+    extras: dict[tuple[str, str], Record] = {}
 
     def end(name: Any) -> Neuron:
+        """As `wiring.neuron`, but quicker where all is well."""
         return neurons[name] if type(name) is str and name in neurons else wiring.neuron(name)
 
     def wires() -> Iterator[Wire]:
@@ -155,8 +182,8 @@ def add_connections(wiring: Wiring, entries: Iterable[Any]) -> None:
                 case [source, target, weight, "frozen"]:
                     frozen = True
                 case [source, target, weight, *mark, dict(more)] if mark in ([], ["frozen"]):
-                    what = f"the delay of {source} -> {target}"
-                    frozen, delayed = checked_marks(bool(mark), more.get("delay", 0), what)
+                    frozen = bool(mark)
+                    delayed = is_delayed(more.get("delay", 0), f"the delay of {source} -> {target}")
                     extras[end(source).name, end(target).name] = more
                 case _:
                     raise FileFormatError(f"{reprlib.repr(entry)} is not [source, target, weight]")
@@ -177,11 +204,10 @@ def add_connections(wiring: Wiring, entries: Iterable[Any]) -> None:
 def make_ties(wiring: Wiring, neurons: Iterable[Record], entries: Iterable[Any]) -> None:
     """Of neurons and connections that have been added. Those with the same "tie" go together."""
     marked = [(each["name"], each["tie"]) for each in neurons if "tie" in each]
-    marked += [
-        ((entry[0], entry[1]), entry[-1]["tie"])
-        for entry in entries
-        if len(entry) > 3 and isinstance(entry[-1], dict) and "tie" in entry[-1]
-    ]
+    for entry in entries:
+        marks = entry[-1]
+        if isinstance(marks, dict) and "tie" in marks:
+            marked.append(((entry[0], entry[1]), marks["tie"]))
     groups: dict[int, list[ties.Owner]] = {}
     for key, number in marked:
         groups.setdefault(checks.whole(number, "a tie"), []).append(wiring.part(key))
@@ -206,13 +232,15 @@ def resume_training(
 
 def _set_optimizer(wiring: Wiring, written: object, known: Activations, rule: Rule | None) -> None:
     given = record(written, "the optimizer", ("rule", "steps", "memory"))
-    rule = _rule(given["rule"], known) if rule is None else rule
-    steps = checks.whole(given["steps"], "the optimizer's steps", high=2**62)
+    if rule is None:
+        rule = _rule(given["rule"], known)
+    steps = checks.whole(given["steps"], "the optimizer's steps", high=MOST_UPDATES)
     rows = mapping(given["memory"], "the optimizer's memory")
     if is_built_in(rule):
         record(rows, "the optimizer's memory", learning_of(rule).memories)
     plan, state = wiring.snapshot()
-    order, memory = file_order(plan), {}
+    order = file_order(plan)
+    memory = {}
     for name, row in rows.items():
         if len(listed(row, name)) != len(order):
             raise FileFormatError(
@@ -225,7 +253,7 @@ def _set_optimizer(wiring: Wiring, written: object, known: Activations, rule: Ru
 
 
 def _rule(written: object, known: Activations) -> Rule:
-    settings = dict(record(written, "the rule", ["name"], mapping(written, "the rule")))
+    settings = dict(_with_at_least(written, "the rule", ["name"]))
     if settings.get("own"):
         record(settings, "the rule", ("name", "own", "settings"))
         name = checks.name(settings["name"], "the rule's name")

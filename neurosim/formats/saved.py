@@ -6,14 +6,14 @@ from pathlib import Path
 
 from neurosim.errors import (
     FileFormatError,
-    InvalidTypeError,
     InvalidValueError,
     NeurosimError,
     TooLargeError,
 )
 from neurosim.formats.describing import describe
-from neurosim.formats.rebuilding import rebuild
-from neurosim.formulas.activations import Activation
+from neurosim.formats.rebuilding import checked_activations, rebuild
+from neurosim.formulas.activation import Activation
+from neurosim.formulas.data import Record
 from neurosim.model.wiring import Wiring
 from neurosim.system import FilePath, read_file, write_file
 
@@ -31,24 +31,27 @@ MAX_BYTES = 2_000_000_000  # holds the largest network, with Adam's memory of it
 def save(wiring: Wiring, path: FilePath) -> None:
     if Path(path).suffix.lower() in OTHER_FORMATS:
         raise InvalidValueError(f"save writes JSON: for {path}, use draw, export_onnx or a trace")
-    dumps = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
-    entries = []
-    for key, value in describe(wiring).items():
-        if isinstance(value, list) and value:
-            lines = ",\n    ".join(map(dumps, value))
-            entries.append(f'  "{key}": [\n    {lines}\n  ]')
-        else:
-            entries.append(f'  "{key}": {dumps(value)}')
-    content = ("{\n" + ",\n".join(entries) + "\n}\n").encode()
+    content = _as_json(describe(wiring)).encode()
     if len(content) > MAX_BYTES:
         raise TooLargeError(f"{path} would be too large to load again: shorten the names")
     write_file(path, content)
 
 
+def _as_json(description: Record) -> str:
+    """A line for each entry or, if that is a list, for each of its items."""
+    dumps = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+    entries = []
+    for key, value in description.items():
+        if isinstance(value, list) and value:
+            lines = ",\n    ".join(map(dumps, value))
+            entries.append(f'  "{key}": [\n    {lines}\n  ]')
+        else:
+            entries.append(f'  "{key}": {dumps(value)}')
+    return "{\n" + ",\n".join(entries) + "\n}\n"
+
+
 def load(path: FilePath, activations: Iterable[Activation]) -> Wiring:
-    activations = list(activations) if isinstance(activations, Iterable) else [activations]
-    if not all(isinstance(each, Activation) for each in activations):
-        raise InvalidTypeError("activations must be a list of Activation objects")
+    activations = checked_activations(activations)
     content = read_file(path, MAX_BYTES)
     try:
         return rebuild(json.loads(content), activations)
@@ -61,8 +64,10 @@ def load(path: FilePath, activations: Iterable[Activation]) -> Wiring:
 
 def _foreign(path: FilePath) -> str | None:
     suffix = Path(path).suffix.lower()
-    kind = next((kind for kind, suffixes in FOREIGN.items() if suffix in suffixes), None)
-    return kind and (
-        f"it is {kind}, and not a saved network. In Python, Network.from_torch, from_sklearn and "
-        "from_networkx convert a model, which save then writes"
-    )
+    for kind, suffixes in FOREIGN.items():
+        if suffix in suffixes:
+            return (
+                f"it is {kind}, and not a saved network. In Python, Network.from_torch, "
+                "from_sklearn and from_networkx convert a model, which save then writes"
+            )
+    return None

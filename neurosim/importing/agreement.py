@@ -9,12 +9,15 @@ from neurosim.training import passes
 
 SCALES = (1.0, 1.0, 0.1, 3.0, 10.0, 1.0)  # of the inputs that are tried
 
+# The difference that is allowed, as a share of the outputs' size: so many roundings, within limits.
+ROUNDINGS, STRICTEST, LOOSEST = 2000, 1e-9, 0.05
+
 
 def samples(*shape: int) -> Floats:
     """The same every time, and with no effect on anyone's random numbers."""
     values = np.random.default_rng(0).normal(size=(len(SCALES), *shape))
-    values[-1] = abs(values[-1])
-    return np.asarray(values * np.reshape(SCALES, (-1, *[1] * len(shape))))
+    values[-1] = abs(values[-1])  # for a model that takes a logarithm or a root of its inputs
+    return np.array([scale * pattern for scale, pattern in zip(SCALES, values, strict=True)])
 
 
 def answers(wiring: Wiring, inputs: Floats) -> Floats:
@@ -23,7 +26,7 @@ def answers(wiring: Wiring, inputs: Floats) -> Floats:
 
 
 def check(ours: Floats, theirs: Floats, precision: float, what: str, hint: str) -> None:
-    """`precision` is that of the original's own arithmetic."""
+    """Each has a row for each pattern. `precision` is that of the original's own arithmetic."""
     if ours.shape != theirs.shape:
         raise InvalidValueError(
             f"cannot convert this {what}: its outputs change their shape. {hint}"
@@ -31,10 +34,8 @@ def check(ours: Floats, theirs: Floats, precision: float, what: str, hint: str) 
     usable = np.isfinite(theirs)
     if not usable.any():
         raise InvalidValueError(f"cannot convert this {what}: its outputs are not finite numbers")
-    sizes = np.where(usable, abs(theirs), 0).reshape(len(theirs), -1).max(axis=1)
-    allowed = max(1e-9, min(2000 * precision, 0.05)) * (1 + sizes).reshape(
-        -1, *[1] * (theirs.ndim - 1)
-    )
+    sizes = np.where(usable, abs(theirs), 0).max(axis=1, keepdims=True)
+    allowed = np.clip(ROUNDINGS * precision, STRICTEST, LOOSEST) * (1 + sizes)
     with np.errstate(all="ignore"):
         off = np.where(usable, abs(ours - theirs), 0)
     if not (off <= allowed).all():

@@ -2,18 +2,18 @@
 
 import warnings
 from collections.abc import Iterator
-from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from neurosim import checks
-from neurosim.arrays import Floats
+from neurosim.arrays import Floats, Ints
 from neurosim.errors import InvalidTypeError, InvalidValueError
 from neurosim.formulas import activations
 from neurosim.formulas.activation import Activation
 from neurosim.importing import agreement
 from neurosim.importing.blueprint import Blueprint, Numbers
+from neurosim.importing.building import build
 from neurosim.model.coding import Scale
 from neurosim.model.wiring import Wiring
 
@@ -30,42 +30,72 @@ KNOWN = (
     "MaxAbsScaler or RobustScaler"
 )
 
-Layer = tuple[Floats, Floats, Activation]  # weights with a row for each receiver, and biases
+FINEST = 1e-10  # the precision to which even float64 is held
+
+
+class Layer(NamedTuple):
+    weights: Floats  # with a row for each receiver
+    biases: Floats
+    activation: Activation
 
 
 def convert(model: Any) -> Wiring:
-    *scalers, last = list(_steps(getattr(model, "best_estimator_", model))) or [model]
+    steps = list(_steps(getattr(model, "best_estimator_", model))) or [model]
+    *scalers, last = steps
     layers = _layers(last)
-    inputs = layers[0][0].shape[1]
-    center, spread = np.zeros(inputs), np.ones(inputs)
-    for scaler in scalers:
-        own_center, own_spread = _scaling(scaler)
-        center, spread = center + spread * own_center, spread * own_spread
-    blueprint, keys = Blueprint([inputs]), count(1, 10**8)
-    signals = blueprint.inputs
-    for weights, biases, activation in layers:
-        has_biases = getattr(last, "fit_intercept", True)
-        bias = _learnt(biases, next(keys)) if has_biases else Numbers.frozen(biases)
-        signals = blueprint.layer(None, signals, _learnt(weights, next(keys)), bias, activation)
-    features = getattr([*scalers, last][0], "feature_names_in_", None)
-    for n, draft in enumerate(blueprint.drafts[1 : inputs + 1]):
-        draft.name = None if features is None else _as_name(features[n])
-        if scalers or features is not None:
-            column = str(features[n]) if draft.name and features is not None else f"X{n + 1}"
-            column = column if checks.is_name(column) else str(draft.name)
-            draft.coding = Scale(column, float(center[n]), float(spread[n]))
-    classes = list(getattr(last, "classes_", ()))[-len(signals) :]
-    for n, label in zip(signals.tolist(), classes, strict=False):
-        if isinstance(label, str):
-            blueprint.drafts[n].name = _as_name(label)
-        else:
-            blueprint.drafts[n].label = f"class {label}"
-    wiring = blueprint.build(signals)
+    inputs = layers[0].weights.shape[1]
+    center, spread = _all_the_scaling(scalers, inputs)
+
+    blueprint = Blueprint([inputs])
+    outputs = _add_layers(blueprint, layers, has_biases=getattr(last, "fit_intercept", True))
+    features = getattr(steps[0], "feature_names_in_", None)
+    if scalers or features is not None:
+        _code_inputs(blueprint, features, center, spread)
+    _name_outputs(blueprint, outputs, list(getattr(last, "classes_", ())))
+    wiring = build(blueprint, outputs)
+
     x = center + spread * agreement.samples(inputs)
-    ours, theirs = agreement.answers(wiring, x), _answers(model, last, x, len(signals))
-    precision = float(np.finfo(np.result_type(layers[0][0], np.float32)).eps)
-    agreement.check(ours, theirs, max(precision, 1e-10), type(last).__name__, f"Give {KNOWN}")
+    precision = float(np.finfo(np.result_type(layers[0].weights, np.float32)).eps)
+    agreement.check(
+        ours=agreement.answers(wiring, x),
+        theirs=_answers(model, last, x, len(outputs)),
+        precision=max(precision, FINEST),
+        what=type(last).__name__,
+        hint=f"Give {KNOWN}",
+    )
     return wiring
+
+
+def _add_layers(blueprint: Blueprint, layers: list[Layer], has_biases: bool) -> Ints:
+    """Returns the outputs. Nothing is tied, so each weight and bias has a key of its own."""
+    signals = blueprint.inputs
+    key = 1
+    for layer in layers:
+        weights = _learnt(layer.weights, first_key=key)
+        key += layer.weights.size
+        biases = _learnt(layer.biases, key) if has_biases else Numbers.frozen(layer.biases)
+        key += layer.biases.size
+        signals = blueprint.layer(None, signals, weights, biases, layer.activation)
+    return signals
+
+
+def _code_inputs(blueprint: Blueprint, features: Any, center: Floats, spread: Floats) -> None:
+    """A column keeps its exact name, unless that cannot be shown."""
+    for n, signal in enumerate(blueprint.inputs.tolist()):
+        draft = blueprint.drafts[signal]
+        feature = "" if features is None else str(features[n])
+        draft.name = _as_name(feature)
+        column = feature if checks.is_name(feature) else draft.name
+        draft.coding = Scale(column or f"X{n + 1}", float(center[n]), float(spread[n]))
+
+
+def _name_outputs(blueprint: Blueprint, outputs: Ints, classes: list[object]) -> None:
+    """A regressor has no classes. With two, the one output is for the second."""
+    for signal, label in zip(outputs.tolist(), classes[-len(outputs) :], strict=False):
+        if isinstance(label, str):
+            blueprint.drafts[signal].name = _as_name(label)
+        else:
+            blueprint.drafts[signal].label = f"class {label}"
 
 
 def _steps(model: Any) -> Iterator[Any]:
@@ -86,6 +116,16 @@ def _as_name(text: object) -> str | None:
     return checks.UNPRINTABLE.sub(" ", str(text)).strip() or None
 
 
+def _all_the_scaling(scalers: list[Any], inputs: int) -> tuple[Floats, Floats]:
+    """The one center and spread that do what the scalers do in turn."""
+    center, spread = np.zeros(inputs), np.ones(inputs)
+    for scaler in scalers:
+        own_center, own_spread = _scaling(scaler)
+        center = center + spread * own_center
+        spread = spread * own_spread
+    return center, spread
+
+
 def _scaling(scaler: Any) -> tuple[Floats | float, Floats | float]:
     """It gives (value - center) / spread."""
     kind = type(scaler).__name__
@@ -99,29 +139,34 @@ def _scaling(scaler: Any) -> tuple[Floats | float, Floats | float]:
         raise InvalidValueError(f"the step {kind} has not been fitted")
     if kind == "MinMaxScaler":
         return -scaler.min_ / scaler.scale_, 1 / scaler.scale_
-    center = (
-        scaler.mean_ if getattr(scaler, "with_mean", False) else getattr(scaler, "center_", None)
-    )
-    return 0.0 if center is None else center, 1.0 if scaler.scale_ is None else scaler.scale_
+    center: Floats | float = 0.0
+    if getattr(scaler, "with_mean", False):
+        center = scaler.mean_
+    elif getattr(scaler, "center_", None) is not None:
+        center = scaler.center_
+    spread = 1.0 if scaler.scale_ is None else scaler.scale_
+    return center, spread
 
 
 def _layers(model: Any) -> list[Layer]:
     if hasattr(model, "coefs_"):
         kinds = [model.activation] * (len(model.coefs_) - 1) + [model.out_activation_]
         parts = zip(model.coefs_, model.intercepts_, kinds, strict=True)
-        return [(weights.T, biases, ACTIVATIONS[kind]) for weights, biases, kind in parts]
+        return [Layer(weights.T, biases, ACTIVATIONS[kind]) for weights, biases, kind in parts]
     if not hasattr(model, "coef_"):
         raise InvalidTypeError(
             f"this {type(model).__name__} has no layers of weights, or has not been fitted: "
             f"give {KNOWN}"
         )
     weights = np.atleast_2d(checks.dense(model.coef_, "the weights"))
-    activation, is_binary = activations.LINEAR, len(weights) == 1
+    is_binary = len(weights) == 1
     if hasattr(model, "predict_proba"):
         activation = activations.SIGMOID if is_binary else activations.SOFTMAX
     elif hasattr(model, "classes_"):
         activation = STRICT_STEP if is_binary else activations.WINNER
-    return [(weights, np.broadcast_to(model.intercept_, len(weights)), activation)]
+    else:
+        activation = activations.LINEAR
+    return [Layer(weights, np.broadcast_to(model.intercept_, len(weights)), activation)]
 
 
 def _answers(model: Any, last: Any, x: Floats, outputs: int) -> Floats:

@@ -5,8 +5,6 @@ import inspect
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import combinations
-from typing import Any
 
 import numpy as np
 import torch
@@ -17,10 +15,12 @@ from neurosim.arrays import Floats
 from neurosim.errors import InvalidTypeError, InvalidValueError, NeurosimError, WiringError
 from neurosim.importing import agreement
 from neurosim.importing.blueprint import Blueprint
+from neurosim.importing.building import build
 from neurosim.importing.torch_tracing import Signals, Tracer
 from neurosim.model.wiring import Wiring, check_size
 
 STEPS = 4  # of the sequences on which a recurrent module is checked
+MOST_SIZES = 20  # of layers, from which the size of a pattern is guessed
 HINT = "It may mix the rows of a batch or the steps of a sequence, or be random"
 
 
@@ -40,8 +40,9 @@ def convert(model: object, input_shape: int | Sequence[int] | None) -> Wiring:
     with warnings.catch_warnings(action="ignore"), torch.random.fork_rng([]):
         original = Original(model)
         shape = original.guess_shape() if input_shape is None else _shape(input_shape)
-        shape = shape[-1:] if original.recurrent and len(shape) == 2 else shape
-        wiring = _traced(Original(model), shape)
+        if original.recurrent and len(shape) == 2:  # given as (steps, inputs)
+            shape = shape[-1:]
+        wiring = _traced(Original(model), shape)  # tracing puts hooks on the copy that it is given
         _check(wiring, original, shape)
     return wiring
 
@@ -63,16 +64,14 @@ class Original:
         self.dtype = torch.float64 if dtypes <= {torch.float64} else torch.float32
         self.model.to(self.dtype)
         self.recurrent = next((m for m in self.model.modules() if isinstance(m, nn.RNNBase)), None)
-        arguments = inspect.signature(self.model.forward).parameters.values()
-        needed = [
-            a for a in arguments if a.default is a.empty and a.kind is a.POSITIONAL_OR_KEYWORD
-        ]
-        if len(needed) > 1 + (self.recurrent is not None):
+        needed = _required_arguments(self.model)
+        most = 1 if self.recurrent is None else 2  # the second is the state
+        if needed > most:
             raise InvalidValueError(
-                f"forward takes {len(needed)} arguments: wrap the model in one that takes a single "
+                f"forward takes {needed} arguments: wrap the model in one that takes a single "
                 "tensor, and slices it"
             )
-        self.states = [None] * (len(needed) - 1)
+        self.states = [None] if needed == 2 else []
 
     def __call__(self, x: torch.Tensor) -> list[torch.Tensor]:
         """A recurrent model's first result is its output, and the others are its state."""
@@ -92,8 +91,8 @@ class Original:
     def guess_shape(self) -> tuple[int, ...]:
         """The smallest flat pattern that runs, among the sizes of its layers and their sums."""
         sizes = [n for each in self.model.parameters() if each.ndim < 3 for n in each.shape]
-        sizes = list(dict.fromkeys(sizes))[:20]
-        sums = {a + b for a, b in combinations(sizes * 2, 2)}
+        sizes = list(dict.fromkeys(sizes))[:MOST_SIZES]
+        sums = {a + b for a in sizes for b in sizes}
         for size in [*sorted(sizes), *sorted(sums)]:
             try:
                 self.answers(np.zeros((1, STEPS, size) if self.recurrent else (1, size)))
@@ -106,11 +105,19 @@ class Original:
         )
 
 
-def _tensors(result: Any) -> Iterator[torch.Tensor]:
+def _required_arguments(model: nn.Module) -> int:
+    arguments = inspect.signature(model.forward).parameters.values()
+    plain = [each for each in arguments if each.kind is each.POSITIONAL_OR_KEYWORD]
+    return len([each for each in plain if each.default is each.empty])
+
+
+def _tensors(result: object) -> Iterator[torch.Tensor]:
     if isinstance(result, torch.Tensor):
         yield result
-    elif isinstance(result, Mapping | list | tuple):
-        for each in result.values() if isinstance(result, Mapping) else result:
+    elif isinstance(result, Mapping):
+        yield from _tensors(list(result.values()))
+    elif isinstance(result, list | tuple):
+        for each in result:
             yield from _tensors(each)
 
 
@@ -118,9 +125,8 @@ def _traced(original: Original, shape: tuple[int, ...]) -> Wiring:
     blueprint = Blueprint(shape)
     tracer = Tracer(blueprint, original.dtype)
     tracer.watch(original.model)
-    x = tracer.signals(
-        blueprint.inputs[None, None] if original.recurrent else blueprint.inputs[None]
-    )
+    batch = blueprint.inputs[None]  # of one pattern or, for a recurrent model, of one step
+    x = tracer.signals(batch[None] if original.recurrent else batch)
     try:
         with torch.enable_grad():
             results = original(x)
@@ -136,7 +142,7 @@ def _traced(original: Original, shape: tuple[int, ...]) -> Wiring:
         raise InvalidValueError("forward must return tensors that are made from its input")
     outputs = np.concatenate([tracer.neurons(each).ravel() for each in results])
     try:
-        wiring = blueprint.build(outputs)
+        wiring = build(blueprint, outputs)
         wiring.plan.check_runnable()
     except WiringError as error:
         raise InvalidValueError(
@@ -147,7 +153,7 @@ def _traced(original: Original, shape: tuple[int, ...]) -> Wiring:
 
 def _check(wiring: Wiring, original: Original, shape: tuple[int, ...]) -> None:
     """A recurrent model may answer at every step, or at the last."""
-    x = agreement.samples(*((STEPS, *shape) if original.recurrent else shape))
+    x = agreement.samples(STEPS, *shape) if original.recurrent else agreement.samples(*shape)
     try:
         theirs = np.vstack([original.answers(pattern[None]) for pattern in x])
     except Exception as error:
@@ -156,13 +162,11 @@ def _check(wiring: Wiring, original: Original, shape: tuple[int, ...]) -> None:
         ) from error
     with suppress(Exception):  # some models take only one pattern at a time
         theirs = original.answers(x).reshape(theirs.shape)
-    is_recurrent = wiring.plan.is_recurrent
-    ours = agreement.answers(
-        wiring, x.reshape(len(x), STEPS, -1) if is_recurrent else x.reshape(len(x), -1)
-    )
-    if is_recurrent and theirs.shape[1] == ours.shape[2]:
-        ours = ours[:, -1]
+    if wiring.plan.is_recurrent:
+        ours = agreement.answers(wiring, x.reshape(len(x), STEPS, -1))
+        answers_only_at_the_end = theirs.shape[1] == ours.shape[2]
+        ours = ours[:, -1] if answers_only_at_the_end else ours.reshape(len(x), -1)
+    else:
+        ours = agreement.answers(wiring, x.reshape(len(x), -1))
     precision = torch.finfo(original.dtype).eps
-    agreement.check(
-        ours.reshape(len(x), -1), theirs, precision, type(original.model).__name__, HINT
-    )
+    agreement.check(ours, theirs, precision, what=type(original.model).__name__, hint=HINT)

@@ -10,7 +10,7 @@ from neurosim.formulas import activations
 from neurosim.formulas.activation import Activation, Function
 from neurosim.formulas.expression import Value
 
-SELU = 1.6732632423543772, 1.0507009873554805  # its alpha and its scale
+SELU_ALPHA, SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 
 
 def _log_softmax(net: Value) -> Value:
@@ -27,6 +27,7 @@ softplus = activations.find("softplus").function
 
 
 def _own(name: str, function: Function) -> Callable[..., Activation]:
+    """One that has no settings. It is made when it is first needed."""
     return lru_cache(lambda inplace=False: Activation(name, function))
 
 
@@ -45,13 +46,17 @@ def _elu(alpha: float = 1.0, inplace: bool = False) -> Activation:
     return activations.find("elu") if alpha == 1 else _exponential(f"elu, alpha {alpha}", alpha)
 
 
+def _celu(alpha: float = 1.0, inplace: bool = False) -> Activation:
+    return _exponential(f"celu, alpha {alpha}", alpha, inner=alpha)
+
+
 def _gelu(approximate: str = "none") -> Activation:
     def by_tanh(net: Value) -> Value:
         return net / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (net + 0.044715 * net**3)))
 
-    return (
-        activations.find("gelu") if approximate == "none" else Activation("gelu by tanh", by_tanh)
-    )
+    if approximate == "none":
+        return activations.find("gelu")
+    return Activation("gelu by tanh", by_tanh)
 
 
 def _softplus(beta: float = 1.0, threshold: float = 20.0) -> Activation:
@@ -66,7 +71,8 @@ def _softplus(beta: float = 1.0, threshold: float = 20.0) -> Activation:
 def _clamp(min: float | None = None, max: float | None = None) -> Activation:
     if (min, max) == (0, None):
         return activations.find("relu")
-    low, high = -math.inf if min is None else float(min), math.inf if max is None else float(max)
+    low = -math.inf if min is None else float(min)
+    high = math.inf if max is None else float(max)
     return Activation(f"clamp from {low} to {high}", lambda net: np.clip(net, min, max))
 
 
@@ -80,10 +86,8 @@ OF_ONE_SIGNAL: dict[str, Callable[..., Activation]] = {
     **dict.fromkeys(("clamp", "clip"), _clamp),
     "leaky_relu": lambda negative_slope=0.01, inplace=False: activations.leaky_relu(negative_slope),
     "elu": _elu,
-    "celu": lambda alpha=1.0, inplace=False: _exponential(
-        f"celu, alpha {alpha}", alpha, inner=alpha
-    ),
-    "selu": lambda inplace=False: _exponential("selu", *SELU),
+    "celu": _celu,
+    "selu": lambda inplace=False: _exponential("selu", SELU_ALPHA, SELU_SCALE),
     "gelu": _gelu,
     "softplus": _softplus,
     "hardtanh": lambda min_val=-1.0, max_val=1.0, inplace=False: _clamp(min_val, max_val),

@@ -3,9 +3,10 @@ of its function. A signal is an array of neurons' numbers, and a tensor of any o
 `Numbers`.
 """
 
+import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -39,7 +40,7 @@ class Layers:
         self.blueprint = blueprint
         self.module: str | None = ""  # None, if its name is only a number
         self.operation = ""
-        self._uses = Counter[str]()
+        self._uses: Counter[str] = Counter()
 
     def name(self, part: str = "") -> str | None:
         if self.module is None and not part:
@@ -48,15 +49,24 @@ class Layers:
         self._uses[name] += 1
         return name if self._uses[name] == 1 else f"{name}#{self._uses[name]}"
 
-    def layer(self, senders: Ints, *given: Any, part: str = "", **options: Any) -> Ints:
-        return self.blueprint.layer(self.name(part), senders, *given, **options)
+    def layer(
+        self,
+        senders: Ints,
+        weights: Numbers = ONE,
+        biases: Numbers = ZERO,
+        activation: Activation = LINEAR,
+        *,
+        combine: str = "sum",
+        part: str = "",
+    ) -> Ints:
+        return self.blueprint.layer(self.name(part), senders, weights, biases, activation, combine)
 
     def activated(self, x: Ints, activation: Activation) -> Ints:
-        return self.layer(x[..., None], ONE, ZERO, activation)
+        return self.layer(x[..., None], activation=activation)
 
     def product(self, a: Ints, b: Ints, part: str = "") -> Ints:
         pairs = np.stack(np.broadcast_arrays(a, b), axis=-1)
-        pairs[(pairs == NOTHING).any(axis=-1)] = NOTHING
+        pairs[(pairs == NOTHING).any(axis=-1)] = NOTHING  # 0 times anything
         return self.layer(pairs, combine="product", part=part)
 
 
@@ -156,14 +166,15 @@ class Operations(Layers):
             raise Unsupported("without running statistics")
         scale = (weight.values if weight else 1) / np.sqrt(running_var.values + eps)
         shift = (bias.values if bias else 0) - scale * running_mean.values
-        by_channel = (-1, *[1] * (input.ndim - 2))
+        by_channel = _by_channel(dimensions=input.ndim - 2)
         weights = Numbers.frozen(scale.reshape(*by_channel, 1))
         return self.layer(input[..., None], weights, Numbers.frozen(shift.reshape(by_channel)))
 
     def prelu(self, input: Ints, weight: Numbers) -> Ints:
         """Its slopes are fixed at what they have learnt."""
         signals = self.activated(input, LINEAR)
-        slopes = np.broadcast_to(weight.values.reshape(-1, *[1] * (input.ndim - 2)), input.shape)
+        by_channel = _by_channel(dimensions=input.ndim - 2)
+        slopes = np.broadcast_to(weight.values.reshape(by_channel), input.shape)
         leaky = {slope: activations.leaky_relu(slope) for slope in set(slopes.ravel().tolist())}
         for n, slope in zip(signals.ravel().tolist(), slopes.ravel().tolist(), strict=True):
             self.blueprint.drafts[n].activation = leaky[slope]
@@ -194,17 +205,22 @@ class Operations(Layers):
     ) -> Ints:
         channels, _, *kernel = numbers_of(weight).values.shape
         windows = _windows(input, kernel, stride, padding, dilation)
-        *batch, senders = input.shape[: -len(kernel)]
-        places, each = windows.shape[len(batch) + 1 : -len(kernel)], weight.values[0].size
-        neurons = channels * int(np.prod([*batch, *places]))
-        self.blueprint.make_room(neurons, neurons * each)
-        grouped = windows.reshape(*batch, groups, senders // groups, *places, -1)
-        grouped = np.moveaxis(grouped, len(batch) + 1, -2).reshape(*batch, groups, *places, each)
+        *batch, channels_in = input.shape[: -len(kernel)]
+        channel_axis = len(batch)
+        places = windows.shape[channel_axis + 1 : -len(kernel)]
+        fan_in = weight.values[0].size
+        neurons = math.prod([*batch, channels, *places])
+        self.blueprint.make_room(neurons, neurons * fan_in)
+
+        # A neuron hears its window in each channel of its group.
+        grouped = windows.reshape(*batch, groups, channels_in // groups, *places, -1)
+        grouped = np.moveaxis(grouped, channel_axis + 1, -2)
+        senders = grouped.reshape(*batch, groups, *places, fan_in)
         if groups > 1:
-            grouped = np.repeat(grouped, channels // groups, axis=len(batch))
-        by_channel = (channels, *[1] * len(places))
+            senders = np.repeat(senders, channels // groups, axis=channel_axis)
+        by_channel = _by_channel(dimensions=len(places))
         biases = bias.reshaped(*by_channel) if bias else ZERO
-        return self.layer(grouped, weight.reshaped(*by_channel, each), biases)
+        return self.layer(senders, weight.reshaped(*by_channel, fan_in), biases)
 
     conv2d = conv1d
 
@@ -235,13 +251,15 @@ class Operations(Layers):
         divisor_override: int | None = None,
     ) -> Ints:
         kernel = self._each(kernel_size)
-        windows = self._flat(
-            _windows(input, kernel, stride or kernel, padding, 1, ceil_mode), input.ndim
-        )
-        counts = (windows != NOTHING).sum(axis=-1, keepdims=True)
-        if count_include_pad and np.any(padding):
+        windows = _windows(input, kernel, stride or kernel, padding, ceil_mode=ceil_mode)
+        windows = self._flat(windows, input.ndim)
+        if divisor_override:
+            counts = np.array(divisor_override)
+        elif count_include_pad and np.any(padding):
             counts = np.array(windows.shape[-1])
-        return self.layer(windows, Numbers.frozen(1 / (divisor_override or np.maximum(counts, 1))))
+        else:
+            counts = np.maximum((windows != NOTHING).sum(axis=-1, keepdims=True), 1)
+        return self.layer(windows, Numbers.frozen(1 / counts))
 
     avg_pool2d = avg_pool1d
 
@@ -254,27 +272,39 @@ class Operations(Layers):
     ) -> Ints:
         return self._largest(self._adaptive(input, output_size))
 
-    adaptive_avg_pool2d, adaptive_max_pool2d = adaptive_avg_pool1d, adaptive_max_pool1d
+    adaptive_avg_pool2d = adaptive_avg_pool1d
+    adaptive_max_pool2d = adaptive_max_pool1d
 
     def _adaptive(self, input: Ints, output_size: Sizes) -> Ints:
         """Windows of unequal sizes are filled up with `NOTHING`."""
-        wanted, windows = self._each(output_size), input
+        wanted = self._each(output_size)
+        windows = input
         for axis, size in enumerate(wanted, input.ndim - len(wanted)):
-            length, n = input.shape[axis], np.arange(size or input.shape[axis])
-            starts, stops = n * length // len(n), -(-(n + 1) * length // len(n))
+            length = input.shape[axis]
+            count = size or length  # None leaves the axis as it is
+            edges = np.arange(count + 1) * length / count
+            starts = np.floor(edges[:-1]).astype(int)
+            stops = np.ceil(edges[1:]).astype(int)
             places = starts[:, None] + np.arange((stops - starts).max())
-            places[places >= stops[:, None]] = length
+            places[places >= stops[:, None]] = length  # where a NOTHING is about to be put
             padded = np.insert(windows, length, NOTHING, axis)
             windows = np.moveaxis(np.take(padded, places, axis), axis + 1, -1)
         return self._flat(windows, input.ndim)
 
     def _each(self, sizes: Sizes) -> list[int]:
-        """One for each dimension of the operation."""
-        return list(sizes) if isinstance(sizes, Sequence) else [sizes] * int(self.operation[-2])
+        """One for each dimension of the operation, whose name ends "1d" or "2d"."""
+        if isinstance(sizes, Sequence):
+            return list(sizes)
+        return [sizes, sizes] if self.operation.endswith("2d") else [sizes]
 
     def _flat(self, windows: Ints, axes: int) -> Ints:
         self.blueprint.make_room(0, windows.size)
         return windows.reshape(*windows.shape[:axes], -1)
+
+
+def _by_channel(dimensions: int) -> tuple[int, ...]:
+    """The shape in which a value for each channel is broadcast over the dimensions after it."""
+    return (-1,) + (1,) * dimensions
 
 
 def _times(numbers: Numbers, factor: float) -> Numbers:
@@ -285,9 +315,10 @@ def _gathered(signals: Ints, dim: Sizes | None, keepdim: bool) -> Ints:
     """With these axes made into one, at the end."""
     axes = np.arange(signals.ndim) if dim is None else np.atleast_1d(dim) % signals.ndim
     moved = np.moveaxis(signals, axes.tolist(), range(-len(axes), 0))
-    shape = [
-        1 if n in axes else size for n, size in enumerate(signals.shape) if keepdim or n not in axes
-    ]
+    if keepdim:
+        shape = [1 if n in axes else size for n, size in enumerate(signals.shape)]
+    else:
+        shape = [size for n, size in enumerate(signals.shape) if n not in axes]
     return moved.reshape(*shape, -1)
 
 
@@ -296,26 +327,27 @@ def _windows(
     kernel: Sequence[int],
     stride: Sizes,
     padding: Sizes | str,
-    dilation: Sizes,
+    dilation: Sizes = 1,
     ceil_mode: bool = False,
 ) -> Ints:
     """A view with the window's axes last. Padding is connections that are not made."""
-    count = len(kernel)
-    steps, gaps = np.broadcast_to(stride, count), np.broadcast_to(dilation, count)
+    dimensions = len(kernel)
+    others = signals.ndim - dimensions  # the axes of the batch and the channels
+    steps = np.broadcast_to(stride, dimensions)
+    gaps = np.broadcast_to(dilation, dimensions)
     spans = gaps * (np.array(kernel) - 1) + 1
-    if isinstance(padding, str):
-        before, after = (
-            ((spans - 1) // 2, spans // 2) if padding == "same" else (0 * spans, 0 * spans)
-        )
+    if not isinstance(padding, str):
+        before = after = np.broadcast_to(padding, dimensions)
+    elif padding == "same":
+        before, after = (spans - 1) // 2, spans // 2
     else:
-        before = after = np.broadcast_to(padding, count)
-    if ceil_mode:
-        lengths = np.array(signals.shape[-count:])
+        before = after = np.zeros_like(spans)
+    if ceil_mode:  # a last window may hang over the end, if it starts before the padding
+        lengths = np.array(signals.shape[others:])
         extra = -(lengths + before + after - spans) % steps
         after = after + np.where(extra + after < spans, extra, 0)
-    padded = np.pad(
-        signals, [(0, 0)] * (signals.ndim - count) + list(zip(before, after, strict=True))
-    )
-    view = sliding_window_view(padded, spans.tolist(), tuple(range(-count, 0)))
-    strides = [1] * (signals.ndim - count) + [*steps, *gaps]
+    margins = [(0, 0)] * others + list(zip(before, after, strict=True))
+    padded = np.pad(signals, margins, constant_values=NOTHING)
+    view = sliding_window_view(padded, spans.tolist(), axis=tuple(range(others, signals.ndim)))
+    strides = [1] * others + [*steps, *gaps]
     return view[tuple(slice(None, None, n) for n in strides)]

@@ -6,6 +6,7 @@ numbers itself. Whatever computes is turned into neurons.
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,27 +19,37 @@ from neurosim.importing.torch_activations import OF_ONE_SIGNAL
 from neurosim.importing.torch_operations import Layers, Unsupported
 from neurosim.importing.torch_recurrence import Recurrence
 
-MOVES = [
-    *("view", "view_as", "reshape", "reshape_as", "flatten", "unflatten", "ravel", "squeeze"),
-    *("unsqueeze", "permute", "transpose", "t", "T", "mT", "swapaxes", "movedim", "contiguous"),
-    *("clone", "chunk", "split", "tensor_split", "unbind", "narrow", "select", "index_select"),
-    *("expand", "expand_as", "repeat", "repeat_interleave", "tile", "flip", "roll", "getitem"),
-]
+# PyTorch's functions that make no neurons, by what they do with a tensor.
+MOVES = """
+    view view_as reshape reshape_as flatten unflatten ravel squeeze unsqueeze permute transpose
+    t T mT swapaxes movedim contiguous clone chunk split tensor_split unbind narrow select
+    index_select expand expand_as repeat repeat_interleave tile flip roll getitem pad interpolate
+""".split()  # noqa: SIM905
 JOINS = ["cat", "concat", "concatenate", "stack", "hstack", "vstack", "setitem"]
-ASKS = [
-    *("size", "shape", "dim", "ndim", "ndimension", "numel", "nelement", "len", "dtype", "device"),
-    *("is_cuda", "is_nested", "is_sparse", "is_floating_point", "is_contiguous", "layout"),
-    *("requires_grad", "grad_fn", "is_leaf", "repr", "format", "hash"),
-]
+ASKS = """
+    size shape dim ndim ndimension numel nelement len dtype device is_cuda is_nested is_sparse
+    is_floating_point is_contiguous layout requires_grad grad_fn is_leaf repr format hash
+""".split()  # noqa: SIM905
 MAKES = ["new_zeros", "new_ones", "new_full", "zeros_like", "ones_like", "full_like"]
 KEEPS = ["float", "double", "to", "type", "type_as", "cpu", "detach", "data", "requires_grad"]
+
+DECIDES = ["bool", "item", "gt", "lt", "ge", "le"]
 SPELLINGS = {
-    **{"radd": "add", "rmul": "mul", "multiply": "mul", "subtract": "sub", "negative": "neg"},
-    **{"truediv": "div", "true_divide": "div", "rtruediv": "rdiv", "expit": "sigmoid"},
+    "radd": "add",
+    "subtract": "sub",
+    "negative": "neg",
+    "rmul": "mul",
+    "multiply": "mul",
+    "truediv": "div",
+    "true_divide": "div",
+    "rtruediv": "rdiv",
+    "expit": "sigmoid",
 }
 
 
 class Signals(torch.Tensor):
+    """A tensor of neurons' numbers. PyTorch hands every operation on it to the tracer."""
+
     tracer: "Tracer"
 
     @classmethod
@@ -61,7 +72,10 @@ def _within(value: Any, change: Callable[[Any], Any]) -> Any:
 
 class Tracer:
     def __init__(self, blueprint: Blueprint, dtype: torch.dtype) -> None:
-        self.blueprint, self.operations, self.dtype = blueprint, Recurrence(blueprint), dtype
+        self.blueprint = blueprint
+        self.operations = Recurrence(blueprint)
+        self.dtype = dtype
+        # A class of its own, since PyTorch tells `__torch_function__` only the class.
         self.kind: type[Signals] = type("Signals", (Signals,), {"tracer": self})
         self.modules: list[tuple[str, torch.nn.Module]] = []  # those at work, the innermost last
         self._seen: list[torch.Tensor] = []  # so that no two of them have the same address
@@ -69,8 +83,14 @@ class Tracer:
     def watch(self, model: torch.nn.Module) -> None:
         """To know which module is at work."""
         for name, module in model.named_modules():
-            module.register_forward_pre_hook(lambda m, _, name=name: self.modules.append((name, m)))
-            module.register_forward_hook(lambda *_: self.modules.pop() and None)
+            module.register_forward_pre_hook(partial(self._enter, name))
+            module.register_forward_hook(self._leave)
+
+    def _enter(self, name: str, module: torch.nn.Module, *_: object) -> None:
+        self.modules.append((name, module))
+
+    def _leave(self, *_: object) -> None:
+        self.modules.pop()
 
     def signals(self, numbers: Ints) -> torch.Tensor:
         """float32 is exact for as many neurons as there can be."""
@@ -89,7 +109,7 @@ class Tracer:
         if name in MAKES:
             return function(*_within(args, _plain), **kwargs).as_subclass(torch.Tensor)
         try:
-            if name in MOVES or name in JOINS or name in ("pad", "interpolate"):
+            if name in MOVES or name in JOINS:
                 return self._moved(name, function, args, kwargs)
             result = _within(self._computed(name, args, kwargs), self.signals)
         except Unsupported as error:
@@ -100,13 +120,14 @@ class Tracer:
 
     def _where(self, operation: str) -> str:
         path, module = self.modules[-1] if self.modules else ("", None)
-        return f"{operation}, in {f'{path} ' if path else ''}({type(module).__name__}),"
+        kind = f"({type(module).__name__})"
+        return f"{operation}, in {path} {kind}," if path else f"{operation}, in {kind},"
 
     def _moved(self, name: str, function: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         given = dict(zip(("input", "size", "mode", "value"), args, strict=False)) | kwargs
-        if (name == "pad" and given.get("value")) or (
-            name == "interpolate" and kwargs.get("mode", "nearest") != "nearest"
-        ):
+        pads_with_a_value = name == "pad" and given.get("value")
+        blends = name == "interpolate" and kwargs.get("mode", "nearest") != "nearest"
+        if pads_with_a_value or blends:
             raise Unsupported("except with zeros or with the nearest value")
         if name == "setitem" and not isinstance(args[0], Signals):
             raise Unsupported("into a tensor: collect the parts in a list, and use torch.stack")
@@ -124,30 +145,33 @@ class Tracer:
         return self.signals(self.blueprint.constants(self._numbers(tensor)))
 
     def _computed(self, name: str, args: Any, kwargs: dict[str, Any]) -> Any:
-        operations, (path, module) = self.operations, self.modules[-1]
-        is_a_layer = not list(module.children()) or hasattr(module, "parametrizations")
-        operations.module = None if re.fullmatch(r"[\d.]+", path) and is_a_layer else path
-        if not is_a_layer and path:
-            operations.module = f"{path}.{name}"
+        operations = self.operations
+        operations.module = self._name_for_neurons(name)
         operations.operation = name
         args, kwargs = _within((args, kwargs), self._operand)
         if name == "max":  # of two signals, or along an axis: then with no indices
-            if isinstance([*args, None][1], np.ndarray | Numbers):
+            if len(args) > 1 and _is_a_tensor(args[1]):
                 return operations.maximum(*args)
             return _Largest(self.signals(operations.amax(*args, **kwargs)))
         if name in OF_ONE_SIGNAL:
-            if any(
-                isinstance(each, np.ndarray | Numbers) for each in (*args[1:], *kwargs.values())
-            ):
+            signal, *settings = args
+            if any(map(_is_a_tensor, [*settings, *kwargs.values()])):
                 raise Unsupported("with a tensor for a setting")
-            return operations.activated(args[0], OF_ONE_SIGNAL[name](*args[1:], **kwargs))
-        if name.startswith("_") or hasattr(Layers, name) or not hasattr(Recurrence, name):
-            raise Unsupported(
-                "since the way that it goes would depend on the input"
-                if name in ("bool", "item", "gt", "lt", "ge", "le")
-                else "since no kind of neuron does that"
-            )
+            return operations.activated(signal, OF_ONE_SIGNAL[name](*settings, **kwargs))
+        if name in DECIDES:
+            raise Unsupported("since the way that it goes would depend on the input")
+        is_a_helper = name.startswith("_") or hasattr(Layers, name)
+        if is_a_helper or not hasattr(Recurrence, name):
+            raise Unsupported("since no kind of neuron does that")
         return getattr(operations, name)(*args, **kwargs)
+
+    def _name_for_neurons(self, operation: str) -> str | None:
+        """After the module at work. None if that is just a numbered layer of a `Sequential`."""
+        path, module = self.modules[-1]
+        is_a_layer = not list(module.children()) or hasattr(module, "parametrizations")
+        if is_a_layer:
+            return None if re.fullmatch(r"[\d.]+", path) else path
+        return f"{path}.{operation}" if path else ""
 
     def _operand(self, tensor: torch.Tensor | np.ndarray) -> Ints | Numbers:
         tensor = torch.as_tensor(tensor)
@@ -162,7 +186,8 @@ class Tracer:
             return Numbers.frozen(values)
         self._seen.append(tensor)
         strides = np.array(tensor.stride(), np.int64) * tensor.element_size()
-        keys = np.array(tensor.data_ptr() + np.moveaxis(np.indices(values.shape), 0, -1) @ strides)
+        indices = np.moveaxis(np.indices(values.shape), 0, -1)
+        keys = np.array(tensor.data_ptr() + indices @ strides)
         if not tensor.is_leaf and tensor._base is None:  # what was pruned stays at 0
             keys[values == 0] = FROZEN
         return Numbers(values, keys)
@@ -178,6 +203,11 @@ class _Largest:
         return (self.values, None)[n]
 
 
+def _is_a_tensor(operand: object) -> bool:
+    """Whether it was one, before it became an operand."""
+    return isinstance(operand, np.ndarray | Numbers)
+
+
 def _plain(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.as_subclass(torch.Tensor)
 
@@ -185,8 +215,10 @@ def _plain(tensor: torch.Tensor) -> torch.Tensor:
 def _name_of(function: Any) -> tuple[str, bool]:
     """Without its underscores, and whether it works in place."""
     name = function.__name__
-    name = function.__self__.__name__ if name == "__get__" else name
-    if re.fullmatch(r"__i(add|sub|mul|truediv|div)__", name):
-        return SPELLINGS.get(name[3:-2], name[3:-2]), True
+    if name == "__get__":  # a property, such as x.T
+        name = function.__self__.__name__
+    if augmented := re.fullmatch(r"__i(add|sub|mul|truediv|div)__", name):  # as in x += y
+        return SPELLINGS.get(augmented[1], augmented[1]), True
     bare = name.strip("_")
-    return SPELLINGS.get(bare, bare), name.endswith("_") and not name.endswith("__")
+    in_place = name.endswith("_") and not name.endswith("__")
+    return SPELLINGS.get(bare, bare), in_place

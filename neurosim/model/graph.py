@@ -28,9 +28,18 @@ NEURON_KEYS = ("role", "activation", "bias", "bias_frozen", "combine", "tie", OU
 CONNECTION_KEYS = ("weight", "frozen", "delay", "tie", LABEL)
 FIXED = ("role", "combine", "delay", "tie", OURS, LABEL)
 _MUTATORS = (
-    *("add_node", "add_nodes_from", "remove_node", "remove_nodes_from", "clear", "update"),
-    *("add_edge", "add_edges_from", "add_weighted_edges_from"),
-    *("remove_edge", "remove_edges_from", "clear_edges"),
+    "add_node",
+    "add_nodes_from",
+    "remove_node",
+    "remove_nodes_from",
+    "add_edge",
+    "add_edges_from",
+    "add_weighted_edges_from",
+    "remove_edge",
+    "remove_edges_from",
+    "clear",
+    "clear_edges",
+    "update",
 )
 
 
@@ -46,10 +55,11 @@ class Places:
 
     def __init__(self, plan: Plan) -> None:
         self.order = {plan.names[i]: place for place, i in enumerate(plan.declared)}
-        self.ties, self.notation = plan.tie_numbers, plan.notation
+        self.ties = plan.tie_numbers
+        self.notation = plan.notation
 
 
-class Attributes(MutableMapping[str, Any], Generic[Owner]):
+class Attributes(MutableMapping[str, object], Generic[Owner]):
     """What networkx sees of a neuron or a connection: its own attributes, then the user's."""
 
     __slots__ = ("owner",)
@@ -62,14 +72,14 @@ class Attributes(MutableMapping[str, Any], Generic[Owner]):
     def _built_in(self, key: str) -> object:
         """None, where it does not apply."""
 
-    def __getitem__(self, key: str) -> Any:
+    def __getitem__(self, key: str) -> object:
         if key not in self.reserved:
             return own_attributes(self.owner)[key]
         if (value := self._built_in(key)) is None:
             raise KeyError(key)
         return value
 
-    def __setitem__(self, key: str, value: Any) -> None:
+    def __setitem__(self, key: str, value: object) -> None:
         if key not in self.reserved:
             self.owner._attributes = own_attributes(self.owner) | {key: value}
         elif key not in FIXED:
@@ -88,11 +98,11 @@ class Attributes(MutableMapping[str, Any], Generic[Owner]):
     def __len__(self) -> int:
         return len(self.copy())
 
-    def copy(self) -> dict[str, Any]:
-        values = {key: self._built_in(key) for key in self.reserved}
-        return {key: v for key, v in values.items() if v is not None} | own_attributes(self.owner)
+    def copy(self) -> dict[str, object]:
+        built_in = _without_nones({key: self._built_in(key) for key in self.reserved})
+        return built_in | own_attributes(self.owner)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return dict, (self.copy(),)
 
     def __repr__(self) -> str:
@@ -114,11 +124,12 @@ class EdgeAttributes(Attributes[Connection]):
             return connection.delay or None
         if key == LABEL:
             return connection.label
-        if key != "tie":
-            return getattr(connection, key)
-        if connection._weight not in connection._weight.storage.shared:
-            return None
-        return _places(connection.source).ties.get((connection.source.name, connection.target.name))
+        if key == "tie":
+            if connection._weight not in connection._weight.storage.shared:
+                return None  # which is known without making a plan
+            ends = connection.source.name, connection.target.name
+            return _places(connection.source).ties.get(ends)
+        return getattr(connection, key)
 
 
 class NodeAttributes(Attributes[Neuron]):
@@ -135,14 +146,19 @@ class NodeAttributes(Attributes[Neuron]):
             return None if neuron.combine == "sum" else neuron.combine
         if key == "tie":
             return _places(neuron).ties.get(neuron.name)
-        if key != OURS:
-            return getattr(neuron, key)
-        more: data.Record = {"order": _places(neuron).order[neuron.name], **details(neuron)}
+        if key == OURS:
+            return self._all_the_rest()
+        return getattr(neuron, key)
+
+    def _all_the_rest(self) -> str:
+        neuron = self.owner
+        places = _places(neuron)
+        rest: data.Record = {"order": places.order[neuron.name], **details(neuron)}
         if not neuron.activation.built_in:
-            more["activations"] = {neuron.activation.name: data.write_activation(neuron.activation)}
-        if (notation := _places(neuron).notation) is not None:
-            more["notation"] = as_data(notation)
-        return json.dumps(more)
+            rest["activations"] = {neuron.activation.name: data.write_activation(neuron.activation)}
+        if places.notation is not None:
+            rest["notation"] = as_data(places.notation)
+        return json.dumps(rest)
 
 
 def details(neuron: Neuron) -> data.Record:
@@ -151,7 +167,7 @@ def details(neuron: Neuron) -> data.Record:
         "coding": _without_nones(dataclasses.asdict(neuron.coding)) if neuron.coding else None,
         "step": neuron.step,
         "label": neuron.label,
-        "layer": None if neuron._senders else neuron._layer,
+        "layer": neuron._kept_layer,
         "cell": list(neuron.cell) if neuron.cell else None,
     }
     return _without_nones(found)
@@ -161,7 +177,7 @@ def _without_nones(found: data.Record) -> data.Record:
     return {key: value for key, value in found.items() if value is not None}
 
 
-def own_attributes(part: Neuron | Connection) -> dict[str, Any]:
+def own_attributes(part: Neuron | Connection) -> dict[str, object]:
     """What the user has put on a node or an edge."""
     return {} if part._attributes is None else part._attributes
 
@@ -179,7 +195,7 @@ class Graph:
         inside["__networkx_cache__"] = None  # a cached conversion would hold stale weights
         inside["__reduce_ex__"] = self._as_a_plain_graph  # for copy, deepcopy and pickle
 
-    def _as_a_plain_graph(self, protocol: int) -> tuple[Any, ...]:
+    def _as_a_plain_graph(self, protocol: int) -> tuple[object, ...]:
         return nx.DiGraph, (), vars(self.view.copy())
 
     def neuron(self, name: str) -> Neuron | None:
@@ -189,6 +205,9 @@ class Graph:
     def connection(self, source: Neuron, target: Neuron) -> Connection | None:
         edge = source._receivers.get(target._name)
         return None if edge is None else edge.owner
+
+    def neurons(self) -> list[Neuron]:
+        return [node.owner for node in self.nodes.values()]
 
     def connections(self) -> list[Connection]:
         return [edge.owner for edges in self.successors.values() for edge in edges.values()]
@@ -214,6 +233,7 @@ class Graph:
         self.predecessors.get(target, {}).pop(source, None)
 
     def rename(self, neuron: Neuron, old: str, new: str) -> None:
+        """In all of networkx's dicts that have the name as a key."""
         tables: list[Any] = [self.nodes, self.successors, self.predecessors]
         tables += [edge.owner._target._senders for edge in neuron._receivers.values()]
         tables += [edge.owner._source._receivers for edge in neuron._senders.values()]

@@ -14,18 +14,18 @@ from neurosim.model.wiring import SMALL, Wiring, reach
 
 def auto(plan: Plan, random: Generator) -> Floats:
     """As `small`, but narrower for a neuron with many senders."""
-    limits = np.array([reach(fan_in) for fan_in in plan.fan_in.tolist()])[plan.links.receivers]
+    by_neuron = np.array([reach(fan_in) for fan_in in plan.fan_in.tolist()])
+    limits = by_neuron[plan.links.receivers]
     return random.uniform(-limits, limits)
 
 
 def small(plan: Plan, random: Generator) -> Floats:
+    """Uniform within 0.5 of 0."""
     return random.uniform(-SMALL, SMALL, len(plan.links))
 
 
 def _with_biases_of_zero(plan: Plan, weights: Floats) -> Floats:
-    values = np.zeros(len(plan.links))
-    plan.split(values)[1][:] = weights
-    return values
+    return np.concatenate([np.zeros(len(plan.biases)), weights])
 
 
 def xavier(plan: Plan, random: Generator) -> Floats:
@@ -59,6 +59,7 @@ METHODS = {each.__name__: each for each in (auto, small, nguyen_widrow, xavier, 
 
 
 def initialize(wiring: Wiring, name: str) -> None:
+    """Draw all that is not frozen anew, and forget what the last rule remembered."""
     method = METHODS[checks.choice(name, "init", METHODS)]
     plan, before = wiring.snapshot()
 

@@ -3,6 +3,8 @@
 from bisect import bisect_left, insort
 from collections.abc import Container
 
+MOST_DIGITS = 9  # a longer number is past any default name, and is not worth reading
+
 
 class Numbering:
     """Finds the first free name from some number on, without trying every taken one each time.
@@ -11,7 +13,8 @@ class Numbering:
     """
 
     def __init__(self, letter: str, taken: Container[str]) -> None:
-        self.letter, self.taken = letter, taken
+        self.letter = letter
+        self.taken = taken
         self.frontier = 1
         self.gaps: list[int] = []
 
@@ -35,6 +38,6 @@ class Numbering:
     def release(self, name: str) -> None:
         """Say that a name is about to become free."""
         digits = name.removeprefix(self.letter)
-        is_numbered = digits != name and digits.isdecimal() and len(digits) < 10
+        is_numbered = digits != name and digits.isdecimal() and len(digits) <= MOST_DIGITS
         if is_numbered and int(digits) < self.frontier:
             insort(self.gaps, int(digits))

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from operator import attrgetter
-from typing import Any, Literal, Protocol, TypeAlias, TypeVar, final
+from typing import Literal, Protocol, TypeAlias, TypeVar, final
 
 import numpy as np
 
@@ -25,7 +25,12 @@ from neurosim.notation import reading
 T = TypeVar("T")
 Role: TypeAlias = Literal["input", "hidden", "output"]
 Cell: TypeAlias = tuple[int, ...]  # a channel, then a place along one or two dimensions
+LAST_PLACE = 10**6  # along any dimension of a grid
 by_age = attrgetter("_serial")  # sorts neurons, or connections, in order of creation
+
+# What a neuron shows before a pass has reached it. The arithmetic never meets this, so the
+# attributes are declared as the floats that they become.
+_UNKNOWN: float = None  # type: ignore[assignment]
 
 
 class Home(Protocol):
@@ -48,71 +53,119 @@ class Edge(Protocol):
 class Neuron:
     """Adds up the messages that reach it, and fires when the last one has arrived.
 
-    After `forward` it holds its `net_input` and `output`, and after `backward` its `delta`. Each
-    is None until then. During a pass, `waiting` counts the messages still to come. A delayed
-    connection carries its `earlier_output`, from the last `forward`.
+    After `forward` it holds its `net_input` and `output`, and after `backward` its `delta_input`
+    and `delta`. Each is None until then.
 
-    A neuron that combines its messages in another way keeps them as `terms`, until it has them
-    all. It then knows each one's share in its net input, which is what its delta goes back by.
+    Attributes:
+        net_input: The bias, plus the messages that have arrived.
+        output: f(net_input), the signal that it sends on.
+        earlier_output: Its output a step ago, which is what a delayed connection carries.
+        own_delta: The part of an output's delta that comes from its own target.
+        delta_input: The sum of the weighted deltas that have come back to it.
+        delta: own_delta + delta_input * f'(net_input).
+        waiting: During a pass, how many messages are still to come.
+        terms: In a neuron that does not sum, the messages so far, by connection. Else None.
+        shares: In such a neuron, each term's share in the net input. Its delta goes back by these.
     """
 
-    __slots__ = (
-        *("net_input", "output", "earlier_output", "own_delta", "delta_input", "delta", "waiting"),
-        *("_name", "_role", "_activation", "_coding", "_bias", "_step", "_cell", "_attributes"),
-        *("terms", "shares", "_combination", "_label", "_layer"),
-        *("_home", "_serial", "_rank", "_senders", "_receivers", "_ready"),
+    __slots__ = (  # noqa: RUF023 (in the order of __init__)
+        "_home",
+        "_name",
+        "_role",
+        "_activation",
+        "_combination",
+        "_bias",
+        "_coding",
+        "_step",
+        "_cell",
+        "_label",
+        "_layer",
+        "_attributes",
+        "_serial",
+        "_rank",
+        "_senders",
+        "_receivers",
+        "net_input",
+        "output",
+        "earlier_output",
+        "own_delta",
+        "delta_input",
+        "delta",
+        "waiting",
+        "terms",
+        "shares",
+        "_ready",
     )
 
     def __init__(
         self,
+        *,
         home: Home,
-        serial: int,
         name: str,
         role: Role,
         activation: Activation,
+        combination: Combination,
         bias: Parameter,
         coding: Coding | None,
         step: int | None,
-        combination: Combination,
     ) -> None:
-        self._home, self._serial, self._name, self._role = home, serial, name, role
-        self._activation, self._bias, self._coding = activation, bias, coding
-        self._rank: float = serial
-        self._step, self._combination = step, combination
-        self.terms: dict[Connection, float] | None = None if combination is SUM else {}
-        self.shares: dict[Connection, float]
+        # What it is
+        self._home = home
+        self._name = name
+        self._role = role
+        self._activation = activation
+        self._combination = combination
+        self._bias = bias
+        self._coding = coding
+        self._step = step
         self._cell: Cell | None = None
         self._label: str | None = None
         self._layer: int | None = None  # where it stood when it lost its last sender
-        self._attributes: dict[str, Any] | None = None  # the user's own, in the graph
+        self._attributes: dict[str, object] | None = None  # the user's own, in the graph
+
+        # Its place in the graph
+        self._serial = bias.serial()
+        self._rank: float = self._serial  # see ranks.py
         self._senders: Mapping[str, Edge] = {}  # these two become the graph's own adjacency
         self._receivers: Mapping[str, Edge] = {}
-        self.net_input = self.output = self.delta_input = self.delta = _UNKNOWN
-        self.own_delta = self.earlier_output = 0.0
+
+        # What it knows of the present pass
+        self.net_input = _UNKNOWN
+        self.output = _UNKNOWN
+        self.earlier_output = 0.0
+        self.own_delta = 0.0
+        self.delta_input = _UNKNOWN
+        self.delta = _UNKNOWN
         self.waiting = 0
-        self._ready: list[Neuron]  # where it queues during a pass, once it has something to send
+        self.terms: dict[Connection, float] | None = None if combination is SUM else {}
+        self.shares: dict[Connection, float]
+        self._ready: list[Neuron]  # where it queues, once it has something to send
 
     # Forward
 
     def await_signals(self, ready: list[Neuron]) -> None:
         """A bias is a weight on a signal of 1, so the net input starts from it."""
-        self.net_input, self._ready = self._bias.value, ready
+        self.net_input = self._bias.value
+        self._ready = ready
         self.output = self.delta_input = self.delta = _UNKNOWN
         self.waiting = len(self._senders)
         if self.terms:
             self.terms.clear()
 
     def take_input(self, x: float) -> None:
+        """An input passes its value on as it is."""
         self.net_input = self.output = x
         self._ready.append(self)
 
     def receive_signal(self, signal: float) -> None:
+        """Add a weighted signal to the net input, and fire if it was the last."""
         self.net_input += signal
         self.waiting -= 1
         if not self.waiting:
             self.fire()
 
     def receive_term(self, connection: Connection, term: float) -> None:
+        """A neuron that does not sum keeps its messages, and combines them when it has them all."""
         assert self.terms is not None
         self.terms[connection] = term
         self.waiting -= 1
@@ -131,13 +184,16 @@ class Neuron:
             self._ready.append(self)
 
     def remember_output(self) -> None:
+        """Keep the output for the next step of time."""
         self.earlier_output = self.output
 
     # Backward
 
     def await_deltas(self, ready: list[Neuron]) -> None:
+        """Begin a backward pass, in which each receiver will send back one message."""
         self.own_delta = self.delta_input = 0.0
-        self.delta, self._ready = _UNKNOWN, ready
+        self.delta = _UNKNOWN
+        self._ready = ready
         self.waiting = len(self._receivers)
 
     def take_target(self, t: float, formula: Formula) -> None:
@@ -145,6 +201,7 @@ class Neuron:
         self.own_delta = formula.on_floats(t, self.output, self.net_input, self.slope())
 
     def receive_delta(self, share: float) -> None:
+        """Add up a weighted delta. With the last, the neuron knows its own."""
         self.delta_input += share
         self.waiting -= 1
         if not self.waiting:
@@ -153,7 +210,8 @@ class Neuron:
 
     def keep_own_delta(self) -> None:
         """Nothing will be sent back to this neuron."""
-        self.delta, self.waiting = self.own_delta, 0
+        self.delta = self.own_delta
+        self.waiting = 0
         self._ready.append(self)
 
     def slope(self) -> float:
@@ -165,7 +223,7 @@ class Neuron:
 
     @property
     def name(self) -> str:
-        """Setting it renames the neuron, in the graph too."""
+        """Its name, which is unique in the network. Setting it renames it, in the graph too."""
         return self._name
 
     @name.setter
@@ -175,8 +233,10 @@ class Neuron:
 
     @property
     def label(self) -> str | None:
-        r"""What pictures and solutions call it, in place of its name: text, with maths between
-        dollars, such as "$\hat{y}$"."""
+        r"""What pictures and solutions call it, in place of its name.
+
+        It is text, with maths between dollars, such as "$\hat{y}$".
+        """
         return self._label
 
     @label.setter
@@ -193,7 +253,7 @@ class Neuron:
 
     @property
     def combine(self) -> str:
-        """How it combines its messages: "sum", "product", "max" or "distance"."""
+        """How it combines its messages, which is by "sum", "product", "max" or "distance"."""
         return self._combination.name
 
     @combine.setter
@@ -212,18 +272,20 @@ class Neuron:
 
     @property
     def cell(self) -> Cell | None:
-        """Its place in a grid, for pictures: (channel, place) or (channel, row, column)."""
+        """Its place in a grid, as (channel, place) or (channel, row, column)."""
         return self._cell
 
     @cell.setter
     def cell(self, cell: Sequence[int] | None) -> None:
         self._check_not_removed()
-        what = f"the cell of {self._name}"
-        if cell is not None and not (isinstance(cell, tuple | list) and len(cell) in (2, 3)):
-            raise InvalidValueError(f"{what} must be (channel, place) or (channel, row, column)")
-        checked = None if cell is None else tuple(checks.whole(n, what, high=10**6) for n in cell)
+        checked = None if cell is None else _checked_cell(cell, f"the cell of {self._name}")
         self._home.note_rewiring()
         self._cell = checked
+
+    @property
+    def _kept_layer(self) -> int | None:
+        """It matters only for as long as the neuron has no senders."""
+        return None if self._senders else self._layer
 
     @property
     def incoming(self) -> tuple[Connection, ...]:
@@ -239,7 +301,7 @@ class Neuron:
 
     @property
     def activation(self) -> Activation:
-        """It can be set to an `Activation`, or to the name of one."""
+        """The function f of its net input. It can be set to an `Activation`, or to a name."""
         return self._activation
 
     @activation.setter
@@ -291,11 +353,6 @@ class Neuron:
         return f"Neuron({self._name}, {kind}, {self._activation}, bias={self.bias:g})"
 
 
-# What a neuron shows before a pass has reached it. The arithmetic never meets this, so the
-# attributes are declared as the floats that they become.
-_UNKNOWN: float = None  # type: ignore[assignment]
-
-
 def fire_together(outputs: Sequence[Neuron]) -> None:
     """Outputs with a joint activation, such as softmax, share their net inputs and fire."""
     with np.errstate(all="ignore"):
@@ -310,7 +367,8 @@ def take_targets_together(outputs: Sequence[Neuron], t: Sequence[float], formula
     y = np.array([neuron.output for neuron in outputs])
     nets = np.array([neuron.net_input for neuron in outputs])
     with np.errstate(all="ignore"):
-        deltas = np.broadcast_to(formula.on_arrays(np.array(t), y, nets, 1.0), y.shape)
+        slope = 1.0  # a joint activation's slopes are already within the formula
+        deltas = np.broadcast_to(formula.on_arrays(np.array(t), y, nets, slope), y.shape)
     for neuron, delta in zip(outputs, deltas.tolist(), strict=True):
         neuron.own_delta = delta
 
@@ -324,10 +382,13 @@ class Connection:
     def __init__(
         self, serial: int, source: Neuron, target: Neuron, weight: Parameter, delayed: bool
     ) -> None:
-        self._serial, self._source, self._target, self._weight = serial, source, target, weight
+        self._serial = serial
+        self._source = source
+        self._target = target
+        self._weight = weight
         self._delayed = delayed
         self._label: str | None = None
-        self._attributes: dict[str, Any] | None = None
+        self._attributes: dict[str, object] | None = None  # the user's own, in the graph
 
     def carry_signal(self) -> float:
         """Deliver weight * output to the target."""
@@ -442,8 +503,15 @@ class Connection:
     def __repr__(self) -> str:
         if self._is_removed():
             return f"Connection({self._arrow}, removed)"
-        mark = (", delay=1" if self._delayed else "") + (", frozen" if self.frozen else "")
-        return f"Connection({self._arrow}, weight={self.weight:g}{mark})"
+        delay = ", delay=1" if self._delayed else ""
+        frozen = ", frozen" if self.frozen else ""
+        return f"Connection({self._arrow}, weight={self.weight:g}{delay}{frozen})"
+
+
+def _checked_cell(cell: object, what: str) -> Cell:
+    if not isinstance(cell, tuple | list) or len(cell) not in (2, 3):
+        raise InvalidValueError(f"{what} must be (channel, place) or (channel, row, column)")
+    return tuple(checks.whole(n, what, high=LAST_PLACE) for n in cell)
 
 
 def _removed(what: str) -> StateError:
@@ -453,6 +521,7 @@ def _removed(what: str) -> StateError:
 def activation_for(
     name: str, role: Role, activation: ActivationLike, combination: Combination
 ) -> Activation:
+    """The activation as this neuron can have it. Among distances, the winner is the least."""
     found = activations.find(activation)
     if found.is_joint and role != "output":
         raise WiringError(f"{name} cannot be {found}: only outputs can (see output_activation)")

@@ -21,6 +21,7 @@ from neurosim.formulas.activation import Activation
 from neurosim.formulas.combinations import SUM, Combination
 from neurosim.formulas.learning import Outputs
 from neurosim.model.coding import Coding
+from neurosim.model.depths import depths_of
 from neurosim.model.neuron import Cell, Connection, Neuron, Role
 from neurosim.model.storage import State
 from neurosim.notation.notation import NotationLike
@@ -36,6 +37,8 @@ def with_one(signals: Sequence[float] | Floats) -> Floats:
 
 
 class Link(NamedTuple):
+    """One use of a parameter: as a connection's weight or, if the sender is `ONE`, as a bias."""
+
     sender: int
     receiver: int
     parameter: int
@@ -50,7 +53,9 @@ class Links(Sequence[Link]):
     """Many links, as arrays."""
 
     def __init__(self, senders: Ints, receivers: Ints, parameters: Ints, delayed: Bools) -> None:
-        self.senders, self.receivers, self.parameters = senders, receivers, parameters
+        self.senders = senders
+        self.receivers = receivers
+        self.parameters = parameters
         self.delayed = delayed
 
     @property
@@ -145,12 +150,13 @@ class Plan:
     @cached_property
     def output_groups(self) -> list[tuple[Activation, Selector]]:
         """Each activation of the outputs, with the places among the outputs that have it."""
-        if self.joint_groups:
-            place = {i: k for k, i in enumerate(self.outputs)}
-            return [
-                (self.activations[g[0]], selector([place[i] for i in g])) for g in self.joint_groups
-            ]
-        return grouped(self.output_activations)
+        if not self.joint_groups:
+            return grouped(self.output_activations)
+        place = {i: k for k, i in enumerate(self.outputs)}
+        return [
+            (self.activations[group[0]], selector([place[i] for i in group]))
+            for group in self.joint_groups
+        ]
 
     @cached_property
     def outputs_by_step(self) -> list[list[int]]:
@@ -162,6 +168,7 @@ class Plan:
 
     @cached_property
     def output_kinds(self) -> Outputs:
+        """What a rule needs to know of the outputs. Unless they have cells, they are one row."""
         outputs = self.outputs_by_step[0]
         cells = [cell for i in outputs if (cell := self.cells[i])]
         columns = 1 + max(cell[-1] for cell in cells) if cells else len(outputs)
@@ -252,6 +259,7 @@ class Plan:
 
     @cached_property
     def _by_sender(self) -> tuple[Ints, Ints]:
+        """The connections' places, sorted by sender, and where each sender starts among them."""
         places = np.argsort(self.connections.senders, kind="stable")
         return places, np.append(0, self.fan_out.cumsum())
 
@@ -268,9 +276,12 @@ class Plan:
     @cached_property
     def use_counts(self) -> Ints:
         """How many links each parameter has. One with several is tied."""
-        return np.bincount(
-            self.links.parameters[len(self.inputs) :], minlength=self.parameter_count
-        )
+        return np.bincount(self.links.parameters[self._used], minlength=self.parameter_count)
+
+    @cached_property
+    def _used(self) -> slice:
+        """All the links but the inputs' biases, which only hold a place."""
+        return slice(len(self.inputs), None)
 
     @cached_property
     def has_ties(self) -> bool:
@@ -283,7 +294,8 @@ class Plan:
 
     @cached_property
     def _by_parameter(self) -> tuple[Ints, Ints]:
-        places = np.argsort(self.links.parameters[len(self.inputs) :], kind="stable")
+        """The links' places, sorted by parameter, and where each parameter starts among them."""
+        places = np.argsort(self.links.parameters[self._used], kind="stable")
         return len(self.inputs) + places, np.append(0, self.use_counts.cumsum())
 
     @cached_property
@@ -291,9 +303,12 @@ class Plan:
         """For each weight or bias that is tied, a number from 1 that it shares with the others."""
         if not self.has_ties:
             return {}
-        numbers: dict[int, int] = {}
-        tied = {key: p for key, p in self.keys.items() if self.use_counts[p] > 1}
-        return {key: numbers.setdefault(p, len(numbers) + 1) for key, p in tied.items()}
+        by_parameter: dict[int, int] = {}
+        by_key: dict[Key, int] = {}
+        for key, parameter in self.keys.items():
+            if self.use_counts[parameter] > 1:
+                by_key[key] = by_parameter.setdefault(parameter, len(by_parameter) + 1)
+        return by_key
 
     @cached_property
     def _is_a_parameter_to_each_link(self) -> bool:
@@ -309,7 +324,8 @@ class Plan:
     @cached_property
     def keys(self) -> dict[Key, int]:
         """The parameter of every weight, then of every bias, in order of creation."""
-        names, wired = np.array(self.names, dtype=object), self.connections[self.creation]
+        names = np.array(self.names, dtype=object)
+        wired = self.connections[self.creation]
         pairs = zip(names[wired.senders].tolist(), names[wired.receivers].tolist(), strict=True)
         keys: dict[Key, int] = dict(zip(pairs, wired.parameters.tolist(), strict=True))
         for i in self.declared:
@@ -321,8 +337,8 @@ class Plan:
         """For each parameter, the sum over its links. An input has no bias to count."""
         if self._is_a_parameter_to_each_link:
             return by_link
-        counted = slice(len(self.inputs), None)
-        sums = np.bincount(self.links.parameters[counted], by_link[counted], self.parameter_count)
+        parameters = self.links.parameters[self._used]
+        sums = np.bincount(parameters, weights=by_link[self._used], minlength=self.parameter_count)
         return sums.astype(float, copy=False)
 
     def by_key(self, by_parameter: Floats) -> dict[Key, float]:
@@ -364,42 +380,8 @@ class Plan:
 
     @cached_property
     def depths(self) -> Ints:
-        """Each neuron's layer, as a reader would see it. It is the generation, except that
-        outputs which feed nothing come last, and a neuron with no inputs sits by its receivers
-        or, if it has none either, where it was when it was pruned.
-        In an unrolled network it is the layer within the neuron's own step."""
-        wired = self.connections
-        if self.is_unrolled:
-            steps = ints([step or 0 for step in self.steps])
-            wired = wired[steps[wired.senders] == steps[wired.receivers]]
-            depths = self._generations_by(wired)
-        else:
-            wired = wired[~wired.delayed]
-            depths = self._generations_by(wired) if self.kept_layers else ints(self.generations)
-        feeds = np.bincount(wired.senders, minlength=self.size) > 0
-        final = [i for i in self.outputs if not feeds[i]]
-        if self.kept_layers:  # a layer that is gone leaves no gap
-            depths = np.unique(np.append(depths, 0), return_inverse=True)[1][:-1]
-        depths[final] = np.delete(depths, final).max(initial=0) + 1
-        for i in self.computing:
-            if not self.fan_in[i] and feeds[i]:
-                outgoing = self.outgoing(i)
-                depths[i] = max(0, depths[outgoing.receivers[~outgoing.delayed]].min() - 1)
-        if self.is_unrolled:  # what a neuron starts from lies beside it
-            for i in np.flatnonzero(steps == 0).tolist():
-                depths[i] = depths[self.index.get(self.names[i].removesuffix("0") + "1", i)]
-        return depths
-
-    def _generations_by(self, connections: Links) -> Ints:
-        """As if there were only these."""
-        generations = [0 if role == "input" else 1 for role in self.roles]
-        for i, layer in self.kept_layers.items():
-            generations[i] = layer
-        for link in connections:
-            generations[link.receiver] = max(
-                generations[link.receiver], generations[link.sender] + 1
-            )
-        return ints(generations)
+        """Each neuron's layer, as a reader would see it."""
+        return depths_of(self)
 
     @cached_property
     def layers(self) -> list[list[int]]:

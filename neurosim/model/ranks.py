@@ -17,25 +17,38 @@ from neurosim.model.atomic import to_the_end
 from neurosim.model.graph import Graph
 from neurosim.model.neuron import Neuron
 
+FORWARD, BACKWARD = 1, -1
+LEAST_GAP = 8  # between two ranks, in units of a float's last place
+LONGEST_SHOWN = 12  # names of a cycle, in an error
+
 
 class _Search:
-    """The neurons that `start` leads to (sign 1) or follows (sign -1), up to the goal's rank."""
+    """The neurons that `start` leads to (FORWARD) or follows (BACKWARD), up to the goal's rank.
 
-    def __init__(self, start: Neuron, goal: Neuron, sign: int) -> None:
-        self.goal, self.sign = goal, sign
-        self.floor = sign * goal._rank  # those found must move past this,
-        self.ceiling = math.inf  # and stay short of this
-        self.found = {start: None}
+    A height is a rank times the direction, so that either search climbs.
+    """
+
+    def __init__(self, start: Neuron, goal: Neuron, direction: int) -> None:
+        self.goal = goal
+        self.direction = direction
+        self.floor = direction * goal._rank  # those found must move above this height,
+        self.ceiling = math.inf  # and stay below this one
+        self.found = {start: None}  # a set that keeps its order
 
     def steps(self) -> Iterator[bool]:
-        waiting, forward = list(self.found), self.sign > 0
+        """Yields True for each connection that it follows."""
+        waiting = list(self.found)
+        forward = self.direction == FORWARD
         for neuron in waiting:
-            for edge in (neuron._receivers if forward else neuron._senders).values():
-                if edge.owner._delayed:  # it runs to the next step, so it closes no cycle
+            edges = neuron._receivers if forward else neuron._senders
+            for edge in edges.values():
+                connection = edge.owner
+                if connection._delayed:  # it runs to the next step, so it closes no cycle
                     continue
-                other = edge.owner._target if forward else edge.owner._source
-                if self.sign * other._rank > self.floor:
-                    self.ceiling = min(self.ceiling, self.sign * other._rank)
+                other = connection._target if forward else connection._source
+                height = self.direction * other._rank
+                if height > self.floor:
+                    self.ceiling = min(self.ceiling, height)
                 elif other not in self.found:
                     self.found[other] = None
                     waiting.append(other)
@@ -43,29 +56,41 @@ class _Search:
 
     def new_ranks(self) -> dict[Neuron, float]:
         """For those found, just past the goal. Empty if the floats have no room for them."""
-        found = sorted(self.found, key=lambda neuron: self.sign * neuron._rank)
+        found = sorted(self.found, key=lambda neuron: self.direction * neuron._rank)
         gap = min(1.0, (self.ceiling - self.floor) / (len(found) + 1))
-        if gap < 8 * math.ulp(abs(self.floor) + len(found)):
+        if gap < LEAST_GAP * math.ulp(abs(self.floor) + len(found)):
             return {}
-        return {each: self.sign * (self.floor + n * gap) for n, each in enumerate(found, 1)}
+        return {each: self.direction * (self.floor + n * gap) for n, each in enumerate(found, 1)}
 
 
 def put_in_order(source: Neuron, target: Neuron, graph: Graph) -> None:
     """Rank `source` below `target`, or raise an error that names the cycle."""
     while source._rank >= target._rank:
-        search, other = _Search(target, source, 1), _Search(source, target, -1)
-        steps, other_steps = search.steps(), other.steps()
-        while search.goal not in search.found and next(steps, False):
-            search, steps, other, other_steps = other, other_steps, search, steps
+        search = _first_to_end(_Search(target, source, FORWARD), _Search(source, target, BACKWARD))
         if search.goal in search.found:
-            cycle = [*_path(graph, target, source), target.name]
-            shown = cycle if len(cycle) <= 12 else [*cycle[:6], "...", *cycle[-5:]]
-            raise WiringError(
-                f"cannot connect {source.name} -> {target.name}: "
-                f"it would close the cycle {' -> '.join(shown)}, and every cycle needs a "
-                "connection with delay=1"
-            )
+            raise _closes_a_cycle(source, target, graph)
         _assign(search.new_ranks() or _spread_out(graph))
+
+
+def _first_to_end(search: _Search, other: _Search) -> _Search:
+    """They take turns, until one has reached its goal or has no connection left to follow."""
+    steps, other_steps = search.steps(), other.steps()
+    while search.goal not in search.found and next(steps, False):
+        search, other = other, search
+        steps, other_steps = other_steps, steps
+    return search
+
+
+def _closes_a_cycle(source: Neuron, target: Neuron, graph: Graph) -> WiringError:
+    cycle = [*_path(graph, target, source), target.name]
+    if len(cycle) > LONGEST_SHOWN:
+        half = LONGEST_SHOWN // 2
+        cycle = [*cycle[:half], "...", *cycle[1 - half :]]
+    return WiringError(
+        f"cannot connect {source.name} -> {target.name}: "
+        f"it would close the cycle {' -> '.join(cycle)}, and every cycle needs a "
+        "connection with delay=1"
+    )
 
 
 def _path(graph: Graph, start: Neuron, end: Neuron) -> list[str]:
@@ -78,7 +103,7 @@ def _path(graph: Graph, start: Neuron, end: Neuron) -> list[str]:
 
 
 def _spread_out(graph: Graph) -> dict[Neuron, float]:
-    neurons = sorted((node.owner for node in graph.nodes.values()), key=lambda each: each._rank)
+    neurons = sorted(graph.neurons(), key=lambda neuron: neuron._rank)
     return {neuron: rank for rank, neuron in enumerate(neurons)}
 
 

@@ -30,7 +30,9 @@ class Parameter:
     __slots__ = ("slot", "storage")
 
     def __init__(self, storage: Storage, value: float, frozen: bool) -> None:
-        self.storage, self.slot = storage, len(storage.values)
+        self.storage = storage
+        self.slot = len(storage.values)
+        # This overwrites any flag that Ctrl-C has left without a value, where append would not.
         storage.frozen[self.slot :] = b"\1" if frozen else b"\0"
         storage.values.append(value)
 
@@ -74,10 +76,16 @@ class Storage:
         self.rule: Rule | None = None
         self.version = 0  # rises with every change, so that what was read can be known as stale
         self.stamp = 0  # rises with all that spoils a pass: a change of value, or another pass
+        self.forward_stamp = -1  # the last stamp at which the neurons held a whole forward pass
 
     def note_change(self) -> None:
         self.version += 1
         self.stamp += 1
+
+    def begin_pass(self) -> int:
+        """Spoil any other pass. The new one is good for as long as `stamp` stays as returned."""
+        self.stamp += 1
+        return self.stamp
 
     def slots_of(self, parameters: Sequence[Parameter]) -> Ints:
         return np.array([parameter.slot for parameter in parameters], dtype=np.int64)
@@ -101,16 +109,17 @@ class Storage:
             return whole
 
         memory = {name: spread(row) for name, row in state.memory.items()}
-        self._become(spread(state.values), spread(state.frozen), memory, state)
+        self._become(
+            state._replace(values=spread(state.values), frozen=spread(state.frozen), memory=memory)
+        )
 
     def lay_out(self, parameters: Sequence[Parameter], state: State) -> None:
         """Keep only these parameters, in this order and with this state."""
-
         freed = self.freed + len(self.values) - len(parameters)
 
         def move() -> None:
             self.freed = freed
-            self._become(state.values, state.frozen, state.memory, state)
+            self._become(state)
             for slot, parameter in enumerate(parameters):
                 parameter.slot = slot
 
@@ -120,12 +129,13 @@ class Storage:
         """New values for the parameters, in the order in which they were just laid out."""
         self.values = array("d", values.tobytes())
 
-    def _become(self, values: np.ndarray, frozen: np.ndarray, memory: object, state: State) -> None:
-        """One call changes every attribute, so nothing can come between them."""
+    def _become(self, state: State) -> None:
+        """Take a state that is by slot. One call sets every attribute, so that neither Ctrl-C nor
+        another thread can come between them."""
         vars(self).update(
-            values=array("d", values.tobytes()),
-            frozen=bytearray(frozen.tobytes()),
-            memory=memory,
+            values=array("d", state.values.tobytes()),
+            frozen=bytearray(state.frozen.tobytes()),
+            memory=state.memory,
             steps=state.steps,
             rule=state.rule,
             version=self.version + 1,

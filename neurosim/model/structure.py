@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from neurosim.arrays import ints
+from neurosim.arrays import Ints, ints
 from neurosim.model.graph import Graph
 from neurosim.model.neuron import Connection, Neuron, by_age
 from neurosim.model.plan import ONE, Links, Plan
@@ -19,31 +19,35 @@ class Structure:
     """The `plan`, and the objects that its numbers stand for. Making one changes nothing."""
 
     def __init__(self, graph: Graph, storage: Storage, notation: NotationLike) -> None:
-        declared = sorted((node.owner for node in graph.nodes.values()), key=by_age)
+        declared = sorted(graph.neurons(), key=by_age)
         self.connections: list[Connection] = sorted(graph.connections(), key=by_age)
-        generation = _generations(declared, any(each._delayed for each in self.connections))
+        self.connection_labels = {
+            n: connection._label
+            for n, connection in enumerate(self.connections)
+            if connection._label
+        }
+        delayed = np.array([connection._delayed for connection in self.connections], bool)
+
+        generation = _generations(declared, has_delays=bool(delayed.any()))
         self.neurons = sorted(declared, key=generation.__getitem__)
         number = {neuron: i for i, neuron in enumerate(self.neurons)}
         size = len(self.neurons)
 
         senders = ints([number[connection._source] for connection in self.connections])
         receivers = ints([number[connection._target] for connection in self.connections])
-        order = np.argsort(receivers * size + senders)
+        order = np.argsort(receivers * size + senders)  # by receiver, and then by sender
         creation = np.empty_like(order)
         creation[order] = np.arange(len(order))
-        delayed = np.array([connection._delayed for connection in self.connections], bool)
 
-        # Parameters are numbered as they are first met, so with no ties each has its link's place.
         by_link = [neuron._bias for neuron in self.neurons]
         by_link += [self.connections[n]._weight for n in order.tolist()]
-        self.parameters: list[Parameter] = by_link
-        numbers = np.arange(len(by_link))
-        if storage.shared:
-            self.parameters = list(dict.fromkeys(by_link))
-            place = {parameter: n for n, parameter in enumerate(self.parameters)}
-            numbers = ints([place[parameter] for parameter in by_link])
+        self.parameters, numbers = _numbered(by_link, may_be_tied=bool(storage.shared))
         self.slots = storage.slots_of(self.parameters)
-        labelled = [(n, each._label) for n, each in enumerate(self.connections) if each._label]
+
+        weight_labels: dict[int, str] = {}
+        for n, label in self.connection_labels.items():  # tied weights take the first label
+            weight_labels.setdefault(int(numbers[size + creation[n]]), label)
+
         self.plan = Plan(
             names=[neuron._name for neuron in self.neurons],
             roles=[neuron._role for neuron in self.neurons],
@@ -63,15 +67,15 @@ class Structure:
             creation=creation,
             parameter_count=len(self.parameters),
             labels=[neuron._label for neuron in self.neurons],
-            weight_labels={
-                int(numbers[size + creation[n]]): label for n, label in reversed(labelled)
-            },
+            weight_labels=weight_labels,
             notation=notation,
             kept_layers={
-                i: n._layer for i, n in enumerate(self.neurons) if n._layer and not n._senders
+                i: layer
+                for i, neuron in enumerate(self.neurons)
+                if (layer := neuron._kept_layer) is not None
             },
         )
-        self._derived: dict[object, Any] = {}
+        self._derived: dict[object, Any] = {}  # each value has the type that its key returns
 
     def derived(self, make: Callable[[Plan], T]) -> T:
         """What others work out from the plan, such as an engine, is made once and kept here."""
@@ -86,6 +90,16 @@ class Structure:
             self._derived[make] = make(self)
         found: T = self._derived[make]
         return found
+
+
+def _numbered(by_link: list[Parameter], may_be_tied: bool) -> tuple[list[Parameter], Ints]:
+    """The distinct parameters, in the order in which they are first met, and each link's number
+    among them."""
+    if not may_be_tied:
+        return by_link, np.arange(len(by_link))
+    distinct = list(dict.fromkeys(by_link))
+    number = {parameter: n for n, parameter in enumerate(distinct)}
+    return distinct, ints([number[parameter] for parameter in by_link])
 
 
 def _generations(neurons: list[Neuron], has_delays: bool) -> dict[Neuron, int]:

@@ -47,18 +47,26 @@ def tie(wiring: Wiring, parts: Sequence[Owner]) -> None:
             raise WiringError(
                 f"cannot tie a weight to a bias: {first!r} and {other!r} are of different kinds"
             )
-    kept, shared = parameter_of(first), wiring.storage.shared
-    joining = {parameter_of(other) for other in others} - {kept}
-    if not shared.isdisjoint(joining):
+    joining = {parameter_of(other) for other in others} - {parameter_of(first)}
+    if not wiring.storage.shared.isdisjoint(joining):  # some that were not named may have these
         everyone: list[Owner] = [*wiring.neurons, *wiring.connections]
         others = [each for each in everyone if parameter_of(each) in joining]
-    shared.add(kept)
+    share(wiring, first, others)
+
+
+def share(wiring: Wiring, first: Owner, others: Sequence[Owner]) -> None:
+    """Give the first one's parameter to just these others, which must be of its kind."""
+    kept = parameter_of(first)
+    wiring.storage.shared.add(kept)
     _assign(wiring, dict.fromkeys(others, kept))
 
 
 def untie(wiring: Wiring, parts: Sequence[Owner]) -> None:
     """Each gets a parameter of its own, with the same value and frozen flag."""
     _check_has_a_parameter(parts)
-    storage = wiring.storage
-    old = {part: parameter_of(part) for part in parts if parameter_of(part) in storage.shared}
-    _assign(wiring, {part: Parameter(storage, p.value, p.frozen) for part, p in old.items()})
+    own: dict[Owner, Parameter] = {}
+    for part in parts:
+        old = parameter_of(part)
+        if old in wiring.storage.shared:
+            own[part] = Parameter(wiring.storage, old.value, old.frozen)
+    _assign(wiring, own)

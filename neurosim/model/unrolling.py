@@ -8,10 +8,12 @@ from neurosim import checks
 from neurosim.arrays import Floats, Ints
 from neurosim.formulas.combinations import SUM
 from neurosim.model.coding import Coding
-from neurosim.model.neuron import Connection, Neuron, Role
+from neurosim.model.neuron import Neuron, Role
 from neurosim.model.plan import ONE, Links, Plan
 from neurosim.model.storage import Parameter, State
 from neurosim.model.wiring import Wiring, check_size
+
+NO_COPY = -1
 
 
 def carried(plan: Plan) -> Ints:
@@ -27,36 +29,38 @@ def unrolled(plan: Plan, steps: int, copy_word: str = "step") -> Plan:
     side, as the patterns of a batch do.
     """
     check_size(steps * plan.size, steps * len(plan.connections))
-    start = carried(plan)
-    inputs, computing = len(plan.inputs), len(plan.computing)
+    number = _numbers_of_copies(plan, steps)
 
-    # number[t, i] is neuron i at step t, or -1 if there is none.
-    number, each_step = np.full((steps + 1, plan.size), -1), np.arange(steps)[:, None]
-    number[0, start] = np.arange(len(start))
-    number[1:, :inputs] = len(start) + each_step * inputs + np.arange(inputs)
-    first_computing = len(start) + steps * inputs
-    number[1:, inputs:] = first_computing + each_step * computing + np.arange(computing)
-    at_step, original = np.nonzero(number >= 0)
+    # Each new neuron, in order, is the copy at some step of some original.
+    at_step, original = np.nonzero(number != NO_COPY)
     order = np.argsort(number[at_step, original])
     at_step, original = at_step[order], original[order]
     copies = list(zip(at_step.tolist(), original.tolist(), strict=True))
 
+    # Each connection is made at every step. A delayed one comes from the step before.
     wired = plan.connections[plan.creation]
-    senders = number[each_step + 1 - wired.delayed, wired.senders].ravel()
-    receivers = number[1:, wired.receivers].ravel()
+    arrives = np.arange(1, steps + 1)[:, None]
+    leaves = np.where(wired.delayed, arrives - 1, arrives)
+    senders = number[leaves, wired.senders].ravel()
+    receivers = number[arrives, wired.receivers].ravel()
     parameters = np.tile(wired.parameters, steps)
     by_receiver = np.argsort(receivers * len(copies) + senders)
 
-    depth, declared = plan.generations[-1], number[:, plan.declared].ravel()
+    roles: list[Role] = [plan.roles[i] if t else "input" for t, i in copies]
+    per_step = plan.generations[-1]
+    generations = [
+        0 if role == "input" else (t - 1) * per_step + plan.generations[i]
+        for role, (t, i) in zip(roles, copies, strict=True)
+    ]
+    declared = number[:, plan.declared].ravel()
     return Plan(
         names=[f"{plan.names[i]}@{t}" for t, i in copies],
-        roles=[plan.roles[i] if t else "input" for t, i in copies],
+        roles=roles,
         activations=[plan.activations[i] for _, i in copies],
         combinations=[plan.combinations[i] if t else SUM for t, i in copies],
         codings=[_coding_at(plan.codings[i], t) for t, i in copies],
-        generations=[0] * first_computing
-        + [(t - 1) * depth + plan.generations[i] for t, i in copies[first_computing:]],
-        declared=declared[declared >= 0].tolist(),
+        generations=generations,
+        declared=declared[declared != NO_COPY].tolist(),
         steps=[t for t, _ in copies],
         cells=[plan.cells[i] for _, i in copies],
         links=Links(
@@ -78,6 +82,20 @@ def unrolled(plan: Plan, steps: int, copy_word: str = "step") -> Plan:
     )
 
 
+def _numbers_of_copies(plan: Plan, steps: int) -> Ints:
+    """At [t, i], the number in the unrolled plan of neuron i at step t."""
+    start = carried(plan)
+    inputs = len(plan.inputs)
+    first_computing = len(start) + steps * inputs
+    end = len(start) + steps * plan.size
+
+    number = np.full((steps + 1, plan.size), NO_COPY)
+    number[0, start] = np.arange(len(start))
+    number[1:, :inputs] = np.arange(len(start), first_computing).reshape(steps, inputs)
+    number[1:, inputs:] = np.arange(first_computing, end).reshape(steps, len(plan.computing))
+    return number
+
+
 def from_rest(plan: Plan, sequences: Floats) -> Floats:
     """Inputs for the unrolled plan, from sequences (sequences, steps, inputs) that start from 0."""
     count = len(sequences)
@@ -92,29 +110,34 @@ def build(plan: Plan, state: State, start: Role = "input") -> tuple[Wiring, list
     """A new network like a plan, and its neurons as the plan numbers them. Its storage has a slot
     for each of the plan's parameters, in order. `start` is the role of those at step 0."""
     wiring = Wiring(seed=0)
-    made = {
-        i: wiring.add(
-            start if plan.steps[i] == 0 and plan.roles[i] == "input" else plan.roles[i],
+    made: dict[int, Neuron] = {}
+    for i in plan.declared:
+        is_a_start = plan.steps[i] == 0 and plan.roles[i] == "input"
+        made[i] = wiring.add(
+            start if is_a_start else plan.roles[i],
             plan.names[i],
             coding=plan.codings[i],
             step=plan.steps[i],
             combine=plan.combinations[i].name,
         )
-        for i in plan.declared
-    }
-    neurons, wired = [made[i] for i in range(plan.size)], plan.connections[plan.creation]
-    connections: list[Connection] = wiring.connect_each(
+    neurons = [made[i] for i in range(plan.size)]
+    wired = plan.connections[plan.creation]
+    connections = wiring.connect_each(
         (neurons[link.sender], neurons[link.receiver], 0.0, False, link.delayed) for link in wired
     )
-    parameters = [Parameter(wiring.storage, 0.0, False) for _ in range(plan.parameter_count)]
+
+    # These take the place of the parameters that were just made, which know of no ties.
+    parameters = [Parameter(wiring.storage, 0.0, frozen=False) for _ in range(plan.parameter_count)]
+    for i, number in enumerate(plan.biases.parameters.tolist()):
+        neurons[i]._bias = parameters[number]
+        neurons[i]._label = plan.labels[i]
+        neurons[i]._cell = plan.cells[i]
+        neurons[i]._layer = plan.kept_layers.get(i)
     for i in plan.computing:
         neurons[i]._activation = plan.activations[i]
-    for neuron, number in zip(neurons, plan.biases.parameters.tolist(), strict=True):
-        neuron._bias = parameters[number]
     for connection, number in zip(connections, wired.parameters.tolist(), strict=True):
-        connection._weight, connection._label = parameters[number], plan.weight_labels.get(number)
-    for neuron, label in zip(neurons, plan.labels, strict=True):
-        neuron._label = label
+        connection._weight = parameters[number]
+        connection._label = plan.weight_labels.get(number)
     wiring.notation = plan.notation
     wiring.storage.lay_out(parameters, state)
     wiring.storage.shared.update(parameters[n] for n in np.flatnonzero(plan.use_counts > 1))
@@ -123,6 +146,7 @@ def build(plan: Plan, state: State, start: Role = "input") -> tuple[Wiring, list
 
 
 def unroll(wiring: Wiring, steps: int) -> Wiring:
+    """The unrolled plan as a network of its own, which starts from rest."""
     plan, state = wiring.snapshot()
     steps = checks.whole(steps, "steps", low=1)
     fresh = State(state.values, state.frozen, memory={}, steps=0, rule=None)
@@ -130,7 +154,7 @@ def unroll(wiring: Wiring, steps: int) -> Wiring:
 
     # Everything starts from 0. That adds nothing to a sum, but it does matter to a product.
     for neuron in neurons[: len(carried(plan))]:
-        neuron._bias = Parameter(new.storage, 0.0, True)
+        neuron._bias = Parameter(new.storage, 0.0, frozen=True)
         for connection in neuron.outgoing:
             if connection.target._combination is SUM:
                 new.remove(connection)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from neurosim.formulas.activations import LINEAR, ActivationLike
 from neurosim.model import ranks
 from neurosim.model.atomic import all_or_nothing, to_the_end, without_collecting
 from neurosim.model.coding import Coding
+from neurosim.model.depths import present_layer
 from neurosim.model.graph import Graph
 from neurosim.model.names import Numbering
 from neurosim.model.neuron import Connection, Neuron, Role, activation_for, by_age
@@ -30,8 +31,9 @@ from neurosim.notation import notation as notations
 
 MAX_CONNECTIONS = 10_000_000
 MAX_NEURONS = 1_000_000
-SMALL = 0.5
-DEEPEST = 200  # layers, up to which a pruned neuron remembers its own
+SMALL = 0.5  # a weight or a bias that is left out lies within this of 0
+MANY = 100  # connections, past which it pays to make them with the garbage collector paused
+SPARE_SLOTS = 1000  # that may lie unused in the storage, however small the network
 LETTERS: dict[Role, str] = {"input": "X", "hidden": "Z", "output": "Y"}
 
 T = TypeVar("T")
@@ -52,13 +54,14 @@ def check_size(neurons: int, connections: int) -> None:
         )
 
 
-def checked_marks(frozen: object, delay: object, what: str = "delay") -> tuple[bool, bool]:
-    """Whether a new connection is frozen, and whether it is delayed."""
-    if not (type(delay) is int and delay in (0, 1)) and checks.whole(delay, what) > 1:
+def is_delayed(delay: object, what: str = "delay") -> bool:
+    """Check the delay of a new connection."""
+    is_plainly_right = type(delay) is int and delay in (0, 1)  # the quick way, for `connect`
+    if not is_plainly_right and checks.whole(delay, what) > 1:
         raise InvalidValueError(
             f"{what} must be 0 or 1, not {delay}: for more, add a linear neuron for each step"
         )
-    return checks.flag(frozen, "frozen"), bool(delay)
+    return bool(delay)
 
 
 def reach(fan_in: int) -> float:
@@ -76,7 +79,6 @@ class Wiring:
         self.storage = Storage()
         self.connection_count = 0
         self.notation: notations.NotationLike = None
-        self.forward_stamp = -1  # the storage's stamp when a forward pass last ended
 
         # networkx moves a node that is renamed, so the order of creation is kept here.
         self.by_role: dict[Role, dict[Neuron, None]] = {role: {} for role in LETTERS}
@@ -88,7 +90,7 @@ class Wiring:
 
     @property
     def neurons(self) -> list[Neuron]:
-        return sorted((node.owner for node in self.graph.nodes.values()), key=by_age)
+        return sorted(self.graph.neurons(), key=by_age)
 
     @property
     def connections(self) -> list[Connection]:
@@ -163,12 +165,21 @@ class Wiring:
         return self.structure.derived(make)
 
     def snapshot(self) -> Snapshot:
-        version, kept = self.storage.version, self._snapshot
-        if kept is None or kept[0] != version:
-            structure = self.structure
-            kept = version, Snapshot(structure.plan, self.storage.read(structure.slots))
-            self._snapshot = kept
-        return kept[1]
+        # Each is read just once, since another thread may be training.
+        version = self.storage.version
+        kept = self._snapshot
+        if kept is not None:
+            kept_version, snapshot = kept
+            if kept_version == version:
+                return snapshot
+        structure = self.structure
+        snapshot = Snapshot(structure.plan, self.storage.read(structure.slots))
+        self._snapshot = version, snapshot
+        return snapshot
+
+    def still_has(self, structure: Structure) -> bool:
+        """Whether nothing has been rewired since this was the network's `structure`."""
+        return structure is self._structure
 
     # Adding. If it fails, what was added is taken out again.
 
@@ -178,11 +189,14 @@ class Wiring:
         name: str | None = None,
         activation: ActivationLike = LINEAR,
         bias: float | None = 0.0,
+        *,
         frozen: bool | None = True,
         coding: Coding | None = None,
         step: int | None = None,
         combine: str = "sum",
     ) -> Neuron:
+        """A bias of None is small and random in a sum. In any other neuron it is 0, and is frozen
+        unless `frozen` says otherwise."""
         check_size(len(self.graph.nodes) + 1, 0)
         if name is None:
             name = self._numberings[role].first_free(len(self.by_role[role]) + 1)
@@ -193,22 +207,34 @@ class Wiring:
         combination = combinations.find(combine)
         function = activation_for(name, role, activation, combination)
         has_no_bias = bias is None and combination is not combinations.SUM
+        draws = bias is None and not has_no_bias
         frozen = has_no_bias if frozen is None else checks.flag(frozen, "bias_frozen")
-        bias = 0.0 if has_no_bias else bias
         value = 0.0 if bias is None else checks.number(bias, f"the bias of {name}")
-        random = self.random.bit_generator.state if bias is None else None
+        random = self.random.bit_generator.state if draws else None
 
         self.note_rewiring()
         parameter = Parameter(self.storage, value, frozen)
-        serial = parameter.serial()
-        neuron = Neuron(self, serial, name, role, function, parameter, coding, step, combination)
+        neuron = Neuron(
+            home=self,
+            name=name,
+            role=role,
+            activation=function,
+            combination=combination,
+            bias=parameter,
+            coding=coding,
+            step=step,
+        )
 
         def add() -> None:
-            if bias is None:
+            if draws:
                 parameter.value = self.small()
             self._put_in(neuron)
 
-        all_or_nothing(add, lambda: self._take_out([], self.connection_count, neuron, random))
+        def undo() -> None:
+            self._take_out_neuron(neuron)
+            self._rewind(random)
+
+        all_or_nothing(add, undo)
         return neuron
 
     def _put_in(self, neuron: Neuron) -> None:
@@ -222,7 +248,13 @@ class Wiring:
         return name
 
     def small(self, fan_in: int = 0) -> float:
+        """A random weight or bias, for a neuron with so many senders."""
         return (2 * self.random.random() - 1) * reach(fan_in)
+
+    def _rewind(self, random: Mapping[str, object] | None) -> None:
+        """Take back what an edit that failed drew from the random generator, if it drew at all."""
+        if random is not None:
+            self.random.bit_generator.state = random
 
     def connect_all(
         self,
@@ -233,8 +265,9 @@ class Wiring:
         delayed: bool = False,
     ) -> list[Connection]:
         """Connect every pair with this weight or, for None, each with a small random one."""
-        check_size(0, self.connection_count + len(sources) * len(targets))
-        if weight is not None and sources and targets:
+        pairs = len(sources) * len(targets)
+        check_size(0, self.connection_count + pairs)
+        if weight is not None and pairs:
             weight = checks.number(weight, f"the weight of {sources[0].name} -> {targets[0].name}")
         fan_ins = [len(target._senders) + len(sources) for target in targets]
         wires = (
@@ -242,16 +275,15 @@ class Wiring:
             for source in sources
             for target, fan_in in zip(targets, fan_ins, strict=True)
         )
-        return self.connect_each(
-            wires, draws=weight is None, many=len(sources) * len(targets) > 100
-        )
+        return self.connect_each(wires, draws=weight is None, many=pairs > MANY)
 
     def connect_each(
         self, wires: Iterable[Wire], draws: bool = False, many: bool = True
     ) -> list[Connection]:
         """Make all these connections, or none. `draws` says that listing them uses `random`."""
         made: list[Connection] = []
-        count, graph, storage = self.connection_count, self.graph, self.storage
+        count = self.connection_count
+        graph, storage = self.graph, self.storage
         random = self.random.bit_generator.state if draws else None
 
         def connect() -> None:
@@ -266,9 +298,12 @@ class Wiring:
                 graph.add_connection(connection)
             self.connection_count = count + len(made)
 
+        def undo() -> None:
+            self._take_out_connections(made, left=count)
+            self._rewind(random)
+
         self.note_rewiring()
-        action = partial(without_collecting, connect) if many else connect
-        all_or_nothing(action, lambda: self._take_out(made, count, None, random))
+        all_or_nothing(partial(without_collecting, connect) if many else connect, undo)
         return made
 
     # Removing and changing. Once begun, these are finished.
@@ -276,44 +311,51 @@ class Wiring:
     def remove(self, part: Neuron | Connection) -> None:
         if isinstance(part, Connection):
             part._check_not_removed()
-            neuron, connections = None, [self.connection(part.source, part.target)]
+            connections = [self.connection(part.source, part.target)]
         else:
-            neuron, connections = part, [*dict.fromkeys(part.incoming + part.outgoing)]
+            connections = list(dict.fromkeys(part.incoming + part.outgoing))  # a loop is in both
         left = self.connection_count - len(connections)
-        bereft = {c.target: _layer_of(c.target) for c in connections if len(c.target._senders) == 1}
+        cut_off = [each.target for each in connections if len(each.target._senders) == 1]
+        layers = {neuron: present_layer(neuron) for neuron in cut_off}
 
         def take_out() -> None:
-            self._take_out(connections, left, neuron)
-            for target, layer in bereft.items():
-                target._layer = layer
+            self._take_out_connections(connections, left)
+            if isinstance(part, Neuron):
+                self._take_out_neuron(part)
+            for neuron, layer in layers.items():
+                neuron._layer = layer
 
         to_the_end(take_out)
-        if len(self.storage.values) > 1000 + 2 * (left + len(self.graph.nodes)):
+        slots_in_use = left + len(self.graph.nodes)
+        if len(self.storage.values) > SPARE_SLOTS + 2 * slots_in_use:
             self._free_unused_slots()
 
-    def _take_out(
-        self,
-        connections: Sequence[Connection],
-        left: int,
-        neuron: Neuron | None,
-        random: Mapping[str, Any] | None = None,
-    ) -> None:
+    def _take_out_connections(self, connections: Sequence[Connection], left: int) -> None:
+        """`left` is how many remain. It is given, so that this can be run again if interrupted."""
         self.note_rewiring()
         for connection in connections:
             self.graph.remove_connection(connection)
         self.connection_count = left
-        if neuron is not None:
-            self._release(neuron._name)
-            self.graph.remove_neuron(neuron)
-            self.by_role[neuron._role].pop(neuron, None)
-        if random is not None:
-            self.random.bit_generator.state = random
+
+    def _take_out_neuron(self, neuron: Neuron) -> None:
+        self.note_rewiring()
+        self._release(neuron._name)
+        self.graph.remove_neuron(neuron)
+        self.by_role[neuron._role].pop(neuron, None)
+
+    def clear(self) -> None:
+        """Take everything out, for a `Checkpoint` to put back what there was."""
+        self.note_rewiring()
+        self.graph.clear()
+        self.by_role = {role: {} for role in LETTERS}
+        self._numberings = self._new_numberings()
 
     def _free_unused_slots(self) -> None:
         parameters = [neuron._bias for neuron in self.neurons]
         parameters += [connection._weight for connection in self.graph.connections()]
         parameters = list(dict.fromkeys(parameters))
-        self.storage.lay_out(parameters, self.storage.read(self.storage.slots_of(parameters)))
+        state = self.storage.read(self.storage.slots_of(parameters))
+        self.storage.lay_out(parameters, state)
 
     def rename(self, neuron: Neuron, name: str) -> None:
         old = neuron._name
@@ -333,6 +375,11 @@ class Wiring:
                 self.neuron(name)._coding = coding
 
         to_the_end(recode)
+
+    def keep_in_layer(self, neuron: Neuron, layer: int) -> None:
+        """Say where a neuron stood before it lost all its senders."""
+        self.note_rewiring()
+        neuron._layer = layer
 
     def set_notation(self, notation: notations.NotationLike) -> None:
         notations.find(notation)
@@ -356,44 +403,6 @@ class Wiring:
         structure = self.structure
         self.storage.write(structure.slots, state)
         self._snapshot = self.storage.version, Snapshot(structure.plan, state)
-
-    def go_back(self, structure: Structure, state: State) -> None:
-        """Become an earlier network again, with the same objects that it had."""
-        if structure is self._structure:
-            self.set_state(state)
-            return
-        plan, parameters = structure.plan, structure.parameters
-
-        def rebuild() -> None:
-            self.note_rewiring()
-            self.graph.clear()
-            self.by_role = {role: {} for role in LETTERS}
-            self._numberings = self._new_numberings()
-            for i in plan.declared:
-                neuron = structure.neurons[i]
-                neuron._name, neuron._rank = plan.names[i], i
-                neuron._activation, neuron._coding = plan.activations[i], plan.codings[i]
-                neuron._bias, neuron._cell = parameters[plan.biases.parameters[i]], plan.cells[i]
-                self._put_in(neuron)
-            weights = plan.connections.parameters[plan.creation].tolist()
-            for connection, number in zip(structure.connections, weights, strict=True):
-                connection._weight = parameters[number]
-                self.graph.add_connection(connection)
-            self.connection_count = len(structure.connections)
-            self.storage.lay_out(parameters, state)
-
-        to_the_end(rebuild)
-
-
-def _layer_of(neuron: Neuron) -> int | None:
-    """By going back along one path, unless it is long. In layers, all paths are equally long."""
-    for steps in range(DEEPEST):
-        senders = (edge.owner for edge in neuron._senders.values())
-        sender = next((each.source for each in senders if not each.delay), None)
-        if sender is None:
-            return steps + (0 if neuron._role == "input" else neuron._layer or 1)
-        neuron = sender
-    return None
 
 
 def _cannot_connect(source: Neuron, target: Neuron) -> WiringError:

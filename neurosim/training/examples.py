@@ -19,10 +19,16 @@ MAX_STEPS, MAX_SIGNALS = 100_000, 20_000_000
 
 
 class Examples(NamedTuple):
+    """Signals, with a row for each pattern or, in sequences, for each step."""
+
     inputs: Floats
     targets: Floats  # zeros, for a rule that takes none; NaN at a step that has none
     starts: Ints | None = None  # for sequences: the row at which each starts, and then the end
     last_only: bool = False  # each sequence has a target for its last step alone
+
+    @property
+    def patterns(self) -> int:
+        return len(self.inputs) if self.starts is None else len(self.starts) - 1
 
 
 def check_length(plan: Plan, steps: int) -> None:
@@ -38,15 +44,20 @@ class Reader:
     """Columns that come with names, for neurons that know none, are from then on taken by name.
     The network learns of that only through `remember`, so that a refusal changes nothing."""
 
-    def __init__(self, wiring: Wiring, learning: Learning, inputs: Any, targets: Any) -> None:
-        self.wiring, self.learning, self.plan = wiring, learning, wiring.plan
+    def __init__(
+        self, wiring: Wiring, learning: Learning, inputs: Any = None, targets: Any = None
+    ) -> None:
+        """`inputs` and `targets` are looked at here only for the names of their columns."""
+        self.wiring = wiring
+        self.learning = learning
+        self.plan = wiring.plan
         suitability.check_rule(wiring.snapshot(), learning)
         self.new: dict[str, Coding] = {}
         if self.plan.is_recurrent and sequences.are_several(inputs) and len(inputs):
             inputs = next(iter(inputs))
             targets = next(iter(targets), None) if isinstance(targets, list | tuple) else None
-        self.inputs = self._coder(wiring.structure.derived(input_coder), inputs)
-        self.targets = self._coder(wiring.structure.derived(output_coder), targets)
+        self.inputs = self._coder(wiring.derived(input_coder), inputs)
+        self.targets = self._coder(wiring.derived(output_coder), targets)
 
     def _coder(self, coder: Coder, data: Any) -> Coder:
         codings = coder.new_codings(data)
@@ -59,16 +70,17 @@ class Reader:
 
     def _sequences(self, inputs: Any, targets: Any) -> Examples:
         x = sequences.read_inputs(self.inputs, inputs)
-        every_step = np.zeros((len(x.rows), len(self.plan.outputs)))
+        shape = len(x.rows), len(self.plan.outputs)
         if not self._takes_targets(targets):
-            return Examples(x.rows, every_step, x.starts)
+            return Examples(x.rows, np.zeros(shape), x.starts)
         t, steps = sequences.read_targets(self.targets, targets, x)
         suitability.check_targets(self.plan, t, self.learning)
-        every_step[:] = np.nan
+        every_step = np.full(shape, np.nan)
         every_step[steps] = t
         return Examples(x.rows, every_step, x.starts, last_only=len(t) == len(x.lengths))
 
     def table(self, inputs: Any, targets: Any) -> Examples:
+        """One or more patterns."""
         if self.plan.is_recurrent:
             return self._sequences(inputs, targets)
         x, _ = self.inputs.encode(inputs, table=True)
@@ -98,7 +110,7 @@ class Reader:
         suitability.check_targets(self.plan, targets, self.learning)
         return Examples(inputs, targets)
 
-    def held_out(self, validation: Any) -> Examples:
+    def held_out(self, validation: object) -> Examples:
         if not (isinstance(validation, tuple | list) and len(validation) == 2):
             raise InvalidTypeError("validation must be a pair: (inputs, targets)")
         try:
@@ -106,7 +118,8 @@ class Reader:
         except InvalidValueError as error:
             raise InvalidValueError(f"in the validation rows, {error}") from None
 
-    def _takes_targets(self, targets: Any) -> bool:
+    def _takes_targets(self, targets: object) -> bool:
+        """Whether the rule does. It is an error if `targets` says otherwise."""
         name = self.learning.name
         if self.learning.needs_targets and targets is None:
             raise InvalidValueError(f"{name} needs targets, and they are None")

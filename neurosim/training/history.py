@@ -9,12 +9,17 @@ from neurosim.training.recording import Recording
 
 @dataclass(repr=False)
 class History:
-    """`errors[n]` is E, the sum of (t - y)^2 over the outputs and patterns, as met in epoch n + 1.
-    A rule that takes no targets has no errors.
+    """What a run of training did.
 
-    `validation_errors[n]` is E on the validation rows after that epoch, and `best_epoch`
-    (counted from 1) is the one whose network was kept. `stopped_by` says why the run ended,
-    and `engine` which engine it ended on. With `record=`, `recording` is what `Playback` shows.
+    Attributes:
+        engine: The engine that it ended on.
+        epochs: How many were done.
+        errors: For each epoch, E, the sum of (t - y)^2 over the outputs and patterns as they were
+            met. A rule that takes no targets has no errors.
+        validation_errors: E on the validation rows, after each epoch.
+        best_epoch: With validation, the epoch whose network was kept, counted from 1.
+        stopped_by: Why it ended, which is "epochs", "convergence", "validation" or "callback".
+        recording: With `record=`, what `Playback` shows.
     """
 
     engine: str
@@ -35,7 +40,7 @@ class History:
 
     @property
     def problem(self) -> str | None:
-        """If the network learnt nothing because its neurons are saturated: that, and why."""
+        """If the network learnt nothing because its neurons are saturated, this says why."""
         if callable(self._problem):
             self._problem = self._problem()
         return self._problem

@@ -1,6 +1,7 @@
 """Tells a run that blew up, or that learnt nothing, from one that went well."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,21 +19,46 @@ from neurosim.training.examples import Examples
 
 SAMPLE = 128  # rows on which a network is judged
 STEPS = 32  # of each, if they are sequences
-HUGE = 1e4  # times the error of always answering 0
+
+# An error is huge, or hopeless, at so many times that of always answering 0.
+HUGE, HOPELESS = 1e4, 1e16
+LEAP = 100  # times its size at the start, for a weight or an error that has leapt
+BOUNDLESS = 1e12  # times the largest weight at the start
+
 FLAT = 0.01  # a slope below this passes on almost no delta
+MOSTLY = 0.8  # the share of a layer's slopes that are flat, if it is saturated
+NO_BETTER = 0.8  # the share of a constant answer's error, above which nothing was learnt
+NEGLIGIBLE = 1e-4  # a mean squared error that needs no explaining
+LARGE_INPUT = 10
+
+
+class Trial(NamedTuple):
+    """A network, with a `sample` of the examples on which to judge it."""
+
+    network: Snapshot
+    sample: Examples
 
 
 def diverged(plan: Plan, learning: Learning, when: str, kept: str) -> DivergenceError:
+    """`kept` says what became of the weights."""
     rate = getattr(learning.rule, "learning_rate", None)
     with_rate = f", with a learning rate of {rate:g}" if isinstance(rate, int | float) else ""
-    formulas: list[Activation | Loss] = [*plan.distinct_activations, *filter(None, [learning.loss])]
-    own = [repr(each.name) for each in formulas if not each.built_in]
-    own += [] if is_built_in(learning.rule) else [learning.name]
-    check = f", or see that {' or '.join(own)} cannot overflow, divide by 0 or leave its domain"
-    return DivergenceError(
-        f"training diverged {when}{with_rate}: lower learning_rate, or scale the inputs"
-        f"{check if own else ''}. {kept}."
-    )
+    advice = "lower learning_rate, or scale the inputs"
+    if own := _users_own(plan, learning):
+        names = " or ".join(own)
+        advice += f", or see that {names} cannot overflow, divide by 0 or leave its domain"
+    return DivergenceError(f"training diverged {when}{with_rate}: {advice}. {kept}.")
+
+
+def _users_own(plan: Plan, learning: Learning) -> list[str]:
+    """The names of the activations, the loss and the rule that are not built in."""
+    formulas: list[Activation | Loss] = list(plan.distinct_activations)
+    if learning.loss:
+        formulas.append(learning.loss)
+    names = [repr(each.name) for each in formulas if not each.built_in]
+    if not is_built_in(learning.rule):
+        names.append(learning.name)
+    return names
 
 
 def largest(values: Floats) -> float:
@@ -45,22 +71,30 @@ def is_finite(state: State) -> bool:
 
 
 def sample(examples: Examples) -> Examples:
-    """A copy of some rows. The step is odd, so as not to meet only one of alternating classes."""
-    if examples.starts is not None:  # the same number of steps from the end of some sequences
-        ends = examples.starts[1 :: len(examples.starts) // SAMPLE | 1]
-        rows = ends[:, None] - np.arange(min(np.diff(examples.starts).min(), STEPS), 0, -1)
-        return Examples(examples.inputs[rows], examples.targets[rows])
-    step = len(examples.inputs) // SAMPLE | 1
-    return Examples(examples.inputs[::step].copy(), examples.targets[::step].copy())
+    """A copy of some rows or, of some sequences, the same number of steps from the end."""
+    if examples.starts is None:
+        stride = _stride(len(examples.inputs))
+        return Examples(examples.inputs[::stride].copy(), examples.targets[::stride].copy())
+    ends = examples.starts[1 :: _stride(len(examples.starts))]
+    steps = min(np.diff(examples.starts).min(), STEPS)
+    rows = ends[:, None] + np.arange(-steps, 0)
+    return Examples(examples.inputs[rows], examples.targets[rows])
 
 
-def _without_time(network: Snapshot, sampled: Examples) -> tuple[Snapshot, Examples]:
-    if not network.plan.is_recurrent:
-        return network, sampled
-    count, steps, _ = sampled.inputs.shape
-    inputs = from_rest(network.plan, sampled.inputs)
-    flat = Examples(inputs, sampled.targets.reshape(count, -1))
-    return Snapshot(unrolled(network.plan, steps), network.state), flat
+def _stride(count: int) -> int:
+    """It is odd, so as not to meet only one of two classes that alternate."""
+    stride = count // SAMPLE
+    return stride if stride % 2 else stride + 1
+
+
+def _without_time(trial: Trial) -> Trial:
+    """A network with delays unrolled, and each of its sequences as one row."""
+    (plan, state), sequences = trial.network, trial.sample
+    if not plan.is_recurrent:
+        return trial
+    count, steps, _ = sequences.inputs.shape
+    rows = Examples(from_rest(plan, sequences.inputs), sequences.targets.reshape(count, -1))
+    return Trial(Snapshot(unrolled(plan, steps), state), rows)
 
 
 def _mean_square(values: Floats, targets: Floats) -> float:
@@ -69,60 +103,68 @@ def _mean_square(values: Floats, targets: Floats) -> float:
         return float(np.mean(values[~np.isnan(targets)] ** 2))
 
 
-def _mean_error(network: Snapshot, examples: Examples) -> float:
-    network, examples = _without_time(network, examples)
+def _mean_error(trial: Trial) -> float:
+    network, examples = _without_time(trial)
     outputs = MatrixEngine(network.plan).predict(network.state, examples.inputs)
     return _mean_square(examples.targets - outputs, examples.targets)
 
 
-def blew_up(
-    start: tuple[Snapshot, Examples], end: tuple[Snapshot, Examples], last_error: float
-) -> bool:
+def blew_up(start: Trial, end: Trial, last_error: float) -> bool:
     """Whether the error ends far above both the size of the targets and what it was at the start.
 
     Large inputs give a large error from the start, and that alone is no divergence.
     """
-    (first, _), (last, examples) = start, end
-    leapt = largest(last.state.values) > 100 * (1 + largest(first.state.values))
-    if not leapt and last_error <= HUGE * examples.targets.size:
+    targets = end.sample.targets
+    leapt = _grew(start.network.state, end.network.state, LEAP)
+    if not leapt and last_error <= HUGE * targets.size:
         return False  # there is no reason to look
-    scale = 1 + _mean_square(examples.targets, examples.targets)
-    before, after = _mean_error(*start), _mean_error(*end)
-    hopeless = after > HUGE**4 * scale and after > 2 * before
-    return hopeless or not after <= max(HUGE * scale, 100 * before)
+    scale = 1 + _mean_square(targets, targets)
+    before, after = _mean_error(start), _mean_error(end)
+    if math.isnan(after):
+        return True
+    if after > HOPELESS * scale and after > 2 * before:
+        return True
+    return after > max(HUGE * scale, LEAP * before)
 
 
 def grew_without_bound(start: State, end: State) -> bool:
-    """For a rule with no targets, and so no error to judge by."""
-    return largest(end.values) > HUGE**3 * (1 + largest(start.values))
+    return _grew(start, end, BOUNDLESS)
 
 
-def saturation(network: Snapshot, examples: Examples) -> str | None:
+def _grew(start: State, end: State, times: float) -> bool:
+    return largest(end.values) > times * (1 + largest(start.values))
+
+
+def saturation(trial: Trial) -> str | None:
     """If the network does no better than a constant, and a layer is saturated: that, and why."""
-    network, (inputs, targets, *_) = _without_time(network, examples)
-    plan = network.plan
+    (plan, state), examples = _without_time(trial)
+    targets = examples.targets
     engine = MatrixEngine(plan)
     with np.errstate(all="ignore"):
-        done = engine.forward(network.state.values, inputs)
-        flat = abs(engine.slopes(done)) < FLAT
+        done = engine.forward(state.values, examples.inputs)
+        is_flat = abs(engine.slopes(done)) < FLAT
         error = _mean_square(targets - done.signals[:, plan.output_places], targets)
         means = np.nansum(targets, axis=0) / (~np.isnan(targets)).sum(axis=0)
-    if not error > max(0.8 * _mean_square(targets - means, targets), 1e-4):
+    error_of_a_constant = _mean_square(targets - means, targets)
+    learnt_nothing = error > max(NO_BETTER * error_of_a_constant, NEGLIGIBLE)
+    if not learnt_nothing:
         return None
     for layer in plan.layers[1:]:
-        if layer and (share := flat[:, layer].mean()) > 0.8:
-            which = "hidden neurons" if plan.roles[layer[0]] == "hidden" else "outputs"
-            if plan.activations[layer[0]].is_flat:
-                cause = (
-                    f"The slope of {plan.activations[layer[0]]} is 0 everywhere: use a smooth one"
-                )
-            elif (size := largest(inputs)) > 10:
-                cause = f"The inputs are as large as {size:,.4g}: scale them to about -1 to 1"
-            else:
-                cause = "The weights are too large: call initialize(), and lower learning_rate"
+        if layer and (share := is_flat[:, layer].mean()) > MOSTLY:
+            first = layer[0]
+            which = "hidden neurons" if plan.roles[first] == "hidden" else "outputs"
+            names = f"{plan.names[first]}, ..." if len(layer) > 1 else plan.names[first]
             return (
-                f"it did not learn, because the {which} ({plan.names[layer[0]]}"
-                f"{', ...' if len(layer) > 1 else ''}) are saturated: their slope is near 0 for "
-                f"{share:.0%} of the patterns. {cause}."
+                f"it did not learn, because the {which} ({names}) are saturated: their slope is "
+                f"near 0 for {share:.0%} of the patterns. "
+                f"{_cause(plan.activations[first], examples.inputs)}."
             )
     return None
+
+
+def _cause(activation: Activation, inputs: Floats) -> str:
+    if activation.is_flat:
+        return f"The slope of {activation} is 0 everywhere: use a smooth one"
+    if (size := largest(inputs)) > LARGE_INPUT:
+        return f"The inputs are as large as {size:,.4g}: scale them to about -1 to 1"
+    return "The weights are too large: call initialize(), and lower learning_rate"

@@ -14,6 +14,7 @@ from neurosim.errors import StateError, WiringError
 from neurosim.formulas.learning import Differentiation, Learning, gradient_of, learning_of
 from neurosim.formulas.losses import LossLike
 from neurosim.model.plan import Key
+from neurosim.model.storage import Storage
 from neurosim.model.structure import Structure
 from neurosim.model.unrolling import from_rest, unrolled
 from neurosim.model.wiring import Wiring
@@ -33,7 +34,7 @@ def _messenger(structure: Structure) -> Messenger:
 
 
 def reset(wiring: Wiring) -> None:
-    wiring.storage.stamp += 1
+    wiring.storage.begin_pass()
     for neuron in wiring.neurons:
         neuron.earlier_output = 0.0
 
@@ -41,15 +42,15 @@ def reset(wiring: Wiring) -> None:
 def forward(wiring: Wiring, x: Any) -> NDArray[Any]:
     finish(walk_forward(wiring, x, watched=False))
     signals = np.array([[neuron.output for neuron in messenger(wiring).outputs]])
-    answers: NDArray[Any] = wiring.structure.derived(output_coder).decode(signals)[0]
+    answers: NDArray[Any] = wiring.derived(output_coder).decode(signals)[0]
     return answers
 
 
 def walk_forward(wiring: Wiring, x: Any, watched: bool) -> Iterator[Message]:
     wiring.plan.check_runnable()
-    pattern = wiring.structure.derived(input_coder).pattern(x).tolist()
-    wiring.storage.stamp += 1
-    return _walk(wiring, messenger(wiring).feed_forward(pattern, watched), wiring.storage.stamp)
+    pattern = wiring.derived(input_coder).pattern(x).tolist()
+    stamp = wiring.storage.begin_pass()
+    return _walk(wiring.storage, messenger(wiring).feed_forward(pattern, watched), stamp)
 
 
 def walk_backward(wiring: Wiring, target: Any, loss: LossLike, watched: bool) -> Iterator[Message]:
@@ -60,19 +61,20 @@ def walk_backward(wiring: Wiring, target: Any, loss: LossLike, watched: bool) ->
             "gradients or step, or call backward on unroll(steps)"
         )
     targets = _target(wiring, target, learning)[0].tolist()
-    if wiring.forward_stamp != wiring.storage.stamp:
+    storage = wiring.storage
+    if storage.forward_stamp != storage.stamp:
         raise StateError("backward needs a whole forward pass since the last change: call forward")
-    wiring.forward_stamp = wiring.storage.stamp = wiring.storage.stamp + 1
-    messages = messenger(wiring).backpropagate(targets, learning, watched)
-    return _walk(wiring, messages, wiring.storage.stamp)
+    stamp = storage.begin_pass()
+    storage.forward_stamp = stamp  # going back, even part of the way, leaves the outputs whole
+    return _walk(storage, messenger(wiring).backpropagate(targets, learning, watched), stamp)
 
 
-def _walk(wiring: Wiring, messages: Iterator[Message], stamp: int) -> Iterator[Message]:
+def _walk(storage: Storage, messages: Iterator[Message], stamp: int) -> Iterator[Message]:
     """The messages, for as long as nothing disturbs the pass that they belong to."""
-    while wiring.storage.stamp == stamp:
+    while storage.stamp == stamp:
         message = next(messages, None)
         if message is None:
-            wiring.forward_stamp = stamp
+            storage.forward_stamp = stamp
             return
         yield message
     raise StateError("the network changed, or began another pass, during this walk: start again")
@@ -80,13 +82,14 @@ def _walk(wiring: Wiring, messages: Iterator[Message], stamp: int) -> Iterator[M
 
 def _target(wiring: Wiring, target: Any, learning: Learning) -> Floats:
     suitability.check_rule(wiring.snapshot(), learning)
-    targets = wiring.structure.derived(output_coder).pattern(target)[None]
+    targets = wiring.derived(output_coder).pattern(target)[None]
     suitability.check_targets(wiring.plan, targets, learning)
     return targets
 
 
 def predict(wiring: Wiring, inputs: Any, engine: str, decode: bool) -> Any:
-    structure, (plan, state) = wiring.structure, wiring.snapshot()
+    structure = wiring.structure
+    plan, state = wiring.snapshot()
     plan.check_runnable()
     if plan.is_recurrent:
         given = sequences.read_inputs(structure.derived(input_coder), inputs)
@@ -102,28 +105,39 @@ def predict(wiring: Wiring, inputs: Any, engine: str, decode: bool) -> Any:
 
 
 def gradients(wiring: Wiring, x: Any, target: Any, loss: LossLike, engine: str) -> dict[Key, float]:
-    structure, (plan, state), learning = wiring.structure, wiring.snapshot(), gradient_of(loss)
-    inputs, targets, starts, _ = Reader(wiring, learning, None, None).pattern(x, target)
-    if starts is not None:
+    plan, state = wiring.snapshot()
+    learning = gradient_of(loss)
+    example = Reader(wiring, learning).pattern(x, target)
+    if plan.is_recurrent:
         learning = learning.with_gaps
-    runner = choice.engine_of(structure, choice.light(engine, plan, rows_at_once=1))
+    runner = choice.engine_of(wiring.structure, choice.light(engine, plan, rows_at_once=1))
     with np.errstate(all="ignore"):
-        corrections, _ = runner.corrections(state, inputs, targets, learning)
-    return plan.by_key(0.0 - corrections)  # delta = -dL/dnet
+        corrections, _ = runner.corrections(state, example.inputs, example.targets, learning)
+    return plan.by_key(_uphill(corrections))
 
 
 def input_gradients(wiring: Wiring, x: Any, target: Any, loss: LossLike) -> Floats:
     plan, state = wiring.snapshot()
     learning = learning_of(Differentiation()) if target is None else gradient_of(loss)
-    inputs, targets, _, _ = Reader(wiring, learning, None, None).pattern(x, target)
+    example = Reader(wiring, learning).pattern(x, target)
+    inputs = example.inputs
     if plan.is_recurrent:
-        engine, flat = MatrixEngine(unrolled(plan, len(inputs))), from_rest(plan, inputs[None])
+        engine = MatrixEngine(unrolled(plan, len(inputs)))
+        row = from_rest(plan, inputs[None])
         learning = learning.with_gaps
     else:
-        engine, flat = wiring.structure.derived(MatrixEngine), inputs
+        engine = wiring.derived(MatrixEngine)
+        row = inputs
+    targets = example.targets.reshape(1, -1)
     with np.errstate(all="ignore"):
-        done = engine.forward(state.values, flat)
-        deltas = engine.backward(state.values, done, targets.reshape(1, -1), learning, True)
-    deltas = deltas[0, flat.size - inputs.size : flat.size].reshape(inputs.shape)
-    gradients = deltas if target is None else 0.0 - deltas  # delta = -dL/dnet
+        done = engine.forward(state.values, row)
+        deltas = engine.backward(state.values, done, targets, learning, to_inputs=True)
+    first = row.size - inputs.size  # any before it carry a start into the sequence
+    deltas = deltas[0, first : row.size].reshape(inputs.shape)
+    gradients = deltas if target is None else _uphill(deltas)
     return gradients if plan.is_recurrent else gradients[0]
+
+
+def _uphill(deltas: Floats) -> Floats:
+    """A delta is -dL/dnet, so a gradient is its opposite. A plain minus would turn 0 into -0."""
+    return 0.0 - deltas

@@ -1,5 +1,6 @@
 """A progress bar for long runs, shown only where a person is watching."""
 
+import math
 import sys
 import time
 from typing import Any
@@ -14,17 +15,18 @@ def in_a_terminal() -> bool:
 
 def in_a_notebook() -> bool:
     ipython = sys.modules.get("IPython")
-    return hasattr(ipython and ipython.get_ipython(), "kernel")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
 class Progress:
     def __init__(self, epochs: int, wanted: bool) -> None:
         self.epochs = epochs
-        self.due = time.monotonic() + (DELAY if wanted else float("inf"))
-        self.bar: Any = None
-        self.display: Any = None
+        self.due = time.monotonic() + DELAY if wanted else math.inf
+        self.bar: Any = None  # tqdm's
+        self.display: Any = None  # IPython's
 
     def show(self, done: float, errors: list[float]) -> None:
+        """`done` counts epochs, with a share of the next."""
         if time.monotonic() < self.due:
             return
         error = f"E={errors[-1]:.4g}" if errors else ""
@@ -42,7 +44,8 @@ class Progress:
         """Anything that is written to stderr would show there as a red box."""
         words = f"epoch {done:,.0f} of {self.epochs:,} {error}"
         bar = f'<progress value="{done / self.epochs:.3f}"></progress> {words}'
-        shown, self.due = {"text/html": bar, "text/plain": words}, time.monotonic() + PAUSE
+        shown = {"text/html": bar, "text/plain": words}
+        self.due = time.monotonic() + PAUSE
         if self.display is None:
             self.display = sys.modules["IPython.display"].display(shown, raw=True, display_id=True)
         else:

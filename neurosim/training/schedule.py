@@ -12,12 +12,18 @@ Rules: TypeAlias = Rule | Callable[[int], Rule]
 
 
 class Schedule:
+    """`function` is None if there is just one rule."""
+
     def __init__(self, rules: Rules) -> None:
-        self.function = None if isinstance(rules, Rule | type) or not callable(rules) else rules
+        self.function: Callable[[int], Rule] | None = None
+        # A rule's class can be called too, but is a mistake for `learning_of` to name.
+        if callable(rules) and not isinstance(rules, Rule | type):
+            self.function = rules
         self.first = learning_of(self.function(0) if self.function else rules)
 
     def after(self, epochs: int) -> Learning:
-        if not (self.function and epochs):
+        """How to learn, once so many epochs are done."""
+        if self.function is None or epochs == 0:
             return self.first
         learning = learning_of(self.function(epochs))
         if type(learning.rule) is not type(self.first.rule):

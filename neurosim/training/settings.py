@@ -9,6 +9,9 @@ from neurosim.errors import InvalidTypeError, InvalidValueError
 from neurosim.training import recording
 from neurosim.training.history import History
 
+REDUCTIONS = ("mean", "sum")
+NEVER = sys.maxsize // 2  # steps: past any sequence, yet safe to add to a 64-bit index
+
 
 @dataclass(kw_only=True)
 class Settings:
@@ -27,7 +30,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         self.epochs = checks.whole(self.epochs, "epochs")
-        checks.choice(self.reduction, "reduction", ("mean", "sum"))
+        checks.choice(self.reduction, "reduction", REDUCTIONS)
         checks.flag(self.shuffle, "shuffle")
         if isinstance(self.batch_size, str):
             checks.choice(self.batch_size, "a batch_size that is not a number", ("all",))
@@ -38,10 +41,16 @@ class Settings:
         if self.callback is not None and not callable(self.callback):
             raise InvalidTypeError("callback must be a function that takes the history")
         if self.truncate is not None:
-            self.truncate = min(checks.whole(self.truncate, "truncate", low=1), sys.maxsize // 2)
+            self.truncate = min(checks.whole(self.truncate, "truncate", low=1), NEVER)
         if self.clip is not None and checks.number(self.clip, "clip") <= 0:
             raise InvalidValueError("clip must be above 0, or None")
         if not isinstance(self.record, bool):
-            checks.whole(self.record, "record, unless True or False,", 3, recording.MOST)
+            what = "record, unless True or False,"
+            checks.whole(self.record, what, low=recording.LEAST, high=recording.MOST)
         if self.tolerance is not None:
             self.tolerance = checks.number(self.tolerance, "tolerance", low=0)
+
+    @property
+    def snapshots(self) -> int:
+        """The most to record."""
+        return recording.USUAL if self.record is True else int(self.record)

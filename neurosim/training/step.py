@@ -27,10 +27,11 @@ from neurosim.model.storage import State
 from neurosim.model.unrolling import carried, unrolled
 from neurosim.model.wiring import Wiring
 from neurosim.training import outcome
-from neurosim.training.examples import Reader
+from neurosim.training.examples import Examples, Reader
 from neurosim.training.passes import messenger
+from neurosim.training.settings import REDUCTIONS
 
-MAX_TRACED = 250_000
+MAX_TRACED = 250_000  # connections
 
 Purpose: TypeAlias = Literal["forward", "gradients", "update"]  # how far the step is of interest
 
@@ -63,9 +64,10 @@ class Step:
     @cached_property
     def loss(self) -> float | None:
         """L, if the rule has one. For a batch it is the mean or the sum, as the corrections are."""
-        plan, loss, whole = self.before.plan, self.learning.loss, 0.0
+        plan, loss = self.before.plan, self.learning.loss
         if loss is None or not self.target:
             return None
+        whole = 0.0
         for group in plan.joint_groups or [[i] for i in plan.outputs]:
             names = [plan.names[i] for i in group]
             if names[0] not in self.target:
@@ -90,6 +92,7 @@ class Step:
         return self._carried["signal", names[link.sender], names[link.receiver]]
 
     def sent_back(self, link: Link) -> float:
+        """The message that a connection carried back."""
         names = self.before.plan.names
         return self._carried["delta", names[link.receiver], names[link.sender]]
 
@@ -115,45 +118,63 @@ def _check_size(connections: int) -> None:
 
 
 def take_step(wiring: Wiring, x: Any, target: Any, rule: Rule, reduction: str = "mean") -> Step:
+    """Learn one pattern, or one batch."""
     _check_size(wiring.connection_count)
     learning = learning_of(rule)
     reader = Reader(wiring, learning, x, target)
-    inputs, targets = _read(reader, x, target)
-    step = _with_gaps(record(wiring, inputs, targets, learning, reduction), reader, x)
+    examples = _read(reader, x, target)
+    step = record(wiring, examples.inputs, examples.targets, learning, reduction)
+    step = _with_gaps(step, reader, x)
     reader.remember()
     wiring.set_state(step.after)
     return step
 
 
 def differentiate(wiring: Wiring, x: Any) -> Step:
+    """The derivatives of the outputs' sum. No weight changes."""
     learning = learning_of(Differentiation())
-    inputs, targets, _, _ = Reader(wiring, learning, None, None).pattern(x, None)
-    return record(wiring, inputs, targets, learning)
+    example = Reader(wiring, learning).pattern(x, None)
+    return record(wiring, example.inputs, example.targets, learning)
 
 
 def rehearse(wiring: Wiring, x: Any, target: Any, loss: LossLike, reduction: str) -> Step:
     """The forward pass or, with a target, the gradients. Nothing in the network changes."""
     learning = learning_of(Observation()) if target is None else gradient_of(loss)
-    reader = Reader(wiring, learning, None, None)
-    inputs, targets = _read(reader, x, target)
+    reader = Reader(wiring, learning)
+    examples = _read(reader, x, target)
     purpose: Purpose = "forward" if target is None else "gradients"
-    return _with_gaps(record(wiring, inputs, targets, learning, reduction, purpose), reader, x)
+    step = record(wiring, examples.inputs, examples.targets, learning, reduction, purpose)
+    return _with_gaps(step, reader, x)
 
 
 def _with_gaps(step: Step, reader: Reader, x: Any) -> Step:
+    """The same step, knowing which of its inputs were filled in."""
     if not reader.inputs.filled:
         return step
-    plan, gaps = step.before.plan, reader.inputs.gaps(x).ravel()
+    plan = step.before.plan
+    gaps = reader.inputs.gaps(x).ravel()
     given = plan.inputs[-len(gaps) :]  # any before them carry a start into a sequence
     names = [plan.names[i] for i, is_a_gap in zip(given, gaps, strict=True) if is_a_gap]
     return replace(step, gaps=frozenset(names))
 
 
-def _read(reader: Reader, x: Any, target: Any) -> tuple[Floats, Floats]:
+def _read(reader: Reader, x: Any, target: Any) -> Examples:
     """One pattern, or a batch of them."""
-    is_batch = not reader.plan.is_recurrent and len(reader.inputs.encode(x, table=True)[0]) != 1
-    examples = reader.table(x, target) if is_batch else reader.pattern(x, target)
-    return examples.inputs, examples.targets
+    if reader.plan.is_recurrent:
+        return reader.pattern(x, target)
+    rows, _ = reader.inputs.encode(x, table=True)
+    return reader.pattern(x, target) if len(rows) == 1 else reader.table(x, target)
+
+
+def _with_a_copy_for_each(plan: Plan, rows: int) -> Plan:
+    """A plan that takes all the steps of a sequence, or all the patterns of a batch, at once."""
+    if plan.is_recurrent:
+        return unrolled(plan, rows)
+    if rows == 1:
+        return plan
+    if plan.is_unrolled:
+        raise WiringError("an unrolled network steps on one pattern at a time: use train")
+    return unrolled(plan, rows, copy_word="pattern")
 
 
 def record(
@@ -169,25 +190,27 @@ def record(
     The signals have a row for each step of a sequence, or for each pattern of a batch. Either way
     they go through a copy of the network for each row, with all the copies tied.
     """
-    checks.choice(reduction, "reduction", ("mean", "sum"))
+    checks.choice(reduction, "reduction", REDUCTIONS)
     inputs = np.atleast_2d(inputs)
     _check_size(wiring.connection_count * len(inputs))
     own_plan, state = wiring.snapshot()
-    state, x, t = ready_for(learning, state), inputs.ravel().tolist(), targets.ravel().tolist()
-    plan, in_use, divisor = own_plan, learning, 1
+    state = ready_for(learning, state)
+    plan = _with_a_copy_for_each(own_plan, len(inputs))
+    x, t = inputs.ravel().tolist(), targets.ravel().tolist()
+    in_use = learning
+    divisor = 1
     if own_plan.is_recurrent:
-        plan, in_use = unrolled(own_plan, len(inputs)), learning.with_gaps
-        x = [0.0] * len(carried(own_plan)) + x
-    elif len(inputs) > 1:
-        if own_plan.is_unrolled:
-            raise WiringError("an unrolled network steps on one pattern at a time: use train")
-        plan = unrolled(own_plan, len(inputs), copy_word="pattern")
-        divisor = len(inputs) if reduction == "mean" else 1
+        x = [0.0] * len(carried(own_plan)) + x  # a sequence starts from rest
+        in_use = learning.with_gaps
+    elif reduction == "mean":
+        divisor = len(inputs)
+
     if plan is own_plan and purpose == "update":  # the network's own neurons then show the step
         deliverer = messenger(wiring)
-        wiring.storage.stamp += 1
+        wiring.storage.begin_pass()
     else:
         deliverer = Double(plan, state).messenger
+
     wanted = {i: each for i, each in zip(plan.outputs, t, strict=True) if not math.isnan(each)}
     with np.errstate(all="ignore"):
         messages = list(deliverer.feed_forward(x, watched=True))
@@ -198,6 +221,7 @@ def record(
         after, changes = update(own_plan, state, corrections, learning)
     if not (outcome.is_finite(after) and math.isfinite(error)):
         raise outcome.diverged(plan, learning, "in this step", "The weights are unchanged")
+
     neurons = {plan.names[i]: deliverer.neurons[i] for i in plan.declared}
     by_name = {plan.names[i]: each for i, each in wanted.items()}
     return Step(

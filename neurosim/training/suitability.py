@@ -9,8 +9,11 @@ from neurosim.formulas.learning import Learning
 from neurosim.formulas.losses import Loss
 from neurosim.model.plan import Plan, Snapshot
 
+SLACK = 1e-6  # in a sum of targets that must be 1
+
 
 def check_rule(network: Snapshot, learning: Learning) -> None:
+    """The network must run, and must be of a kind that the rule can train."""
     plan = network.plan
     plan.check_runnable()
     for activation, i in plan.distinct_output_activations.items():
@@ -46,11 +49,14 @@ def _check_loss(plan: Plan, loss: Loss) -> None:
 
 
 def _check_kinds(network: Snapshot, learning: Learning) -> None:
-    plan, wanted = network.plan, learning.rule.combine
+    """Each neuron with a weight to learn must combine its messages as the rule expects."""
+    plan = network.plan
+    wanted = learning.rule.combine
     if wanted == "sum" and not plan.folded:
         return
     wired = plan.connections
-    for i in np.unique(wired.receivers[~network.state.frozen[wired.parameters]]).tolist():
+    learners = wired.receivers[~network.state.frozen[wired.parameters]]
+    for i in np.unique(learners).tolist():
         if plan.combinations[i].name != wanted:
             raise WiringError(
                 f"{learning.name} is for neurons with combine={wanted!r}, but {plan.names[i]} has "
@@ -61,9 +67,12 @@ def _check_kinds(network: Snapshot, learning: Learning) -> None:
 def _check_map(plan: Plan, learning: Learning) -> None:
     if plan.joint != "winner":
         raise WiringError(f"{learning.name} counts steps from a winner: use activation='winner'")
-    columns, cells = plan.output_kinds.columns, [plan.cells[i] for i in plan.outputs_by_step[0]]
+    cells = [plan.cells[i] for i in plan.outputs_by_step[0]]
+    if not any(cells):
+        return
     for n, cell in enumerate(cells):
-        if any(cells) and cell not in ((0, n), (0, *divmod(n, columns))):
+        row, column = divmod(n, plan.output_kinds.columns)
+        if cell not in ((0, n), (0, row, column)):
             raise WiringError(
                 f"{learning.name} needs the outputs in order, on one line or grid, but "
                 f"{plan.names[plan.outputs[n]]} has the cell {cell}"
@@ -86,7 +95,8 @@ def _check_hidden_are_frozen(network: Snapshot, learning: Learning) -> None:
 def check_targets(plan: Plan, targets: Floats, learning: Learning) -> None:
     """Every target must be one that its output can reach."""
     for activation, columns in plan.output_groups:
-        values, levels = targets[:, columns], learning.rule.target_levels(activation)
+        values = targets[:, columns]
+        levels = learning.rule.target_levels(activation)
         low, high = activation.bounds
         if levels:
             right = np.logical_or.reduce([values == level for level in levels])
@@ -109,8 +119,10 @@ def _out_of_reach(
     bipolar = {"sigmoid": "bipolar_sigmoid", "step": "bipolar_step"}.get(activation.name)
     if bipolar and -1 <= target < 0:
         hint = f", or make {name} {bipolar}"
+    elif levels:
+        hint = ""
     else:
-        hint = "" if levels else f", or make {name} linear"
+        hint = f", or make {name} linear"
     under = activation if levels == activation.levels else "this rule"
     return InvalidValueError(
         f"row {row} (counting from 0) has the target {target:g} for {name}, but with {under} it "
@@ -121,7 +133,7 @@ def _out_of_reach(
 def _check_shares(targets: Floats, joint: Activation, loss: Loss) -> None:
     """The loss leaves a delta of t - y only if the targets are shares of 1, as the outputs are."""
     totals = np.einsum("ij->i", targets)
-    wrong = np.flatnonzero(abs(totals - 1) > 1e-6)
+    wrong = np.flatnonzero(abs(totals - 1) > SLACK)
     if len(wrong):
         raise InvalidValueError(
             f"row {wrong[0]} (counting from 0) has targets that add up to {totals[wrong[0]]:g}, "

@@ -85,6 +85,22 @@ def test_any_plain_dag_becomes_a_network():
         ns.Network.from_networkx(nx.path_graph(3))
 
 
+def test_a_value_that_is_given_once_serves_its_whole_tie():
+    graph = nx.DiGraph([("x", "a", {"tie": 1}), ("x", "b", {"tie": 1, "weight": 3})])
+    graph.nodes["a"].update(tie=2)
+    graph.nodes["b"].update(tie=2, bias=4)
+    net = ns.Network.from_networkx(graph, activation="linear")
+    assert net.predict([10]).tolist() == [34, 34]
+
+
+def test_a_graphs_activations_are_supplied_as_a_files_are():
+    sine = ns.Activation("sine", math.sin, math.cos)
+    graph = wired(("x", "y", 1), activation=sine).to_networkx()
+    assert ns.Network.from_networkx(graph, activations=sine).predict([1]) == [math.sin(1)]
+    with pytest.raises(TypeError, match="must be a list of Activation objects"):
+        ns.Network.from_networkx(graph, activations=["sine"])
+
+
 def run_onnx(net, feeds, **options):
     runtime, onnx = pytest.importorskip("onnxruntime"), pytest.importorskip("onnx")
     net.export_onnx("net.onnx", **options)
@@ -103,7 +119,8 @@ def test_onnx_runtime_gives_the_same_predictions_for_any_wiring(net, data):
 def test_onnx_takes_and_gives_a_tables_own_values():
     rows = birds()
     net = ns.fit(write_table(rows), ["kind", "mass"], epochs=20, seed=0).net
-    wings, islands = [[float(row[1])] for row in rows[1:]], [[row[3]] for row in rows[1:]]
+    wings = [[float(row[1])] for row in rows[1:]]
+    islands = [[row[3]] for row in rows[1:]]
     feeds = {"inputs": np.array(wings, "f4"), "input île": np.array(islands, object)}
     outputs, kinds = run_onnx(net, feeds, dtype="float32")
     expected = ns.predict_table(net, "birds.csv")
@@ -120,10 +137,9 @@ def test_a_tie_on_paper_is_a_tie_in_float32(activation):
 
 def test_onnx_refuses_a_users_own_activation():
     pytest.importorskip("onnx")
+    net = wired(("x", "y", 1), activation=ns.Activation("sine", math.sin, math.cos))
     with pytest.raises(ValueError, match="'sine'"):
-        wired(("x", "y", 1), activation=ns.Activation("sine", math.sin, math.cos)).export_onnx(
-            "a.onnx"
-        )
+        net.export_onnx("a.onnx")
 
 
 def test_a_trace_can_be_sent_to_another_process():

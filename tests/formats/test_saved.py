@@ -104,7 +104,8 @@ def test_any_value_in_any_place_gives_a_network_or_one_clear_error(junk):
     trained().save("net.json")
     whole = json.loads(Path("net.json").read_text())
     for holder, key in list(places(whole)):
-        holder[key], original = junk, holder[key]
+        original = holder[key]
+        holder[key] = junk
         Path("net.json").write_text(json.dumps(whole))
         holder[key] = original
         try:
@@ -147,7 +148,8 @@ def test_a_file_of_version_1_opens_whole_and_resumes():
         "dead_zone": net["ts"].activation.dead_zone,
     }
     assert new == old | {"version": 2, "activations": {"sine": None}}
-    inputs, targets = [[160, "north", 0.5], [180, "south", -1], [175, "north", 0]], [1, 2.5, 1]
+    inputs = [[160, "north", 0.5], [180, "south", -1], [175, "north", 0]]
+    targets = [1, 2.5, 1]
     assert_close(net.predict(inputs[0], decode=False), [0.5363062198043529, 0.46369378019564716])
     for step in ("s", "bs", "ts"):
         net.remove(step)

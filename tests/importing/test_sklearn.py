@@ -57,12 +57,10 @@ def test_a_classifier_gives_its_own_answers_and_keeps_its_names(scalers, classes
 )
 def test_a_regressor_gives_its_own_answers(targets, model):
     x = X.to_numpy()
-    pipeline = make_pipeline(preprocessing.StandardScaler(), model).fit(
-        x, x[:, :targets].squeeze() ** 2
-    )
-    assert_close(
-        ns.Network.from_sklearn(pipeline).predict(x), pipeline.predict(x).reshape(30, -1), 1e-9
-    )
+    t = x[:, :targets].squeeze() ** 2
+    pipeline = make_pipeline(preprocessing.StandardScaler(), model).fit(x, t)
+    net = ns.Network.from_sklearn(pipeline)
+    assert_close(net.predict(x), pipeline.predict(x).reshape(30, -1), 1e-9)
 
 
 def test_a_perceptron_on_its_threshold_answers_as_scikit_learn_does():
@@ -83,5 +81,8 @@ def test_a_perceptron_on_its_threshold_answers_as_scikit_learn_does():
 def test_what_cannot_be_converted_is_refused_by_name(steps, message):
     with pytest.raises(ns.InvalidValueError, match=message):
         ns.Network.from_sklearn(make_pipeline(*steps).fit(X, X["wren"] / 50))
+
+
+def test_a_model_that_has_not_been_fitted_is_refused():
     with pytest.raises(ns.InvalidValueError, match="fitted"):
         ns.Network.from_sklearn(linear_model.Ridge())

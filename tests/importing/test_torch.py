@@ -19,7 +19,8 @@ def made(name):
     model = make().double()
     for module in model.modules():
         if isinstance(module, nn.modules.batchnorm._BatchNorm):
-            module.running_mean.normal_(), module.running_var.uniform_(0.5, 2)
+            module.running_mean.normal_()
+            module.running_var.uniform_(0.5, 2)
     return model, shape
 
 
@@ -28,9 +29,9 @@ def answers(model, x, net):
     rnn = next((m for m in model.modules() if isinstance(m, nn.RNNBase)), None)
     result = model(x.unsqueeze(1 if rnn and not rnn.batch_first else 0))
     parts = result if isinstance(result, tuple) else (result,)
-    return torch.cat([each.ravel() for each in parts[: 1 if rnn else None]]).reshape(
-        -1, len(net.outputs)
-    )
+    if rnn:
+        parts = parts[:1]  # the others are its state
+    return torch.cat([each.ravel() for each in parts]).reshape(-1, len(net.outputs))
 
 
 @pytest.mark.parametrize("name", models.MODELS)
@@ -43,8 +44,12 @@ def test_a_model_gives_the_same_outputs_trains_on_and_draws(name):
     assert all(torch.equal(value, before[key]) for key, value in model.state_dict().items())
 
     is_recurrent = any(c.delay for c in net.connections)
-    x = torch.randn((6, len(net.inputs)) if is_recurrent else shape or len(net.inputs)).double()
-    pattern = x.numpy() if is_recurrent else x.numpy().ravel()
+    if is_recurrent:
+        x = torch.randn(6, len(net.inputs)).double()
+        pattern = x.numpy()
+    else:
+        x = torch.randn(shape or len(net.inputs)).double()
+        pattern = x.numpy().ravel()
     theirs = answers(model.eval(), x, net)
     assert_close(np.atleast_2d(net.predict(pattern))[-len(theirs) :], theirs.detach(), 1e-9)
     net.save("net.json")
@@ -53,13 +58,12 @@ def test_a_model_gives_the_same_outputs_trains_on_and_draws(name):
 
     target = np.full(theirs.shape, 0.5)
     net.train([pattern], [target if is_recurrent else target[0]], ns.Backprop(0.01), epochs=1)
+    after = np.atleast_2d(net.predict(pattern))[-len(theirs) :]
     if name in LEARN_OTHERWISE:
-        after = np.atleast_2d(net.predict(pattern))[-len(theirs) :]
         assert ((after - 0.5) ** 2).sum() < ((theirs - 0.5) ** 2).sum()
     else:  # the very step that PyTorch takes
         ((theirs - 0.5) ** 2 / 2).sum().backward()
         torch.optim.SGD(model.parameters(), 0.01).step()
-        after = np.atleast_2d(net.predict(pattern))[-len(theirs) :]
         assert_close(after, answers(model, x, net).detach(), 1e-9)
 
 

@@ -3,12 +3,15 @@
 import contextlib
 import gc
 import itertools
+from functools import partial
 
 import numpy as np
 import pytest
 
 import neurosim as ns
-from neurosim.model import wiring
+from neurosim.model.checkpoint import Checkpoint
+from neurosim.model.graph import Graph
+from neurosim.network import wiring_of
 from tests.helpers import assert_close, assert_whole, everything, is_interrupted, wired
 
 
@@ -24,8 +27,8 @@ def refused(net):
 
 
 def freeing_slots(net):
-    net._wiring.remove(net["b"])
-    net._wiring._free_unused_slots()
+    net.remove("b")
+    wiring_of(net)._free_unused_slots()
 
 
 EDITS = {
@@ -47,12 +50,13 @@ EDITS = {
 
 @pytest.mark.parametrize("name", EDITS)
 def test_an_edit_is_whole_or_not_made(name):
-    edit, finished = EDITS[name], network()
+    edit = EDITS[name]
+    finished = network()
     before = everything(finished)
     edit(finished)
     for at in itertools.count(step=7 if name in ("step", "train") else 1):
         net = network()
-        if not is_interrupted(lambda net=net: edit(net), at):
+        if not is_interrupted(partial(edit, net), at):
             break
         assert everything(net) in (before, everything(finished)), at
         assert_whole(net)
@@ -64,12 +68,13 @@ def test_an_edit_is_whole_or_not_made(name):
 def test_going_back_to_the_best_network_is_whole_or_not_made():
     for at in itertools.count(step=3):
         net = network()
-        structure, state, best = net._wiring.structure, net.snapshot().state, everything(net)
+        checkpoint = Checkpoint(wiring_of(net))
+        best = everything(net)
         net.remove("a")
         net["b"].name = "a"
         net.connect("c", net.add_hidden(bias=0), 1)
-        before, go_back = everything(net), net._wiring.go_back
-        if not is_interrupted(lambda: go_back(structure, state), at):  # noqa: B023
+        before = everything(net)
+        if not is_interrupted(checkpoint.restore, at):
             break
         assert everything(net) in (before, best)
         assert_whole(net)
@@ -81,18 +86,21 @@ def test_a_large_edit_leaves_the_garbage_collector_on():
         if not is_interrupted(lambda: ns.Network.layered(11, 10), at):
             break
         assert gc.isenabled()
+    assert at > 1000
 
 
 def test_a_second_interrupt_does_not_stop_the_undoing(monkeypatch):
-    net, interrupts = network(), iter(range(3))
+    net = network()
     before = everything(net)
+    interrupts = [KeyboardInterrupt] * 3
+    remove = Graph.remove_connection
 
-    def impatient(self, connection, remove=wiring.Graph.remove_connection):
+    def impatient(self, connection):
         remove(self, connection)
-        if next(interrupts, None) is not None:
-            raise KeyboardInterrupt
+        if interrupts:
+            raise interrupts.pop()
 
-    monkeypatch.setattr(wiring.Graph, "remove_connection", impatient)
+    monkeypatch.setattr(Graph, "remove_connection", impatient)
     with pytest.raises(KeyboardInterrupt):
         net.connect_all(["x1", "x2", "y"], ["c"])
     assert everything(net) == before

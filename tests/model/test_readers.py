@@ -38,7 +38,8 @@ def all_that_is_read(net, n, engine):
 @pytest.mark.parametrize("first", ["predict", "save"])
 def test_threads_get_the_single_threaded_answers_from_the_first_call_on(engine, first):
     ns.Network.layered(30, 12, 2, seed=0).save("net.json")
-    alone, shared, start = ns.load("net.json"), ns.load("net.json"), threading.Barrier(8)
+    alone, shared = ns.load("net.json"), ns.load("net.json")
+    start = threading.Barrier(8)
 
     def read(n):
         start.wait()
@@ -54,8 +55,10 @@ def test_threads_get_the_single_threaded_answers_from_the_first_call_on(engine, 
 
 
 def test_a_reader_sees_whole_epochs_while_another_thread_trains(engine):
-    net, lesson = ns.Network.layered(30, 4, 2, seed=0), (ROWS, np.ones((8, 2)), ns.Backprop(0.1))
-    twin, epochs = net.copy(), {net.predict(ROWS[0], engine).tobytes()}
+    net = ns.Network.layered(30, 4, 2, seed=0)
+    twin = net.copy()
+    lesson = ROWS, np.ones((8, 2)), ns.Backprop(0.1)
+    epochs = {net.predict(ROWS[0], engine).tobytes()}
 
     def note(history):
         epochs.add(twin.predict(ROWS[0], engine).tobytes())

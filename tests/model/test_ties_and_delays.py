@@ -1,3 +1,4 @@
+import itertools
 import pickle
 from functools import partial
 from pathlib import Path
@@ -33,7 +34,8 @@ def three_tied():
 def test_tied_connections_take_the_first_weight_and_change_together():
     net = three_tied()
     assert [c.weight for c in net.connections] == [1, 1, 1]
-    net["x3", "y"].weight, net["x2", "y"].frozen = 7, True
+    net["x3", "y"].weight = 7
+    net["x2", "y"].frozen = True
     assert [(c.weight, c.frozen) for c in net.connections] == [(7, True)] * 3
     net.untie(("x1", "y"))
     net["x1", "y"].weight = 0
@@ -81,26 +83,44 @@ def test_a_twin_goes_on_learning_alike(twin_of, net, data):
 
 @given(BOTH, st.data())
 def test_networkx_keeps_ties_and_delays(net, data):
-    twin, lesson = ns.Network.from_networkx(net.to_networkx()), data.draw(datasets(net))
+    twin = ns.Network.from_networkx(net.to_networkx())
+    lesson = data.draw(datasets(net))
     assert_close(twin.train(*lesson, RULE, 2).errors, net.train(*lesson, RULE, 2).errors)
 
 
 def test_onnx_takes_ties_and_refuses_delays_by_name():
     runtime = pytest.importorskip("onnxruntime")
-    net, x = elman(2, 3, 1), np.random.default_rng(0).normal(size=(4, 2))
+    net = elman(2, 3, 1)
+    x = np.random.default_rng(0).normal(size=(4, 2))
     with pytest.raises(ns.NeurosimError, match=r"Z1.*delay|delay.*Z1"):
         net.export_onnx("net.onnx")
     net.unroll(4).export_onnx("net.onnx")
     session = runtime.InferenceSession("net.onnx")
-    (given,) = session.get_inputs()
-    flat = x.reshape(1, -1).astype("float64" if "double" in given.type else "float32")
-    assert_close(session.run(None, {given.name: flat})[0].ravel(), net.predict(x).ravel(), 1e-6)
+    (outputs,) = session.run(None, {"inputs": x.reshape(1, -1)})
+    assert_close(outputs.ravel(), net.predict(x).ravel())
 
 
 def test_an_unrolled_network_is_in_order_of_step():
     flat = elman(2, 1, 2).unroll(2)
     assert [n.name for n in flat.inputs] == ["X1@1", "X2@1", "X1@2", "X2@2"]
     assert [n.name for n in flat.outputs] == ["Y1@1", "Y2@1", "Y1@2", "Y2@2"]
+
+
+def test_an_unrolled_map_is_still_a_grid():
+    net = ns.classics.som(2, (3, 3), seed=0)
+    flat = net.unroll(1)
+    assert [n.cell for n in flat.outputs] == [n.cell for n in net.outputs]
+    for each in (net, flat):
+        each.train([[0.2, 0.9]], None, ns.Kohonen(0.5, radius=1), epochs=1)
+    assert_close([c.weight for c in flat.connections], [c.weight for c in net.connections])
+
+
+def test_a_pruned_neuron_keeps_its_layer_when_unrolled():
+    net = ns.Network.layered(1, 1, 2, 1)
+    net.disconnect("Z1", "Z3")
+    net.disconnect("Z3", "Y1")
+    plan = net.unroll(1).snapshot().plan
+    assert [len(layer) for layer in plan.layers] == [1, 1, 2, 1]
 
 
 def test_a_callback_may_rewire_and_tie_a_recurrent_network(engine):
@@ -145,6 +165,7 @@ MISTAKES = {
     "kernel": lambda net: ns.layers.conv1d(net, net.inputs, 3),
     "weights must have shape": lambda net: ns.layers.conv1d(net, net.inputs, 2, weights=[1]),
     "weight": lambda net: ns.layers.conv1d(net, net.inputs, 2, weights=[1, np.nan]),
+    "uneven rows": lambda net: ns.layers.conv1d(net, net.inputs, 2, weights=[[1, 2], [3]]),
     "rows, columns": lambda net: ns.layers.conv2d(net, net.inputs, 1),
     "absent": lambda net: ns.layers.elman(net, ["absent"], 2),
 }
@@ -173,12 +194,14 @@ def test_ctrl_c_leaves_an_edit_done_or_not_begun(edit):
         net.tie("Z1", "Z2", "Y1")
         return net
 
-    done, at = fresh(), 0
+    done = fresh()
     edit(done)
-    while is_interrupted(partial(edit, net := fresh()), at):
+    for at in itertools.count(step=3):
+        net = fresh()
+        if not is_interrupted(partial(edit, net), at):
+            break
         assert everything(net) in (everything(fresh()), everything(done))
         assert_whole(net)
-        at += 3
     assert at > 30
 
 

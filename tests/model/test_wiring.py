@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import neurosim as ns
 from neurosim.model import wiring
-from tests.helpers import XOR, assert_whole, everything, numbers, wired
+from tests.helpers import XOR, assert_whole, chain, everything, numbers, wired
 
 
 def test_names_count_up_by_role_and_skip_those_taken():
@@ -63,17 +63,24 @@ def test_bad_building_is_refused_and_changes_nothing(action, message):
 
 @given(st.lists(st.tuples(st.integers(0, 7), st.integers(0, 7)), unique=True, min_size=10))
 def test_exactly_the_cycles_are_refused(pairs):
-    net, graph = ns.Network(), nx.empty_graph(8, nx.DiGraph)
+    net = ns.Network()
+    graph = nx.empty_graph(8, nx.DiGraph)
     neurons = [net.add_hidden() for _ in graph]
     for a, b in pairs:
         if nx.has_path(graph, b, a):
             with pytest.raises(ns.WiringError, match="cycle") as caught:
                 net.connect(neurons[a], neurons[b])
-            assert nx.is_path(net.graph, str(caught.value).split("cycle ")[1].split(" -> ")[:-1])
+            cycle = str(caught.value).split("cycle ")[1].split(" -> ")
+            assert nx.is_path(net.graph, cycle[:-1])
         else:
             net.connect(neurons[a], neurons[b])
             graph.add_edge(a, b)
         assert all(c.source._rank < c.target._rank for c in net.connections)
+
+
+def test_a_long_cycle_is_named_by_its_ends():
+    with pytest.raises(ns.WiringError, match=r"h4 -> h5 -> \.\.\. -> h14 -> .* -> h17 -> h0,"):
+        chain(20).connect("h17", "h0")
 
 
 def test_neurons_can_be_squeezed_into_one_gap_without_end():
@@ -166,7 +173,8 @@ def test_outputs_are_linear_after_a_relu():
 @pytest.mark.parametrize("rows", ["receivers", "senders"])
 def test_matrices_go_in_and_come_out_the_same(rows):
     weights = [np.arange(6.0).reshape(3, 2), np.array([[7.0, 8, 9]])]
-    weights = weights if rows == "receivers" else [w.T for w in weights]
+    if rows == "senders":
+        weights = [matrix.T for matrix in weights]
     net = ns.Network.from_matrices(weights, [[1, 2, 3], [4]], activation="tanh", rows=rows)
     assert (net["X1", "Z3"].weight, net["Z2"].bias) == (4, 2)
     np.testing.assert_equal(net.to_matrices(rows), (weights, [[1, 2, 3], [4]]))
@@ -196,7 +204,8 @@ def test_a_network_past_the_limit_is_refused(monkeypatch):
 
 
 def test_default_names_are_the_first_free_past_the_count():
-    net, chooser = ns.Network(), random.Random(0)
+    net = ns.Network()
+    chooser = random.Random(0)
     for _ in range(3000):
         taken = {neuron.name for neuron in net.hidden}
         if taken and chooser.random() < 0.45:
@@ -209,7 +218,8 @@ def test_default_names_are_the_first_free_past_the_count():
 def test_a_renamed_neuron_keeps_its_place_and_its_connections():
     net = wired(("x1", "h", 1), ("x2", "h", 10), ("h", "y", 2))
     neuron = net["x1"]
-    neuron.name, net["h"].name = "first", "middle"
+    neuron.name = "first"
+    net["h"].name = "middle"
     assert [n.name for n in net.neurons] == ["first", "middle", "x2", "y"]
     assert net["first"] is neuron and "x1" not in net
     assert net.predict([1, 0]) == net.predict({"x2": 0, "first": 1}) == [2]
@@ -221,23 +231,23 @@ def test_a_renamed_neuron_keeps_its_place_and_its_connections():
 
 
 def test_the_users_own_attributes_are_kept_and_plain_ones_are_saved():
-    net, marker = wired(("x", "y", 1)), {1, 2}
+    net = wired(("x", "y", 1))
+    marker = {1, 2}
     nx.set_node_attributes(net.graph, 1, "layer")
     net.graph.nodes["x"].update(pos=np.array([0.5, 1]), label="in", column=3, marker=marker)
-    net.graph["x"]["y"]["colour"], net.graph.graph["title"] = "red", "Mine"
-    net["x", "y"].frozen, net["x"].name = True, "x0"
+    net.graph["x"]["y"]["colour"] = "red"
+    net.graph.graph["title"] = "Mine"
+    net["x", "y"].frozen = True
+    net["x"].name = "x0"
     net.save("net.json")
     copies = net.copy(), pickle.loads(pickle.dumps(net)), ns.Network.from_networkx(net.graph)
     for other in (ns.load("net.json"), ns.Network.from_networkx(net.to_networkx()), *copies):
         node = other.graph.nodes["x0"]
-        assert (node["layer"], list(node["pos"]), node["label"], node["column"]) == (
-            1,
-            [0.5, 1],
-            "in",
-            3,
-        )
+        assert (node["layer"], node["label"], node["column"]) == (1, "in", 3)
+        assert list(node["pos"]) == [0.5, 1]
         assert dict(other.graph["x0"]["y"]) == {"weight": 1, "frozen": True, "colour": "red"}
-        assert (other.graph.graph, other["x0"].coding) == ({"title": "Mine"}, None)
+        assert other.graph.graph == {"title": "Mine"}
+        assert other["x0"].coding is None
     assert "marker" not in ns.load("net.json").graph.nodes["x0"]
     assert copies[0].graph.nodes["x0"]["marker"] == marker
     assert copies[0].graph.nodes["x0"]["marker"] is not marker
@@ -253,7 +263,7 @@ def test_a_copy_of_the_graph_takes_any_change(copier):
     graph = copier(net.graph)
     graph.add_edge("y", "x")
     graph["x"]["y"]["weight"] = 9
-    assert (list(net.graph.edges(data="weight"))) == [("x", "y", 1)]
+    assert list(net.graph.edges(data="weight")) == [("x", "y", 1)]
 
 
 def test_the_default_weights_of_a_small_network_are_those_of_release_one():

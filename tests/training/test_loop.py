@@ -42,8 +42,9 @@ def test_cutting_an_epoch_into_parts_changes_nothing(engine, batch_size, monkeyp
 
 def path(rule, engine, steps=3, target=1):
     """The weight after each step, for x = 1 into a lone linear weight that starts at 0.5."""
-    net, weights = wired(("x", "y", 0.5)), []
+    net = wired(("x", "y", 0.5))
     net["y"].bias_frozen = True
+    weights = []
     for _ in range(steps):
         net.train([[1]], [[target]], rule, epochs=1, engine=engine)
         weights.append(net["x", "y"].weight)
@@ -67,9 +68,12 @@ def test_rprop_grows_its_step_then_waits_and_shrinks_it(engine):
 
 
 def test_adam_follows_the_published_algorithm(engine):
-    w, m, v, expected = 0.5, 0, 0, []
+    w = 0.5
+    m = v = 0
+    expected = []
     for t in (1, 2, 3):
-        m, v = 0.9 * m + 0.1 * (w - 1), 0.999 * v + 0.001 * (w - 1) ** 2
+        m = 0.9 * m + 0.1 * (w - 1)
+        v = 0.999 * v + 0.001 * (w - 1) ** 2
         w -= 0.1 * (m / (1 - 0.9**t)) / ((v / (1 - 0.999**t)) ** 0.5 + 1e-8)
         expected.append(w)
     assert_close(path(ns.Adam(0.1), engine), expected, 1e-13)
@@ -84,14 +88,14 @@ def test_another_kind_of_rule_starts_afresh(engine):
     assert numbers(net) == numbers(fresh)
 
 
-@pytest.mark.parametrize(("reduction", "weight"), [("mean", 1.25), ("sum", 1.5)])
-def test_a_batch_is_averaged_or_summed_and_the_last_may_be_short(engine, reduction, weight):
+@pytest.mark.parametrize(("reduction", "weight", "error"), [("mean", 1.25, 4.25), ("sum", 1.5, 3)])
+def test_a_batch_is_averaged_or_summed_and_the_last_may_be_short(engine, reduction, weight, error):
     net = wired(("x", "y", 0))
     net["y"].bias_frozen = True
     settings = {"batch_size": 2, "reduction": reduction, "engine": engine}
     history = net.train([1, 1, 1], [1, 1, 2], ns.Backprop(0.5), epochs=1, **settings)
     assert net["x", "y"].weight == weight
-    assert history.errors == [2 + (2.25 if reduction == "mean" else 1)]
+    assert history.errors == [error]
 
 
 def test_the_run_stops_on_the_first_epoch_below_the_tolerance(engine):
@@ -100,9 +104,8 @@ def test_the_run_stops_on_the_first_epoch_below_the_tolerance(engine):
     history = net.train(*XOR, ns.Backprop(0.2), tolerance=0.1, shuffle=True, engine=engine)
     assert history.converged
     assert history.errors[-1] < 0.1 <= min(history.errors[:-1])
-    assert not other.train(
-        *XOR, ns.Backprop(0.2), history.epochs, shuffle=True, engine=engine
-    ).converged
+    no_tolerance = other.train(*XOR, ns.Backprop(0.2), history.epochs, shuffle=True, engine=engine)
+    assert not no_tolerance.converged
     assert pickle.dumps(other) == pickle.dumps(net)
 
 
@@ -123,19 +126,31 @@ def grow(net, history):
 
 def prune(net, history):
     if history.epochs == 7:
-        net["x", "y"].weight, net["x", "y"].frozen, net["y"].bias = 0, True, 5
+        net["x", "y"].weight = 0
+        net["x", "y"].frozen = True
+        net["y"].bias = 5
 
 
 def replace_and_rename(net, history):
     if history.epochs == 7:
         net.remove("h")
-        net["y"].name, net["x"].name = "h", "y"
-        net["h"].activation, net["h"].bias = "tanh", 3
+        net["y"].name = "h"
+        net["x"].name = "y"
+        net["h"].activation = "tanh"
+        net["h"].bias = 3
 
 
-@pytest.mark.parametrize("meddle", [grow, prune, replace_and_rename])
+def relabel(net, history):
+    if history.epochs == 7:
+        net["h"].label = "late"
+        net["x", "h"].label = "$v$"
+        net.notation = "numbered"
+
+
+@pytest.mark.parametrize("meddle", [grow, prune, replace_and_rename, relabel])
 def test_early_stopping_keeps_a_network_that_there_really_was(engine, meddle):
-    net, were = wired(("x", "y", 0), ("x", "h", 0.1), ("h", "y", 0.1)), []
+    net = wired(("x", "y", 0), ("x", "h", 0.1), ("h", "y", 0.1))
+    were = []
     parts = net.neurons + net.connections
 
     def callback(history):
@@ -175,12 +190,15 @@ def test_a_callback_can_rewire_the_network_and_stop_the_run(engine):
 
 def test_an_interrupt_leaves_the_network_at_the_end_of_an_epoch(engine, monkeypatch):
     net = ns.Network.layered(2, 3, 1, seed=0)
-    other, settings = net.copy(), {"shuffle": True, "engine": engine}
+    other = net.copy()
+    settings = {"shuffle": True, "engine": engine}
     other.train(*XOR, ns.Adam(), epochs=2, **settings)
-    runner, calls = engine_of(net, engine), []
+    runner = engine_of(net, engine)
+    learn = runner.learn
+    calls = []
 
-    def interrupted(*args, learn=runner.learn):
-        calls.append(learn(*args))
+    def interrupted(*args, **options):
+        calls.append(learn(*args, **options))
         if len(calls) == 10:  # the second pattern of the third epoch
             raise KeyboardInterrupt
         return calls[-1]
@@ -199,7 +217,10 @@ def test_the_progress_bar_shows_only_in_a_terminal(terminal, monkeypatch):
     monkeypatch.setattr(sys, "stderr", stderr)
     monkeypatch.setattr(progress, "DELAY", 0)
     ns.Network.layered(2, 1).train(*XOR, ns.Backprop(1), epochs=3)
-    assert "epoch 3/3" in stderr.getvalue() if terminal else stderr.getvalue() == ""
+    if terminal:
+        assert "epoch 3/3" in stderr.getvalue()
+    else:
+        assert stderr.getvalue() == ""
 
 
 @pytest.mark.parametrize(

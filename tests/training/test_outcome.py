@@ -19,14 +19,14 @@ def test_a_run_that_blew_up_raises_while_its_numbers_are_finite(engine):
     assert everything(net) == before
 
 
-def test_so_does_one_that_is_trained_an_epoch_at_a_time():
+def test_blowing_up_is_noticed_an_epoch_at_a_time():
     net = ns.Network.layered(12, 1, activation="linear", seed=0)
     with pytest.raises(ns.DivergenceError):
         for _ in range(20):
             net.train(STANDARD, STANDARD[:, 0], ns.DeltaRule(), epochs=1)
 
 
-def test_and_one_whose_very_last_update_blew_up():
+def test_blowing_up_is_noticed_in_the_very_last_update():
     with pytest.raises(ns.DivergenceError):
         wired(("x", "y", 1)).train([1, 2], [0, 0], ns.Backprop(1e9), epochs=1, batch_size="all")
 
@@ -57,12 +57,11 @@ def test_the_history_says_that_large_inputs_saturated_the_neurons():
         assert "did not learn" in repr(each) and "saturated" in each.problem
         assert "The inputs are as large as 4,9" in each.problem
     scaled = (LARGE - 2500) / 1500
-    assert (
-        ns.Network.layered(3, 4, 1, seed=0).train(scaled, targets, ns.Backprop(0.5)).problem is None
-    )
+    history = ns.Network.layered(3, 4, 1, seed=0).train(scaled, targets, ns.Backprop(0.5))
+    assert history.problem is None
 
 
-def test_or_that_the_weights_did():
+def test_the_history_says_that_large_weights_saturated_the_neurons():
     history = ns.Network.layered(2, 4, 1, seed=0).train(*XOR, ns.Backprop(1000), epochs=20)
     assert "lower learning_rate" in history.problem
 

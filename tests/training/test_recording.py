@@ -42,10 +42,12 @@ def test_each_moment_is_the_network_as_it_then_was():
 def test_a_perceptron_is_recorded_update_by_update():
     inputs, targets = ns.datasets.gate("and", bipolar=True)
     net, by_hand = (ns.Network.layered(2, 1, activation="bipolar_step", seed=3) for _ in range(2))
-    history, changes = net.train(inputs, targets, ns.Perceptron(0.1), record=True), 0
+    history = net.train(inputs, targets, ns.Perceptron(0.1), record=True)
+    changes = 0
     for _ in history.errors:
         for x, t in zip(inputs, targets, strict=True):
-            changes += by_hand.step(x, t, ns.Perceptron(0.1)).error > 0
+            if by_hand.step(x, t, ns.Perceptron(0.1)).error > 0:
+                changes += 1
     distinct = {tuple(values(moment)) for moment in history.recording.moments}
     assert len(distinct) == changes + 1 > 3
 
