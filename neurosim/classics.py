@@ -1,5 +1,6 @@
 """The classic networks. Each recipe is a few public calls, and returns an ordinary `Network`."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -15,20 +16,22 @@ from neurosim.model.wiring import check_size
 from neurosim.network import Network
 
 
-def _table(values: ArrayLike, what: str) -> Floats:
-    """With a row for each. One may be given alone."""
+def _table(values: ArrayLike, what: str, flat_is_a_column: bool = False) -> Floats:
+    """With a row for each. A flat list is one row, unless it is said to be a column."""
     try:
-        table = np.atleast_2d(np.asarray(values, dtype=float))
+        table = np.asarray(values, dtype=float)
     except (TypeError, ValueError):
         raise InvalidValueError(f"{what} must be equally long rows of numbers") from None
     if not table.size or not np.isfinite(table).all():
         raise InvalidValueError(f"{what} must hold one or more numbers, and all of them finite")
-    return table.reshape(len(table), -1)
+    if table.ndim > 1:
+        return table.reshape(len(table), -1)
+    return table.reshape(-1, 1) if flat_is_a_column else table.reshape(1, -1)
 
 
-def _bipolar(patterns: Floats, what: str) -> Floats:
+def _bipolar(patterns: Floats) -> Floats:
     if not (np.isin(patterns, (0, 1)).all() or np.isin(patterns, (-1, 1)).all()):
-        raise InvalidValueError(f"{what} must be all of 0 and 1, or all of -1 and 1")
+        raise InvalidValueError("the patterns must be all of 0 and 1, or all of -1 and 1")
     return np.where(patterns > 0, 1.0, -1.0)
 
 
@@ -46,10 +49,12 @@ def hopfield(patterns: ArrayLike) -> Network:
     array([1., 1., 1., 0.])
     """
     given = _table(patterns, "the patterns")
-    bipolar, size = _bipolar(given, "the patterns"), given.shape[1]
+    bipolar = _bipolar(given)
+    size = given.shape[1]
     check_size(size, size * (size - 1))
     net = Network()
-    neurons = _outputs(net, size, "step" if (given == 0).any() else "bipolar_step", "Y")
+    activation = "step" if (given == 0).any() else "bipolar_step"
+    neurons = _outputs(net, size, activation, "Y")
     for (i, j), weight in np.ndenumerate(bipolar.T @ bipolar):
         if i != j and weight:
             net.connect(neurons[i], neurons[j], weight, delay=1)
@@ -62,7 +67,8 @@ def bam(first: ArrayLike, second: ArrayLike) -> Network:
     Its states are -1 and 1, or 0 for "unknown". Let it `settle` with one layer after the other in
     `order`. A loop of 0.5 on each neuron keeps its state when the other layer's vote is even.
     """
-    a, b = (_bipolar(_table(each, "the patterns"), "the patterns") for each in (first, second))
+    a = _bipolar(_table(first, "the patterns"))
+    b = _bipolar(_table(second, "the patterns"))
     if len(a) != len(b):
         raise InvalidValueError(f"patterns come in pairs, but there are {len(a)} and {len(b)}")
     check_size(0, 2 * a.shape[1] * b.shape[1])
@@ -82,9 +88,11 @@ def maxnet(size: int, inhibition: float | None = None) -> Network:
 
     `inhibition` is by default 1 / (size + 1).
     """
-    check_size(checks.whole(size, "size", low=1), size * size)
-    inhibition = 1 / (size + 1) if inhibition is None else inhibition
-    weight = -checks.number(inhibition, "inhibition", 0, 1)
+    size = checks.whole(size, "size", low=1)
+    check_size(size, size * size)
+    if inhibition is None:
+        inhibition = 1 / (size + 1)
+    weight = -checks.number(inhibition, "inhibition", low=0, high=1)
     net = Network()
     neurons = _outputs(net, size, "relu", "Y")
     for source in neurons:
@@ -98,8 +106,9 @@ def lvq(prototypes: ArrayLike, seed: int | None = None) -> Network:
 
     For `LVQ`, an output's target is 1 if its class is the pattern's, and else 0.
     """
-    weights, net = _table(prototypes, "the weights"), Network(seed)
+    weights = _table(prototypes, "the weights")
     check_size(0, weights.size)
+    net = Network(seed)
     inputs = [net.add_input() for _ in range(weights.shape[1])]
     for row in weights:
         output = net.add_output(activation="winner", combine="distance")
@@ -122,8 +131,12 @@ def som(
     sizes = [checks.whole(size, "the shape", low=1) for size in np.ravel(shape).tolist()]
     if len(sizes) not in (1, 2):
         raise InvalidValueError(f"the shape must be a length, or (rows, columns), not {shape!r}")
-    wanted = int(np.prod(sizes, dtype=object)), checks.whole(inputs, "inputs", low=1)
-    check_size(wanted[0], wanted[0] * inputs)
+    inputs = checks.whole(inputs, "inputs", low=1)
+    outputs = math.prod(sizes)
+    check_size(outputs, outputs * inputs)
+    wanted = outputs, inputs
+    if seed is not None:
+        checks.whole(seed, "seed")
     if weights is None:
         weights = np.random.default_rng(seed).random(wanted)
     if (found := _table(weights, "the weights").shape) != wanted:
@@ -139,8 +152,9 @@ def radial_basis(
 ) -> Network:
     """Hidden neurons that answer exp(-distance^2 / width^2) about frozen centres, and linear
     outputs, whose weights fit the targets by least squares."""
-    points, x = _table(centres, "the centres"), _table(inputs, "the inputs")
-    t = _table(np.reshape(targets, (-1, 1)) if np.ndim(targets) == 1 else targets, "the targets")
+    points = _table(centres, "the centres")
+    x = _table(inputs, "the inputs")
+    t = _table(targets, "the targets", flat_is_a_column=True)
     if points.shape[1] != x.shape[1] or len(x) != len(t):
         raise InvalidValueError(
             f"the centres {points.shape} and the inputs {x.shape} need equally many columns, and "
@@ -157,7 +171,8 @@ def radial_basis(
         net.connect(senders[i], hidden[j], weight, frozen=True)
 
     answers = [np.exp(-((x - centre) ** 2).sum(axis=1) / width**2) for centre in points]
-    solution = np.linalg.lstsq(np.column_stack([*answers, np.ones(len(x))]), t, rcond=None)[0]
+    signals = np.column_stack([*answers, np.ones(len(x))])  # the 1 is the bias's signal
+    solution = np.linalg.lstsq(signals, t, rcond=None)[0]
     for *weights, bias in solution.T:
         output = net.add_output(activation="linear", bias=bias)
         for neuron, weight in zip(hidden, weights, strict=True):
@@ -178,8 +193,11 @@ def pooling(
     return net
 
 
-def _with_outputs(net: Network, memory: layers.Grid, count: int, f: ActivationLike) -> Network:
-    outputs = [net.add_output(activation=f) for _ in range(checks.whole(count, "outputs", low=1))]
+def _with_outputs(
+    net: Network, memory: layers.Grid, count: int, activation: ActivationLike
+) -> Network:
+    count = checks.whole(count, "outputs", low=1)
+    outputs = [net.add_output(activation=activation) for _ in range(count)]
     net.connect_all(memory, outputs)
     return net
 

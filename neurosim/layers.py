@@ -3,6 +3,7 @@
 A grid of neurons is a NumPy array of them, which `connect_all` takes as it is.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -12,14 +13,17 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
 from neurosim import checks
+from neurosim.arrays import Floats, Ints
 from neurosim.errors import InvalidValueError
 from neurosim.formulas.activations import ActivationLike
-from neurosim.model.neuron import Connection, Neuron
+from neurosim.model.neuron import LAST_PLACE, Connection, Neuron
 from neurosim.model.wiring import check_size
 from neurosim.network import Network
 
 Grid = NDArray[np.object_]
 Size = int | Sequence[int]
+Place = tuple[int, ...]
+IN_A_CELL = 9  # neurons, of an LSTM or of a GRU
 
 
 @contextmanager
@@ -37,7 +41,7 @@ def _adding(net: Network) -> Iterator[list[Neuron]]:
 def inputs(net: Network, *shape: int) -> Grid:
     """Add a grid of inputs, such as (8, 8) or (3, 8, 8). A pattern lists them in C order."""
     sizes = [checks.whole(size, "a size of the grid", low=1) for size in shape]
-    check_size(int(np.prod(sizes, dtype=object)), 0)
+    check_size(math.prod(sizes), 0)
     with _adding(net) as added:
         for _ in np.ndindex(*sizes):
             added.append(net.add_input())
@@ -54,7 +58,7 @@ def conv1d(net: Network, senders: Any, kernel: int, **options: Any) -> Grid:
     >>> net.predict([1, 2, 3, 4])
     array([ 6., 12.])
     """
-    return _convolution(net, senders, 1, kernel, **options)
+    return _convolution(net, _grid(net, senders, dimensions=1), kernel, **options)
 
 
 def conv2d(net: Network, senders: Any, kernel: Size, **options: Any) -> Grid:
@@ -74,13 +78,12 @@ def conv2d(net: Network, senders: Any, kernel: Size, **options: Any) -> Grid:
             sizes of 1 may be left out. By default they are small and random.
         bias: One number, or one for each channel. By default it is small and random.
     """
-    return _convolution(net, senders, 2, kernel, **options)
+    return _convolution(net, _grid(net, senders, dimensions=2), kernel, **options)
 
 
 def _convolution(
     net: Network,
-    senders: Any,
-    dimensions: int,
+    below: Grid,
     kernel: Size,
     *,
     channels: int = 1,
@@ -91,9 +94,10 @@ def _convolution(
     weights: ArrayLike | None = None,
     bias: ArrayLike | None = None,
 ) -> Grid:
-    below = _grid(net, senders, dimensions)
-    window, step = _sizes(kernel, "kernel", dimensions, 1), _sizes(stride, "stride", dimensions, 1)
-    margin = _sizes(padding, "padding", dimensions, 0)
+    dimensions = below.ndim - 1
+    window = _sizes(kernel, "kernel", dimensions)
+    step = _sizes(stride, "stride", dimensions)
+    margin = _sizes(padding, "padding", dimensions, least=0)
     extent = (below.shape[1:] + 2 * margin - window) // step + 1
     if (extent < 1).any() or (margin >= window).any():
         raise InvalidValueError(
@@ -102,38 +106,60 @@ def _convolution(
         )
     shape = checks.whole(channels, "channels", low=1), *extent.tolist()
     kernels = _given(weights, (channels, len(below), *window.tolist()), "weights")
-    biases = _given(np.repeat(bias, channels) if np.isscalar(bias) else bias, (channels,), "bias")
-    neurons = int(np.prod(shape, dtype=object))
+    if np.isscalar(bias):
+        bias = np.repeat(bias, channels)
+    biases = _given(bias, (channels,), "bias")
+    neurons = math.prod(shape)
     check_size(neurons, neurons * len(below) * int(window.prod()))
     add = net.add_output if checks.flag(output, "output") else net.add_hidden
-    activation = activation or ("linear" if output else "relu")
+    if not activation:
+        activation = "linear" if output else "relu"
 
-    uses: dict[tuple[int, ...], list[Connection]] = {}  # of each weight of each kernel
+    uses: dict[Place, list[Connection]] = {}  # of each weight of each kernel
     with _adding(net) as added:
         for channel, *place in np.ndindex(*shape):
-            added.append(
-                add(activation=activation, bias=None if biases is None else biases[channel])
-            )
-            seen: dict[tuple[int, ...], Neuron] = {}  # the sender under each weight of the kernel
-            for offset in np.ndindex(*window):
-                at = place * step - margin + offset
-                if (at >= 0).all() and (at < below.shape[1:]).all():
-                    seen |= {(channel, c, *offset): below[c, *at] for c in range(len(below))}
-            for key, connection in zip(
-                seen, net.connect_all(seen.values(), added[-1]), strict=True
-            ):
-                uses.setdefault(key, []).append(connection)
+            own_bias = None if biases is None else float(biases[channel])
+            neuron = add(activation=activation, bias=own_bias)
+            added.append(neuron)
+            seen = _under_the_window(below, corner=place * step - margin, window=window)
+            connections = net.connect_all(seen.values(), neuron)
+            for offset, connection in zip(seen, connections, strict=True):
+                uses.setdefault((channel, *offset), []).append(connection)
         grid = np.array(added, dtype=object).reshape(shape)
-        for shared in [*uses.values(), *(list(each.flat) for each in grid)]:
-            if len(shared) > 1:
-                net.tie(*shared)
-        if kernels is not None:
-            for key, connections in uses.items():
-                connections[0].weight = kernels[key]
-    for each in (below, grid):
-        for cell, neuron in np.ndenumerate(each):
-            neuron.cell = cell  # which is how a picture knows of the grid
+
+        for place_in_kernels, connections in uses.items():
+            if len(connections) > 1:
+                net.tie(*connections)
+            if kernels is not None:
+                connections[0].weight = kernels[place_in_kernels]
+        for channel_grid in grid:  # a channel has one bias
+            if channel_grid.size > 1:
+                net.tie(*channel_grid.flat)
+    _give_cells(below)
+    _give_cells(grid)
     return grid
+
+
+def _under_the_window(below: Grid, corner: Ints, window: Ints) -> dict[Place, Neuron]:
+    """The senders, by their channel and their offset in the window. The padding has none."""
+    seen: dict[Place, Neuron] = {}
+    for offset in np.ndindex(*window):
+        at = corner + offset
+        if (at >= 0).all() and (at < below.shape[1:]).all():
+            for channel in range(len(below)):
+                seen[channel, *offset] = below[channel, *at]
+    return seen
+
+
+def _give_cells(grid: Grid) -> None:
+    """This is how a picture knows of the grid."""
+    for cell, neuron in np.ndenumerate(grid):
+        neuron.cell = cell
+
+
+def _flat(net: Network, senders: Any) -> list[Neuron]:
+    """From neurons or names, in a list or a grid."""
+    return [net[each] for each in np.array(senders, dtype=object).flat]
 
 
 def _grid(net: Network, senders: Any, dimensions: int) -> Grid:
@@ -145,22 +171,27 @@ def _grid(net: Network, senders: Any, dimensions: int) -> Grid:
             f"the senders have shape {given.shape}, not ({wanted}) or (channels, {wanted}): "
             "np.reshape(neurons, shape) arranges a list"
         )
-    found = np.array([net[each] for each in given.flat], dtype=object)
+    found = np.array(_flat(net, given), dtype=object)
     return found.reshape(-1, *given.shape[-dimensions:])
 
 
-def _sizes(size: Size, what: str, dimensions: int, least: int) -> NDArray[np.int64]:
+def _sizes(size: Size, what: str, dimensions: int, least: int = 1) -> Ints:
+    """One for each dimension."""
     sizes = list(size) if isinstance(size, Sequence) else [size] * dimensions
     if len(sizes) != dimensions:
         raise InvalidValueError(f"{what} must be one number or {dimensions}, not {size!r}")
-    return np.array([checks.whole(each, what, least, 10**6) for each in sizes])
+    return np.array([checks.whole(each, what, least, LAST_PLACE) for each in sizes])
 
 
-def _given(values: ArrayLike | None, shape: tuple[int, ...], what: str) -> NDArray[Any] | None:
+def _given(values: ArrayLike | None, shape: tuple[int, ...], what: str) -> Floats | None:
+    """Numbers of this shape, from which leading sizes of 1 may have been left out."""
     if values is None:
         return None
-    array = np.asarray(values)
-    if (1,) * (len(shape) - array.ndim) + array.shape != shape:
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InvalidValueError(f"{what} must have shape {shape}, not uneven rows") from None
+    if np.array(array, ndmin=len(shape)).shape != shape:
         raise InvalidValueError(f"{what} must have shape {shape}, not {array.shape}")
     return np.reshape([checks.number(each, what) for each in array.flat], shape)
 
@@ -173,8 +204,9 @@ def elman(net: Network, senders: Any, size: int, activation: ActivationLike = "t
     >>> net
     Network(2 inputs, 8 hidden, 1 output, 88 connections)
     """
-    check_size(checks.whole(size, "size", low=1), size * size)
-    senders = [net[each] for each in np.array(senders, dtype=object).flat]
+    size = checks.whole(size, "size", low=1)
+    check_size(size, size * size)
+    senders = _flat(net, senders)
     with _adding(net) as added:
         for _ in range(size):
             added.append(net.add_hidden(activation=activation))
@@ -197,46 +229,65 @@ def pool(
     The senders have shape (rows, columns) or (channels, rows, columns). By default the windows do
     not overlap. The weights are frozen.
     """
-    below, window = _grid(net, senders, 2), _sizes(size, "size", 2, 1)
-    down, across = window if stride is None else _sizes(stride, "stride", 2, 1)
+    below = _grid(net, senders, dimensions=2)
+    window = _sizes(size, "size", dimensions=2)
+    down, across = window if stride is None else _sizes(stride, "stride", dimensions=2)
     if (window > below.shape[1:]).any():
         raise InvalidValueError(f"a window of {window.tolist()} does not fit {below.shape}")
-    windows = sliding_window_view(below, window.tolist(), (1, 2))[:, ::down, ::across]
+    windows = sliding_window_view(below, window.tolist(), axis=(1, 2))[:, ::down, ::across]
     check_size(0, windows.size)
     add = net.add_output if checks.flag(output, "output") else net.add_hidden
-    combine, weight = ("sum", 1 / window.prod()) if checks.flag(mean, "mean") else ("max", 1)
+    combine = "sum" if checks.flag(mean, "mean") else "max"
+    weight = 1 / window.prod() if mean else 1
+    shape = windows.shape[:3]
     with _adding(net) as added:
-        for cell in np.ndindex(*windows.shape[:3]):
-            added.append(add(activation="linear", bias=0, bias_frozen=True, combine=combine))
-            net.connect_all(windows[cell], added[-1], weight, frozen=True)
-            added[-1].cell = cell
-    for cell, neuron in np.ndenumerate(below):
-        neuron.cell = cell
-    return np.array(added, dtype=object).reshape(windows.shape[:3])
+        for cell in np.ndindex(*shape):
+            neuron = add(activation="linear", bias=0, bias_frozen=True, combine=combine)
+            added.append(neuron)
+            net.connect_all(windows[cell], neuron, weight, frozen=True)
+    grid = np.array(added, dtype=object).reshape(shape)
+    _give_cells(below)
+    _give_cells(grid)
+    return grid
 
 
 class _Cells:
     """The parts of some gated cells. Each part is a row of neurons, with one for each cell."""
 
     def __init__(self, net: Network, size: int, prefix: str, added: list[Neuron]) -> None:
-        self.net, self.size, self.prefix, self.added = net, size, prefix, added
+        self.net = net
+        self.size = size
+        self.prefix = prefix
+        self.added = added
 
-    def row(self, name: str, activation: str, **options: Any) -> list[Neuron]:
-        if (first := f"{self.prefix}{name}1") in self.net:
-            raise InvalidValueError(f"the name {first!r} is taken: give these cells a prefix")
-        for k in range(1, self.size + 1):
-            self.added.append(self.net.add_hidden(f"{self.prefix}{name}{k}", activation, **options))
+    def row(
+        self,
+        name: str,
+        activation: str,
+        bias: float | None = None,
+        frozen: bool = False,
+        combine: str = "sum",
+    ) -> list[Neuron]:
+        names = [f"{self.prefix}{name}{k + 1}" for k in range(self.size)]
+        if names[0] in self.net:
+            raise InvalidValueError(f"the name {names[0]!r} is taken: give these cells a prefix")
+        for each in names:
+            neuron = self.net.add_hidden(
+                each, activation, bias, bias_frozen=frozen, combine=combine
+            )
+            self.added.append(neuron)
         return self.added[-self.size :]
 
     def fixed(self, name: str, activation: str = "linear", combine: str = "sum") -> list[Neuron]:
-        return self.row(name, activation, bias=0, bias_frozen=True, combine=combine)
+        """A row that learns nothing."""
+        return self.row(name, activation, bias=0, frozen=True, combine=combine)
 
     def wire(
-        self, sources: list[Neuron], targets: list[Neuron], w: float = 1, delay: int = 0
+        self, sources: list[Neuron], targets: list[Neuron], weight: float = 1, delay: int = 0
     ) -> None:
-        """Within each cell."""
+        """Connect two rows, within each cell."""
         for source, target in zip(sources, targets, strict=True):
-            self.net.connect(source, target, w, frozen=True, delay=delay)
+            self.net.connect(source, target, weight, frozen=True, delay=delay)
 
 
 def lstm(net: Network, senders: Any, size: int, prefix: str = "") -> Grid:
@@ -245,24 +296,37 @@ def lstm(net: Network, senders: Any, size: int, prefix: str = "") -> Grid:
     c = f * (c a step before) + i * g, and h = o * tanh(c). Cell 1's neurons are named i1, f1, g1,
     o1, kept1, new1, c1, squashed1 and h1. A second layer needs a `prefix` for its names.
     """
-    check_size(9 * checks.whole(size, "size", low=1), 4 * size * size)
-    senders = [net[each] for each in np.array(senders, dtype=object).flat]
+    size = checks.whole(size, "size", low=1)
+    check_size(IN_A_CELL * size, 4 * size * size)
+    senders = _flat(net, senders)
     with _adding(net) as added:
         cells = _Cells(net, size, prefix, added)
-        i, f = cells.row("i", "sigmoid"), cells.row("f", "sigmoid", bias=1)  # so it first remembers
-        g, o = cells.row("g", "tanh"), cells.row("o", "sigmoid")
-        kept, new = cells.fixed("kept", combine="product"), cells.fixed("new", combine="product")
-        c, squashed = cells.fixed("c"), cells.fixed("squashed", "tanh")
+        i = cells.row("i", "sigmoid")
+        f = cells.row("f", "sigmoid", bias=1)  # so that at first it remembers
+        g = cells.row("g", "tanh")
+        o = cells.row("o", "sigmoid")
+        kept = cells.fixed("kept", combine="product")
+        new = cells.fixed("new", combine="product")
+        c = cells.fixed("c")
+        squashed = cells.fixed("squashed", "tanh")
         h = cells.fixed("h", combine="product")
 
-        net.connect_all(senders, i + f + g + o)
-        net.connect_all(h, i + f + g + o, delay=1)
+        gates = i + f + g + o
+        net.connect_all(senders, gates)
+        net.connect_all(h, gates, delay=1)
+        # kept = f * (c a step before)
         cells.wire(f, kept)
         cells.wire(c, kept, delay=1)
-        cells.wire(i + g, new + new)
-        cells.wire(kept + new, c + c)
+        # new = i * g
+        cells.wire(i, new)
+        cells.wire(g, new)
+        # c = kept + new
+        cells.wire(kept, c)
+        cells.wire(new, c)
+        # h = o * tanh(c)
         cells.wire(c, squashed)
-        cells.wire(o + squashed, h + h)
+        cells.wire(o, h)
+        cells.wire(squashed, h)
     return np.array(h, dtype=object)
 
 
@@ -272,27 +336,35 @@ def gru(net: Network, senders: Any, size: int, prefix: str = "") -> Grid:
     n = tanh(W x + b + r * past), and h = (1 - z) * n + z * (h a step before). Cell 1's neurons are
     named r1, z1, past1, reset1, n1, open1, new1, kept1 and h1. A second layer needs a `prefix`.
     """
-    check_size(9 * checks.whole(size, "size", low=1), 3 * size * size)
-    senders = [net[each] for each in np.array(senders, dtype=object).flat]
+    size = checks.whole(size, "size", low=1)
+    check_size(IN_A_CELL * size, 3 * size * size)
+    senders = _flat(net, senders)
     with _adding(net) as added:
         cells = _Cells(net, size, prefix, added)
-        r, z, past = (
-            cells.row("r", "sigmoid"),
-            cells.row("z", "sigmoid"),
-            cells.row("past", "linear"),
-        )
-        reset, n = cells.fixed("reset", combine="product"), cells.row("n", "tanh")
-        not_z = cells.row("open", "linear", bias=1, bias_frozen=True)
-        new, kept = cells.fixed("new", combine="product"), cells.fixed("kept", combine="product")
+        r = cells.row("r", "sigmoid")
+        z = cells.row("z", "sigmoid")
+        past = cells.row("past", "linear")
+        reset = cells.fixed("reset", combine="product")
+        n = cells.row("n", "tanh")
+        not_z = cells.row("open", "linear", bias=1, frozen=True)
+        new = cells.fixed("new", combine="product")
+        kept = cells.fixed("kept", combine="product")
         h = cells.fixed("h")
 
         net.connect_all(senders, r + z + n)
         net.connect_all(h, r + z + past, delay=1)
-        cells.wire(r + past, reset + reset)
+        # n also hears reset = r * past
+        cells.wire(r, reset)
+        cells.wire(past, reset)
         cells.wire(reset, n)
-        cells.wire(z, not_z, w=-1)
-        cells.wire(not_z + n, new + new)
+        # new = (1 - z) * n
+        cells.wire(z, not_z, weight=-1)
+        cells.wire(not_z, new)
+        cells.wire(n, new)
+        # kept = z * (h a step before)
         cells.wire(z, kept)
         cells.wire(h, kept, delay=1)
-        cells.wire(new + kept, h + h)
+        # h = new + kept
+        cells.wire(new, h)
+        cells.wire(kept, h)
     return np.array(h, dtype=object)

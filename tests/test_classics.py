@@ -1,5 +1,7 @@
 """The classic networks, on worked examples from courses. The results were recomputed."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -32,7 +34,8 @@ def test_oja_finds_the_first_principal_component(engine):
     x -= x.mean(axis=0)
     net = ns.Network.from_matrices([[[0.1, -0.2, 0.3]]], [[0]], activation="linear")
     net.train(x, None, lambda done: ns.Oja(0.01 / (1 + 2 * done)), 12, engine=engine)
-    first, (weights,) = np.linalg.svd(x).Vh[0], rows_of(net)
+    first = np.linalg.svd(x).Vh[0]
+    (weights,) = rows_of(net)
     assert_close(weights, first * np.sign(first @ weights), 0.01)
     assert net["Y1"].bias == 0
 
@@ -61,8 +64,10 @@ def test_the_worked_map(engine):
 @pytest.mark.parametrize("shape", [(19,), (1, 4), (4, 1), (5, 7)])
 @pytest.mark.parametrize("batch", [1, 4])
 def test_neighbours_move_with_the_winner(engine, shape, batch):
-    net, x = classics.som(3, shape, seed=0), np.random.default_rng(1).random((12, 3))
-    weights, cells = np.array(rows_of(net)), np.array(list(np.ndindex(*shape)))
+    net = classics.som(3, shape, seed=0)
+    x = np.random.default_rng(1).random((12, 3))
+    weights = np.array(rows_of(net))
+    cells = np.array(list(np.ndindex(*shape)))
     for radius in (2, 1, 0):
         for group in x.reshape(-1, batch, 3):
             moves = group[:, None] - weights
@@ -76,8 +81,9 @@ def test_neighbours_move_with_the_winner(engine, shape, batch):
 
 def test_the_worked_lvq(engine):
     """A public worked exercise. Its third pattern is equally far from both."""
-    net, x = classics.lvq([[1, 1, 1, 0], [1, 0, 1, 1]]), [[0, 1, 1, 0], [0, 0, 1, 1], [1] * 4]
-    net.train([*x, [1, 0, 0, 1]], np.eye(2)[[0, 1, 0, 1]], ns.LVQ(0.05), 1, engine=engine)
+    net = classics.lvq([[1, 1, 1, 0], [1, 0, 1, 1]])
+    x = [[0, 1, 1, 0], [0, 0, 1, 1], [1, 1, 1, 1], [1, 0, 0, 1]]
+    net.train(x, np.eye(2)[[0, 1, 0, 1]], ns.LVQ(0.05), 1, engine=engine)
     assert_close(rows_of(net), [[0.9525, 1, 1, 0.05], [0.9525, 0, 0.95, 1]])
     net.train([[1, 1, 1, 1.05]], [[1, 0]], ns.LVQ(0.5), 1, engine=engine)  # Y1 wins, and is right
     net.train([[1, 0, 0.95, 2]], [[1, 0]], ns.LVQ(0.5), 1, engine=engine)  # Y2 wins, and is wrong
@@ -139,7 +145,8 @@ def test_inputs_are_held_and_lopsided_weights_have_no_energy():
     net = classics.hopfield([[1, -1]])
     net.connect(net.add_input(), "Y2", 5)
     run = net.settle([1, -1], order=["Y2", "Y1"], inputs=[1])
-    assert (run.states[-1].tolist(), run.energies[[0, -1]].tolist()) == ([-1, 1], [4, -6])
+    assert run.states[-1].tolist() == [-1, 1]
+    assert run.energies[[0, -1]].tolist() == [4, -6]
     net["Y1", "Y2"].weight = 3
     assert net.settle([1, -1], inputs=[1]).energies is None
 
@@ -170,57 +177,68 @@ def test_a_radial_basis_network_solves_xor(engine, width):
         assert_close(found, [-2.5026503010771157, -2.502650301077116, 2.841347188415583])
 
 
+def test_a_recipe_names_what_is_wrong_with_its_arguments():
+    with pytest.raises(ns.InvalidValueError, match="the targets must be equally long"):
+        classics.radial_basis([[0]], [[0], [1]], [[1], [1, 2]])
+    with pytest.raises(ns.InvalidValueError, match="seed must be at least 0"):
+        classics.som(2, 2, seed=-1)
+
+
 @pytest.mark.parametrize("mean", [False, True])
 def test_pooling_is_that_of_pytorch(engine, mean):
     torch = pytest.importorskip("torch")
     x = torch.tensor(np.random.default_rng(0).integers(3, size=(2, 7, 6)) * 1.0, requires_grad=True)
     y = (torch.nn.AvgPool2d if mean else torch.nn.MaxPool2d)((3, 2), 2)(x)
     y.sum().backward()
-    net, flat = classics.pooling((2, 7, 6), (3, 2), stride=2, mean=mean), x.detach().ravel()
+    net = classics.pooling((2, 7, 6), (3, 2), stride=2, mean=mean)
+    flat = x.detach().ravel()
     assert_close(net.predict(flat, engine), y.detach().ravel())
     assert_close(net.input_gradients(flat), x.grad.ravel())
 
 
-def as_pytorch(net, module, parts):
-    """Give a module the network's weights. `parts` names the rows that hear x, and then h."""
-    import torch
-
-    def weights(senders, part):
-        cells = range(1, module.hidden_size + 1)
-        return [[net[each, f"{part}{k}"].weight for each in senders] for k in cells]
-
+def as_pytorch_lists_them(net, hear_x, hear_h):
+    """The weights on x and on h, and the biases of each. The last two name the gates' rows."""
     h = [c.source for c in net["Y1"].incoming]
-    biases = [[net[f"{part}{k + 1}"].bias for k in range(len(h))] for part in parts[0] + parts[1]]
-    count = len(parts[0])
-    for n, (first, second) in enumerate(zip(*parts, strict=True)):
-        biases[count + n] = [0] * len(h) if first == second else biases[count + n]
-    values = [
-        np.vstack([weights(net.inputs, part) for part in parts[0]]),
-        np.vstack([weights(h, part) for part in parts[1]]),
-        np.ravel(biases[:count]),
-        np.ravel(biases[count:]),
-    ]
-    for parameter, value in zip(module.parameters(), values, strict=True):
-        parameter.data = torch.tensor(value, dtype=torch.float64)
-    return values
+
+    def row(part):
+        return [net[f"{part}{k + 1}"] for k in range(len(h))]
+
+    def weights(senders, parts):
+        return [[net[each, n].weight for each in senders] for part in parts for n in row(part)]
+
+    biases_x = [n.bias for part in hear_x for n in row(part)]
+    # A row that hears both has one bias, which is already among those of x.
+    biases_h = [0 if part in hear_x else n.bias for part in hear_h for n in row(part)]
+    return [weights(net.inputs, hear_x), weights(h, hear_h), biases_x, biases_h]
 
 
 @pytest.mark.parametrize(
-    ("name", "parts"),
-    [("lstm", ([*"ifgo"], [*"ifgo"])), ("gru", ([*"rzn"], ["r", "z", "past"]))],
+    ("name", "hear_x", "hear_h"),
+    [
+        ("lstm", ["i", "f", "g", "o"], ["i", "f", "g", "o"]),
+        ("gru", ["r", "z", "n"], ["r", "z", "past"]),
+    ],
 )
-def test_gated_cells_equal_those_of_pytorch(engine, name, parts):
-    torch, random = pytest.importorskip("torch"), np.random.default_rng(0)
-    net, module = getattr(classics, name)(3, 9, 2, seed=0), getattr(torch.nn, name.upper())(3, 9)
-    as_pytorch(net, module, parts)
+def test_gated_cells_equal_those_of_pytorch(engine, name, hear_x, hear_h):
+    torch = pytest.importorskip("torch")
+    tensor = partial(torch.tensor, dtype=torch.float64)
+    net = getattr(classics, name)(3, 9, 2, seed=0)
+    module = getattr(torch.nn, name.upper())(3, 9)
+    before = as_pytorch_lists_them(net, hear_x, hear_h)
+    for parameter, values in zip(module.parameters(), before, strict=True):
+        parameter.data = tensor(values)
+
+    random = np.random.default_rng(0)
     x, t = random.normal(size=(6, 3)), random.normal(size=(6, 2))
-    last = torch.tensor(rows_of(net), dtype=torch.float64), [n.bias for n in net.outputs]
-    y = module(torch.tensor(x))[0] @ last[0].T + torch.tensor(last[1], dtype=torch.float64)
-    (((y - torch.tensor(t)) ** 2).sum() / 2).backward()
+    h, _ = module(tensor(x))
+    y = h @ tensor(rows_of(net)).T + tensor([n.bias for n in net.outputs])
     assert_close(net.predict(x, engine), y.detach())
+
+    (((y - tensor(t)) ** 2).sum() / 2).backward()
     expected = [(p - 0.1 * p.grad).detach() for p in module.parameters()]
     net.train([x], [t], ns.Backprop(0.1), 1, engine=engine)
-    for ours, theirs in zip(as_pytorch(net, module, parts)[:3], expected, strict=False):
+    after = as_pytorch_lists_them(net, hear_x, hear_h)
+    for ours, theirs in zip(after[:3], expected[:3], strict=True):  # we have no second biases
         assert_close(ours, theirs)
 
 
