@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from neurosim.errors import TooLargeError
+from neurosim.formulas.rule import Rule
 from neurosim.model.plan import Key, Part
 from neurosim.notation.notation import NotationLike
 from neurosim.system import FilePath, suffix_of, write_file
@@ -14,6 +15,7 @@ from neurosim.training.step import Step
 
 if TYPE_CHECKING:
     from neurosim.drawing.diagram import Diagram
+    from neurosim.engines.messages import Message
     from neurosim.explain.document import Document
     from neurosim.explain.marking import Marking
     from neurosim.explain.solution import Solution
@@ -22,18 +24,56 @@ if TYPE_CHECKING:
 class Trace:
     """What `Network.step` did. Later changes to the network do not touch it.
 
+    Its dicts go by neuron name. For a sequence or a batch, "Z1@2" is Z1 at the second step, or for
+    the second pattern.
+
     Attributes:
-        rule: The rule that took the step.
-        messages: Every `Message`, in order of delivery.
-        net_input, output, delta_input, delta, target: Each is a dict by neuron name. For a sequence
-            or a batch, "Z1@2" is Z1 at the second step, or for the second pattern.
-        error: E, the sum of (t - y)^2, or None under a rule that takes no targets.
+        step: The record itself, from which pictures and solutions are made. Its parts may change
+            between releases.
     """
 
     def __init__(self, step: Step) -> None:
-        self.step, self.rule, self.messages = step, step.rule, step.messages
-        self.net_input, self.output, self.target = step.net_input, step.output, step.target
-        self.delta_input, self.delta, self.error = step.delta_input, step.delta, step.error
+        self.step = step
+
+    @property
+    def rule(self) -> Rule:
+        """The rule that took the step."""
+        return self.step.rule
+
+    @property
+    def messages(self) -> list[Message]:
+        """Every message, in order of delivery."""
+        return self.step.messages
+
+    @property
+    def net_input(self) -> dict[str, float]:
+        """Each neuron's net input."""
+        return self.step.net_input
+
+    @property
+    def output(self) -> dict[str, float]:
+        """Each neuron's output."""
+        return self.step.output
+
+    @property
+    def target(self) -> dict[str, float]:
+        """The target of each output that had one."""
+        return self.step.target
+
+    @property
+    def delta_input(self) -> dict[str, float]:
+        """For each neuron, the sum of the weighted deltas that came back to it."""
+        return self.step.delta_input
+
+    @property
+    def delta(self) -> dict[str, float]:
+        """Each neuron's delta."""
+        return self.step.delta
+
+    @property
+    def error(self) -> float | None:
+        """E, the sum of (t - y)^2, or None under a rule that takes no targets."""
+        return self.step.error
 
     @property
     def loss(self) -> float | None:
@@ -57,7 +97,8 @@ class Trace:
         """
         from neurosim.drawing import diagram, selection, views
 
-        if self.step.own_plan is not self.step.before.plan and "highlight" in options:
+        was_unrolled = self.step.before.plan is not self.step.own_plan
+        if was_unrolled and "highlight" in options:  # a part then stands for all its copies
             links = selection.links_in_step(self.step, options["highlight"])
             options["highlight"] = [self.step.before.plan.key(link) for link in links]
         return diagram.draw(views.of_step(self.step, show), path, options)

@@ -54,7 +54,8 @@ class Twins(RuleBasedStateMachine):
     def connect_or_disconnect(self, a, b, when):
         net = self.nets[0]
         later = net.hidden + net.outputs
-        source, target = net.neurons[a % len(net.neurons)].name, later[b % len(later)].name
+        source = net.neurons[a % len(net.neurons)].name
+        target = later[b % len(later)].name
         if (source, target) in net:
             self.edit_both(lambda net: net.disconnect(source, target), when)
         elif nx.has_path(net.graph, target, source):
@@ -88,7 +89,8 @@ class Twins(RuleBasedStateMachine):
     def edit(self, n, weight, frozen):
         for net in self.nets:
             connection = net.connections[n % len(net.connections)]
-            connection.weight, connection.frozen = weight, frozen
+            connection.weight = weight
+            connection.frozen = frozen
 
     @rule(rule=RULES, engine=st.sampled_from(ENGINES), batch=st.sampled_from([1, 3]), when=WHEN)
     def train(self, rule, engine, batch, when):
@@ -96,7 +98,7 @@ class Twins(RuleBasedStateMachine):
             name = engine if net is self.nets[0] else "messages"
             net.train(*XOR, rule, epochs=2, batch_size=batch, shuffle=True, engine=name)
 
-        self.edit_both(train, when and 15 * when)
+        self.edit_both(train, None if when is None else 15 * when)  # training takes longer
 
     @rule()
     def pickle(self):
@@ -119,3 +121,16 @@ class Twins(RuleBasedStateMachine):
 
 TestTwins = Twins.TestCase
 TestTwins.settings = settings(stateful_step_count=25)
+
+
+@pytest.mark.parametrize("kind", [ns.Network, ns.Neuron, ns.Connection, ns.Trace, ns.History])
+def test_every_public_member_is_documented(kind):
+    for name, member in vars(kind).items():
+        if name.startswith("_"):
+            continue
+        if isinstance(member, property):  # Napoleon would take what is before a colon for a type
+            assert ":" not in member.__doc__.splitlines()[0], name
+        elif isinstance(member, classmethod) or callable(member):
+            assert member.__doc__, name
+        else:
+            assert f" {name}: " in kind.__doc__, name
