@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self, overload
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neurosim import checks
@@ -158,10 +159,13 @@ class Network:
         ties.untie(self._wiring, self._parts(parts))
 
     def _parts(self, given: Iterable[Part | list[Part]]) -> list[Neuron | Connection]:
-        """Each may also be a list, such as `connect_all` returns."""
+        """Each may also be a list, such as `connect_all` returns, or a grid of neurons."""
         parts: list[Part] = []
         for each in given:
-            parts += each if isinstance(each, list) else [each]
+            if isinstance(each, np.ndarray):
+                parts += each.ravel().tolist()
+            else:
+                parts += each if isinstance(each, list) else [each]
         return [self._wiring.part(part) for part in parts]
 
     def unroll(self, steps: int) -> Self:

@@ -19,7 +19,6 @@ from tests.helpers import ROOT
 from tests.test_sphinxext import build
 
 
-
 def run_block(language, code, names):
     if language == "python":
         if "torch" in code:

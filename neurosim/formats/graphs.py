@@ -130,7 +130,10 @@ def _add_neurons(
         assumed = {"name": str(node), "role": given.get("role", _role_by_shape(graph, node))}
         if assumed["role"] != "input":
             assumed["activation"] = str(default)
-            assumed["bias"] = _left_out(wiring.small(), given, tied_biases)
+            is_a_sum = given.get("combine") in (None, "sum")
+            assumed["bias"] = _left_out(wiring.small() if is_a_sum else 0.0, given, tied_biases)
+            if not is_a_sum and given.get("bias") is None:  # as for `add_hidden`
+                assumed["bias_frozen"] = True
         record = _neuron(assumed, given, known)
         rebuilding.add_neuron(wiring, record, known)
         records.append(record)

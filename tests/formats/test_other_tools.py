@@ -146,3 +146,11 @@ def test_a_trace_can_be_sent_to_another_process():
     net = ns.Network.layered(1, 2, activation="softmax")
     trace = net.step([1], [0, 1], ns.Backprop(1))
     assert pickle.loads(pickle.dumps(trace)).explain().text == trace.explain().text
+
+
+def test_a_product_neuron_with_no_bias_given_has_none():
+    graph = nx.DiGraph(["ap", "bp"])
+    graph.nodes["p"].update(combine="product", activation="linear")
+    nx.set_edge_attributes(graph, 1.0, "weight")
+    net = ns.Network.from_networkx(graph)
+    assert (net.predict([3, 4]).tolist(), net["p"].bias_frozen) == ([12], True)

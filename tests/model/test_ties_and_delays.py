@@ -220,3 +220,9 @@ def test_the_command_explains_a_sequence(capsys):
     assert "x1(2) = 3" in capsys.readouterr().out
     assert main(["explain", "net.json", "--input", "1", "2", "3", "--target", "1"]) == 1
     assert "each row has 2 inputs" in capsys.readouterr().err
+
+
+def test_a_grid_of_neurons_can_be_tied():
+    net = ns.Network.layered(1, 4, seed=0)
+    net.tie(np.array(net.outputs, dtype=object).reshape(2, 2))
+    assert len({neuron.bias for neuron in net.outputs}) == 1
