@@ -10,6 +10,7 @@ import numpy as np
 
 from neurosim import checks
 from neurosim.errors import InvalidValueError
+from neurosim.model.coding import Label
 from neurosim.network import Network
 from neurosim.patterns.coder import Coder, input_coder, output_coder
 from neurosim.tables import cells
@@ -28,26 +29,31 @@ def predict_table(net: Network, data: Any, engine: str = "auto") -> dict[str, li
     coder, targets = input_coder(plan), output_coder(plan)
     table = table_from(data, coder.columns)
     columns = _match(coder, targets, table)
-    labels = {label for known in coder.labels.values() for label in known}
-    table = replace(table, markers=[each for each in table.markers if each not in labels])
+    rows = np.empty((len(table), len(columns)), object if coder.labels else float)
     whole = np.ones(len(table), bool)
-    for name, column in zip(coder.columns, columns, strict=True):
+    for n, (name, column) in enumerate(zip(coder.columns, columns, strict=True)):
+        marked = replace(table, markers=_markers(table, coder, name))
+        if name in coder.labels:
+            rows[:, n] = _labels(marked, column, coder, name)
+        else:
+            rows[:, n] = marked.strict_numbers(column)
         if name not in coder.filled:
-            whole &= ~table.missing(column)
+            whole &= ~marked.missing(column)
     if plan.is_recurrent and not whole.all():
         raise InvalidValueError(
             f"the network has delays, so the rows of {table.source} are steps of one sequence, but "
             f"step {whole.argmin() + 1} has a missing cell, on which all later answers depend"
         )
-    rows = np.empty((len(table), len(columns)), object if coder.labels else float)
-    for n, (name, column) in enumerate(zip(coder.columns, columns, strict=True)):
-        if name in coder.labels:
-            rows[:, n] = _labels(table, column, coder, name)
-        else:
-            rows[:, n] = table.strict_numbers(column)
     answers = np.full((len(table), len(targets.columns)), None)
     answers[whole] = net.predict(rows[whole], engine)
     return dict(zip(targets.columns, answers.T.tolist(), strict=True))
+
+
+def _markers(table: Table, coder: Coder, name: str) -> list[str]:
+    """What stands for a gap in an input. The network knows better than a few new rows can."""
+    if name in coder.labels:
+        return [marker for marker in table.markers if marker not in coder.labels[name]]
+    return [*table.markers, *cells.BLANKS]
 
 
 def _match(inputs: Coder, targets: Coder, table: Table) -> list[str]:
@@ -68,13 +74,17 @@ def _match(inputs: Coder, targets: Coder, table: Table) -> list[str]:
     return [table.find(name) for name in ours]
 
 
-def _labels(table: Table, column: str, coder: Coder, name: str) -> list[Any]:
-    words, numbers = table.words(column), table.numbers(column).tolist()
+def _labels(table: Table, column: str, coder: Coder, name: str) -> list[Label | None]:
+    """Each cell as the label that the network knows it by, or None for a gap."""
+    words = table.words(column)
+    number_of = dict(zip(words, table.numbers(column).tolist(), strict=True))
     known = {place: label for label, place in coder.labels[name].items()}
-    found = {
-        word: known.get(coder.place(name, word), known.get(coder.place(name, number)))
-        for word, number in dict(zip(words, numbers, strict=True)).items()
-    }
+    found = {}
+    for word, number in number_of.items():
+        place = coder.place(name, word)
+        if place not in known:
+            place = coder.place(name, number)
+        found[word] = known.get(place)
     for row in np.flatnonzero(~table.missing(column)).tolist():
         if found[words[row]] is None:
             seen = checks.listing(known.values())
@@ -85,15 +95,15 @@ def _labels(table: Table, column: str, coder: Coder, name: str) -> list[Any]:
 def as_csv(answers: dict[str, list[Any]]) -> str:
     """A header and the rows. Text that a spreadsheet would run as a formula gets a leading '."""
 
-    def cell(value: Any) -> Any:
-        risky = (
-            isinstance(value, str)
-            and value.lstrip()[:1] in tuple("=+-@")
-            and not cells.is_number(value)
-        )
-        return f"'{value}" if risky else value
-
     text = io.StringIO()
-    rows = (answers, *zip(*answers.values(), strict=True))
-    csv.writer(text, lineterminator="\n").writerows(map(cell, row) for row in rows)
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_harmless, answers))
+    for row in zip(*answers.values(), strict=True):
+        writer.writerow(map(_harmless, row))
     return text.getvalue()
+
+
+def _harmless(value: object) -> object:
+    if not isinstance(value, str) or cells.is_number(value):
+        return value
+    return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value

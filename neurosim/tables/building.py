@@ -11,8 +11,12 @@ from neurosim.model import layers
 from neurosim.model.coding import Category, Coding
 from neurosim.network import Network, wiring_of
 
+MOST_NAMES = 10**6  # that are kept free for hidden neurons
+
 
 class Shape(NamedTuple):
+    """The size of each hidden layer, and their activation."""
+
     hidden: Sequence[int]
     activation: ActivationLike
 
@@ -25,12 +29,16 @@ def default_rule(classes: bool, rows: int) -> Adam:
 
 def output_activations(targets: list[Coding], rule: Rule) -> list[str]:
     """One target's classes compete. For a perceptron, the largest net input then wins."""
-    compete = len({each.column for each in targets}) == 1 < len(targets)
+    compete = len(targets) > 1 and _are_one_column(targets)
     if isinstance(rule, Perceptron):
         of_a_class = "winner" if compete else "step"
     else:
         of_a_class = "softmax" if compete else "sigmoid"
     return [of_a_class if isinstance(each, Category) else "linear" for each in targets]
+
+
+def _are_one_column(codings: Sequence[Coding]) -> bool:
+    return len({each.column for each in codings}) == 1
 
 
 def build(
@@ -42,13 +50,14 @@ def build(
 ) -> Network:
     """`outputs` has the activation of each."""
     hidden = [checks.whole(size, "a hidden layer's size", 1) for size in shape.hidden]
-    taken = {f"Z{n + 1}" for n in range(min(10**6, sum(hidden)))}
-    has_one_target = len({each.column for each in targets}) == 1
-    ends = _named(inputs, taken, False), _named(targets, taken, has_one_target)
-    net = Network(seed)
-    layers.build(
-        wiring_of(net), [len(inputs), *hidden, len(targets)], shape.activation, "linear", ends
+    taken = {f"Z{n + 1}" for n in range(min(MOST_NAMES, sum(hidden)))}
+    ends = (
+        _named(inputs, taken, by_label_alone=False),
+        _named(targets, taken, by_label_alone=_are_one_column(targets)),
     )
+    sizes = [len(inputs), *hidden, len(targets)]
+    net = Network(seed)
+    layers.build(wiring_of(net), sizes, shape.activation, "linear", ends)
     for neuron, activation in zip(net.outputs, outputs, strict=True):
         neuron.activation = activation
     if hidden:  # with none, no two neurons need telling apart, and 0 is the best guess
@@ -57,6 +66,7 @@ def build(
 
 
 def _named(codings: Sequence[Coding], taken: set[str], by_label_alone: bool) -> layers.Ends:
+    """A name for each neuron, which is then added to those that are `taken`."""
     ends: layers.Ends = {}
     for coding in codings:
         name = coding.column

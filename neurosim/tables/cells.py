@@ -31,6 +31,10 @@ _TO_PYTHON = {
 }
 
 
+class StoredNumber(str):
+    """The text of what a workbook holds as a number. Its point is surely a decimal point."""
+
+
 def filled(row: list[str]) -> list[str]:
     return [cell for cell in row if cell.strip()]
 
@@ -42,9 +46,13 @@ def is_missing(cell: str, markers: Sequence[str] = MISSING + BLANKS) -> bool:
 def number(cell: str, mark: str) -> float:
     """The cell's value with this decimal mark, or NaN. A % or currency sign is passed over."""
     text = cell.strip().translate(_TO_PLAIN)
-    text = f"-{text[1:-1]}" if text[:1] + text[-1:] == "()" else text  # an accountant's negative
-    text = "-" + text[1:].strip(_UNITS) if text[:1] == "-" else text.strip(_UNITS)
-    value = float(text.translate(_TO_PYTHON[mark])) if _NUMBER[mark].fullmatch(text) else math.nan
+    if text.startswith("(") and text.endswith(")"):  # an accountant's negative
+        text = f"-{text[1:-1]}"
+    sign = "-" if text.startswith("-") else ""
+    text = sign + text.removeprefix("-").strip(_UNITS)
+    if not _NUMBER[mark].fullmatch(text):
+        return math.nan
+    value = float(text.translate(_TO_PYTHON[mark]))
     return value if math.isfinite(value) else math.nan
 
 
@@ -54,14 +62,22 @@ def is_number(cell: str) -> bool:
 
 def numbers(cells: Sequence[str], mark: str) -> Floats:
     """A column's values, with NaN for each cell that is missing or is not a number."""
-    joined = "\n".join(cells)
-    if not re.search("[,_]" if mark == "." else "[._]", joined):  # Python's float can read them
-        with suppress(ValueError):
-            plain = cells if mark == "." else joined.replace(",", ".").split("\n")
-            values = np.array([cell or "nan" for cell in plain] if "" in plain else plain, float)
-            return np.where(np.isfinite(values), values, np.nan).reshape(len(cells))
+    with suppress(ValueError):
+        return _plain_numbers(cells, mark)
     known = {cell: number(cell, mark) for cell in set(cells)}
     return np.array([known[cell] for cell in cells], float)
+
+
+def _plain_numbers(cells: Sequence[str], mark: str) -> Floats:
+    """The quick way. It raises ValueError unless Python's `float` reads every cell rightly."""
+    joined = "\n".join(cells)
+    if re.search("[,_]" if mark == "." else "[._]", joined):
+        raise ValueError("the digits are grouped")
+    plain = cells if mark == "." else joined.replace(",", ".").split("\n")
+    if "" in plain:
+        plain = [cell or "nan" for cell in plain]
+    values = np.array(plain, float)
+    return np.where(np.isfinite(values), values, np.nan).reshape(len(cells))
 
 
 def mark_shown_by(cell: str) -> str | None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,10 +21,18 @@ SHAPES = [
     Shape((64,), "leaky_relu"),
     Shape((24, 24), "tanh"),
 ]
+FOLDS = 5  # a fifth of the rows are set aside at a time
 ENOUGH = 60  # rows to judge by; a small table sets several fifths aside in turn
 MOST_ROWS = 20_000
-FIRST_LOOK, PATIENCE, MOST_UPDATES = 20, 300, 15_000  # in updates
+
+FIRST_LOOK = 20  # updates
+PATIENCE = 300  # updates
+MOST_UPDATES = 15_000
+LEAST_PATIENCE = 4  # epochs
 FEWEST_EPOCHS, MOST_EPOCHS = 40, 2000  # at which a search is cut off
+REAL_GAIN = 0.02  # of the error
+
+RATE_SHARES = (1, 1, 1, 0.3, 0.1)  # in each fifth of a run
 
 # A row's error is the sum of its outputs' squared misses. A wrong class makes that about 1, and a
 # number is scaled so that guessing its mean does. Less than this is not worth a longer search.
@@ -46,9 +54,7 @@ def candidates(hidden: list[int] | None, activation: ActivationLike | None) -> l
 
 def slowing(rule: Adam, epochs: int) -> Callable[[int], Rule]:
     """The rate falls over the second half of a run, so that the last batches leave no mark."""
-    rules = [
-        replace(rule, learning_rate=rule.learning_rate * share) for share in (1, 1, 1, 0.3, 0.1)
-    ]
+    rules = [replace(rule, learning_rate=rule.learning_rate * share) for share in RATE_SHARES]
     return lambda done: rules[len(rules) * done // epochs]
 
 
@@ -60,10 +66,12 @@ class Fold(NamedTuple):
 
 @dataclass
 class Search:
-    """
+    """Tries shapes in turn.
+
     Attributes:
         make: Gives a new network that takes signals.
         inputs: Signals, in an order in which every fifth row is a fair sample.
+        options: Further arguments of `Network.train`.
     """
 
     make: Callable[[Shape], Network]
@@ -73,6 +81,7 @@ class Search:
     rule: Rule
     batch_size: int | str | None
     engine: str
+    options: dict[str, Any]
     most_epochs: int | None
 
     @property
@@ -81,7 +90,8 @@ class Search:
 
     def best(self, shapes: list[Shape]) -> tuple[Trial | None, list[Shape]]:
         """The best, and all that were tried. A larger one must do better than chance explains."""
-        best, tried = None, []
+        best = None
+        tried = []
         for shape in shapes:
             tried.append(shape)
             try:
@@ -97,23 +107,23 @@ class Search:
     def _try(self, shape: Shape) -> Trial:
         """Train until the error has not fallen for as long again as it took to get there."""
         rows = len(self.inputs)
-        count = min(5, math.ceil(5 * ENOUGH / rows))
-        folds = [self._fold(shape, np.arange(rows) % 5 == n) for n in range(count)]
-        size = self.batch_size if isinstance(self.batch_size, int) else rows
-        updates_in_an_epoch = math.ceil(0.8 * rows / size)
+        count = min(FOLDS, math.ceil(FOLDS * ENOUGH / rows))
+        folds = [self._fold(shape, np.arange(rows) % FOLDS == n) for n in range(count)]
+        batch = self.batch_size if isinstance(self.batch_size, int) else rows
+        updates_in_an_epoch = math.ceil((1 - 1 / FOLDS) * rows / batch)
         first_look = math.ceil(FIRST_LOOK / updates_in_an_epoch)
-        patience = max(4, PATIENCE // updates_in_an_epoch)
-        most = min(MOST_EPOCHS, max(FEWEST_EPOCHS, MOST_UPDATES // updates_in_an_epoch))
-        most = self.most_epochs or most
+        patience = max(LEAST_PATIENCE, PATIENCE // updates_in_an_epoch)
+        affordable = min(MOST_EPOCHS, max(FEWEST_EPOCHS, MOST_UPDATES // updates_in_an_epoch))
+        most = self.most_epochs or affordable
 
-        done = min(first_look, most)
-        best, last_gain = Trial(shape, done, self._go_on(folds, done)), done
+        done = last_gain = min(first_look, most)
+        best = Trial(shape, done, self._go_on(folds, done))
         while done < min(most, 2 * last_gain + patience):
             more = min(max(first_look, done // 2), most - done)
             done += more
             trial = Trial(shape, done, self._go_on(folds, more))
             gain = best.errors.mean() - trial.errors.mean()
-            if gain > 0.02 * best.errors.mean() + self.negligible / 10:
+            if gain > REAL_GAIN * best.errors.mean() + self.negligible / 10:
                 last_gain = done
             if gain > 0:
                 best = trial
@@ -135,6 +145,7 @@ class Search:
                 shuffle=True,
                 engine=self.engine,
                 progress=False,
+                **self.options,
             )
             errors.append(((net.predict(inputs, self.engine) - targets) ** 2).sum(axis=1))
         return np.concatenate(errors)

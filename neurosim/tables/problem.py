@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from neurosim import checks
-from neurosim.arrays import Floats, Ints
+from neurosim.arrays import Ints
 from neurosim.errors import InvalidValueError
 from neurosim.model.coding import Coding
-from neurosim.patterns.coder import Coder
 from neurosim.tables import leaks, splitting, task
 from neurosim.tables.table import Table
-from neurosim.tables.variables import Variable, as_categories, as_numbers, cells_of
+from neurosim.tables.variables import Variable, as_categories, as_numbers, signals_of
+
+HOLDOUT, MOST_HOLDOUT = 0.2, 0.9
+MANY_COPIES = 0.1  # of the held-out rows
 
 
 @dataclass
@@ -32,27 +34,29 @@ class Problem:
     def __init__(
         self, table: Table, wishes: Wishes, holdout: float | None, random: np.random.Generator
     ) -> None:
-        self.table, self.wishes, self.random = table, wishes, random
+        self.table = table
+        self.wishes = wishes
+        self.random = random
         self.notes = [f"Read {table.source}: {table.how}."]
         self.targets = [self._target(column) for column in wishes.targets]
         rows = self._rows_with_targets()
-        share = 0.2 if holdout is None else checks.number(holdout, "holdout", 0, 0.9)
+        share = HOLDOUT if holdout is None else checks.number(holdout, "holdout", 0, MOST_HOLDOUT)
+
+        # The rows are split first, so that what is then decided need not see the held-out ones.
         self.training, self.held_out = splitting.hold_out(self.dealt(rows), share, random)
-        self.inputs = self._inputs()
+        self.inputs = self._inputs(rows)
         self.is_learnt_whole = splitting.is_to_be_learnt_whole(self.inputs, rows)
         if self.is_learnt_whole and holdout is None:
             self.training, self.held_out = rows, rows[:0]
-        self.training, self.held_out = splitting.with_every_label(
-            self.inputs, self.training, self.held_out
-        )
+        self._make_learnable(self.inputs)
         self.targets = [self._classes_or_numbers(each) for each in self.targets]
-        self.training, self.held_out = splitting.with_every_label(
-            self.targets, self.training, self.held_out
-        )
+        self._make_learnable(self.targets)
         self._note_gaps(rows)
         self._note_giveaways()
+        self._note_copies()
 
     def dealt(self, rows: Ints) -> Ints:
+        """In an order in which every nth row is a sample in proportion to the classes."""
         kinds = [
             each.numbers
             for each in self.targets
@@ -60,15 +64,24 @@ class Problem:
         ]
         return splitting.dealt(kinds, rows, self.random)
 
+    def _make_learnable(self, variables: list[Variable]) -> None:
+        for variable in variables:
+            moved = splitting.needed_in_training(variable, self.training, self.held_out)
+            if len(moved):
+                self.training = np.union1d(self.training, moved)
+                self.held_out = np.setdiff1d(self.held_out, moved)
+
+    def _some_training_rows(self, about: int) -> Ints:
+        return self.training[:: max(1, len(self.training) // about)]
+
     def _target(self, column: str) -> Variable:
         if self.table.missing(column).all():
             raise InvalidValueError(f"the target {column!r} is empty: is it the right column?")
-        if self.wishes.task == "numbers" or (
-            not self.wishes.task and self.table.is_numeric(column)
-        ):
-            return as_numbers(
-                self.table, column, "; if the targets are classes, say --task classes"
-            )
+        if self.wishes.task == "classes" or column in self.wishes.categorical:
+            return self._classes(column)
+        if self.wishes.task == "numbers" or self.table.is_numeric(column):
+            advice = "; if the targets are classes, say --task classes"
+            return as_numbers(self.table, column, advice)
         return self._classes(column)
 
     def _classes(self, column: str) -> Variable:
@@ -81,7 +94,7 @@ class Problem:
         values = target.numbers[~target.gaps]
         if self.wishes.task or target.labels is not None or (values % 1).any():
             return target
-        some = self.training[:: max(1, len(self.training) // 5000)]
+        some = self._some_training_rows(about=5000)
         are_classes = task.could_be_classes(values) and not task.are_amounts(
             target.numbers[some], signals_of(self.inputs, self.input_codings(), some)
         )
@@ -100,18 +113,22 @@ class Problem:
             self.notes.append(f"Left out {checks.count(lost, 'row')} with no target{marks}.")
         return rows
 
-    def _inputs(self) -> list[Variable]:
-        table, wishes, variables = self.table, self.wishes, []
+    def _why_left_out(self, column: str, rows: Ints, is_alone: bool) -> str | None:
+        if self.wishes.inputs is not None or column in self.wishes.categorical:
+            return None
+        gaps = self.table.missing(column)
+        if gaps[rows].all() and not gaps.all():
+            return "it is empty in every row that has a target"
+        return leaks.why_not_an_input(self.table, column, self.targets, self.training, is_alone)
+
+    def _inputs(self, rows: Ints) -> list[Variable]:
+        table, wishes = self.table, self.wishes
         unwanted = {*wishes.targets, *wishes.ignore}
         offered = table.columns if wishes.inputs is None else wishes.inputs
         columns = [column for column in offered if column not in unwanted]
+        variables = []
         for column in columns:
-            is_asked_for = wishes.inputs is not None or column in wishes.categorical
-            why = None
-            if not is_asked_for:
-                why = leaks.why_not_an_input(
-                    table, column, self.targets, self.training, is_alone=len(columns) == 1
-                )
+            why = self._why_left_out(column, rows, is_alone=len(columns) == 1)
             if why:
                 self.notes.append(f"Left out {column}: {why} (the inputs option can keep it).")
             elif table.missing(column).all():
@@ -140,11 +157,22 @@ class Problem:
             for each in variables
             for row in np.flatnonzero(each.gaps).tolist()
         }
-        return f" (marked {checks.listing(sorted(marks - {''}))})" if marks - {""} else ""
+        marks.discard("")
+        return f" (marked {checks.listing(sorted(marks))})" if marks else ""
+
+    def _note_copies(self) -> None:
+        copies = leaks.copies(self.inputs + self.targets, self.training, self.held_out)
+        if copies > max(1, MANY_COPIES * len(self.held_out)):
+            self.notes.append(
+                f"{copies:,} of the held-out rows are copies of training rows, so new rows may "
+                "score worse."
+            )
 
     def _note_giveaways(self) -> None:
-        some = self.training[:: max(1, len(self.training) // 2000)]
-        for target in self.targets if len(self.inputs) > 1 else []:
+        if len(self.inputs) == 1:  # it is meant to give the answer
+            return
+        some = self._some_training_rows(about=2000)
+        for target in self.targets:
             names = [v.name for v in self.inputs if leaks.gives_the_answer(v, target, some)]
             if names:
                 which = names[0] if len(names) == 1 else f"Each of {checks.listing(names)}"
@@ -154,12 +182,10 @@ class Problem:
                 )
 
     def input_codings(self) -> list[Coding]:
-        return [coding for each in self.inputs for coding in each.codings(self.training, True)]
+        return self._codings(self.inputs, fills_gaps=True)
 
     def target_codings(self) -> list[Coding]:
-        return [coding for each in self.targets for coding in each.codings(self.training, False)]
+        return self._codings(self.targets, fills_gaps=False)
 
-
-def signals_of(variables: list[Variable], codings: list[Coding], rows: Ints) -> Floats:
-    coder = Coder("input", {str(n): coding for n, coding in enumerate(codings)})
-    return coder.encode(cells_of(variables, rows))[0]
+    def _codings(self, variables: list[Variable], fills_gaps: bool) -> list[Coding]:
+        return [coding for each in variables for coding in each.codings(self.training, fills_gaps)]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from neurosim import checks
 from neurosim.arrays import Floats
 from neurosim.formulas.activations import find
+from neurosim.formulas.rule import Rule
 from neurosim.model.coding import Label
 from neurosim.network import Network
 from neurosim.tables.building import Shape
@@ -33,18 +34,21 @@ def _described(shape: Shape) -> str:
     return f"{'-'.join(map(str, shape.hidden))} {find(shape.activation)} neurons"
 
 
-def summary(problem: Problem, net: Network, history: History) -> list[str]:
-    def described(variables: list[Variable], kinds: str) -> str:
-        return checks.listing(
-            [v.name + (f" ({len(v.labels)} {kinds})" if v.labels else "") for v in variables]
-        )
+def _listing(variables: list[Variable], kinds: str) -> str:
+    names = [
+        f"{each.name} ({len(each.labels)} {kinds})" if each.labels else each.name
+        for each in variables
+    ]
+    return checks.listing(names)
 
+
+def summary(problem: Problem, net: Network, rule: Rule, history: History) -> list[str]:
     sizes = "-".join(str(len(layer)) for layer in net.snapshot().plan.layers)
     lines = [
-        f"Inputs: {described(problem.inputs, 'categories')}.",
-        f"Target: {described(problem.targets, 'classes')}.",
+        f"Inputs: {_listing(problem.inputs, 'categories')}.",
+        f"Target: {_listing(problem.targets, 'classes')}.",
         f"Trained a {sizes} network on {checks.count(len(problem.training), 'row')} for "
-        f"{checks.count(history.epochs, 'epoch')} of {type(net.last_rule).__name__}, "
+        f"{checks.count(history.epochs, 'epoch')} of {type(rule).__name__}, "
         f"on the {history.engine} engine.",
     ]
     if history.problem:
@@ -61,24 +65,32 @@ class Judgement:
 
 def judge(problem: Problem, net: Network) -> Judgement:
     is_held_out = len(problem.held_out) > 0
-    rows = problem.held_out if is_held_out else problem.training
-    which = checks.count(len(rows), "held-out row" if is_held_out else "training row")
-    found = Judgement([f"On the {which}{'' if is_held_out else ' (none was held out)'}:"])
+    if is_held_out:
+        rows = problem.held_out
+        heading = f"On the {checks.count(len(rows), 'held-out row')}:"
+    else:
+        rows = problem.training
+        heading = f"On the {checks.count(len(rows), 'training row')} (none was held out):"
+    found = Judgement([heading])
     answers = net.predict(cells_of(problem.inputs, rows))
     for target, answer in zip(problem.targets, answers.T, strict=True):
-        truth, learnt = target.values(rows), target.numbers[problem.training]
+        truth = target.values(rows)
+        learnt = target.numbers[problem.training]
         if target.labels:
             commonest = target.labels[np.bincount(learnt.astype(int)).argmax()]
-            score, baseline = float(np.mean(answer == truth)), float(np.mean(truth == commonest))
+            score = float(np.mean(answer == truth))
+            baseline = float(np.mean(truth == commonest))
             words = f"accuracy {score:.1%} (always guessing {commonest} gives {baseline:.1%})"
         else:
             score = _root_mean_square(answer.astype(float) - truth)
-            baseline = _root_mean_square(truth - (learnt / len(learnt)).sum())
+            mean = (learnt / len(learnt)).sum()  # divided first, so that it cannot overflow
+            baseline = _root_mean_square(truth - mean)
             words = (
                 f"root-mean-square error {score:,.6g} "
                 f"(always guessing the mean gives {baseline:,.6g})"
             )
-        found.scores[target.name], found.baselines[target.name] = score, baseline
+        found.scores[target.name] = score
+        found.baselines[target.name] = baseline
         found.lines.append(f"  {target.name}: {words}")
         if target.labels and len(problem.targets) == 1 and len(target.labels) <= MOST_CONFUSED:
             found.lines += ["", *_confusion(target.labels, truth, answer)]
@@ -109,9 +121,11 @@ def _root_mean_square(values: Floats) -> float:
 def _confusion(labels: list[Label], truth: NDArray[Any], answers: NDArray[Any]) -> list[str]:
     counts = Counter(zip(truth, answers, strict=True))
     rows = [["true \\ predicted", *map(str, labels)]]
-    rows += [[str(true), *(str(counts[true, answer]) for answer in labels)] for true in labels]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [
-        "  " + "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])])
-        for row in rows
-    ]
+    for true in labels:
+        rows.append([str(true), *(str(counts[true, answer]) for answer in labels)])
+    first_width, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    lines = []
+    for first, *others in rows:
+        aligned = [cell.rjust(width) for cell, width in zip(others, widths, strict=True)]
+        lines.append("  ".join(["", first.ljust(first_width), *aligned]))
+    return lines

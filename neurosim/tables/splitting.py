@@ -16,20 +16,24 @@ def dealt(kinds: list[Floats], rows: Ints, random: np.random.Generator) -> Ints:
 
 def hold_out(rows: Ints, share: float, random: np.random.Generator) -> tuple[Ints, Ints]:
     """Training and held-out rows, from rows that were dealt."""
+    # A row is held out wherever the running total of the shares passes a whole number.
     taken = np.floor(share * np.arange(len(rows) + 1) + random.random())
     is_held_out = np.diff(taken) > 0
-    is_held_out[0] &= not is_held_out.all()
+    if is_held_out.all():
+        is_held_out[0] = False
     return np.sort(rows[~is_held_out]), np.sort(rows[is_held_out])
 
 
-def with_every_label(variables: list[Variable], training: Ints, test: Ints) -> tuple[Ints, Ints]:
-    """A label that only held-out rows have could not be learnt, so one of them goes to training."""
-    for each in variables:
-        if each.labels is not None:
-            unseen = test[~each.gaps[test] & ~np.isin(each.numbers[test], each.numbers[training])]
-            moved = unseen[np.unique(each.numbers[unseen], return_index=True)[1]]
-            training, test = np.union1d(training, moved), np.setdiff1d(test, moved)
-    return training, test
+def needed_in_training(variable: Variable, training: Ints, held_out: Ints) -> Ints:
+    """A held-out row for each label that no training row has, which could not else be learnt.
+    Numbers likewise need one, if the training rows have only gaps."""
+    numbers = variable.numbers
+    present = held_out[~variable.gaps[held_out]]
+    if variable.labels is None:
+        return present[:1] if variable.gaps[training].all() else present[:0]
+    unseen = present[~np.isin(numbers[present], numbers[training])]
+    _, firsts = np.unique(numbers[unseen], return_index=True)
+    return unseen[firsts]
 
 
 def is_to_be_learnt_whole(inputs: list[Variable], rows: Ints) -> bool:

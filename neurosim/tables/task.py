@@ -2,10 +2,14 @@
 
 import numpy as np
 
-from neurosim.arrays import Floats
+from neurosim.arrays import Floats, Ints
 
-FEW, SOME, MOST = 4, 10, 30  # different values
-SAMPLE = 600  # rows
+# Numbers of different values:
+FEW = 4  # are always classes
+SOME = 10  # are classes unless they look like counts from 0
+MOST = 30  # that can be classes
+
+SAMPLE = 600  # rows, each of which is compared with all the others
 
 
 def could_be_classes(values: Floats) -> bool:
@@ -20,22 +24,42 @@ def are_amounts(values: Floats, signals: Floats) -> bool:
     kinds, counts = np.unique(values, return_counts=True)
     if len(kinds) <= FEW:
         return False
-    beyond_the_peak = counts[counts.argmax() :]
-    falls_steadily = (np.diff(beyond_the_peak) <= 2 * np.sqrt(beyond_the_peak[:-1]) + 1).all()
-    tails_off = bool(falls_steadily and 5 * counts[-1] <= counts.max())
+    tails_off = _tails_off(counts)
     if len(kinds) <= SOME and not (tails_off and kinds[0] == 0):
         return False
 
     some = np.unique(np.linspace(0, len(values) - 1, SAMPLE).astype(int))
-    y, x = values[some], signals[some]
+    y = values[some]
     if not np.ptp(y):
         return tails_off
-    distances = (x**2).sum(axis=1) - 2 * x @ x.T  # from each row, but for a constant
+    distances = _distances(signals[some])
+    return _are_ordered(y, distances) or (tails_off and not _are_clustered(y, distances))
+
+
+def _tails_off(counts: Ints) -> bool:
+    """Whether the counts fall from their peak to a fifth of it, and rise only as chance allows."""
+    tail = counts[counts.argmax() :]
+    by_chance = 2 * np.sqrt(tail[:-1]) + 1
+    return bool((np.diff(tail) <= by_chance).all() and tail[-1] <= tail[0] / 5)
+
+
+def _distances(x: Floats) -> Floats:
+    """From each row to each other. They are squared, and each row's are all short by its own
+    squared length, which leaves their order as it is."""
+    distances: Floats = (x**2).sum(axis=1) - 2 * x @ x.T
     np.fill_diagonal(distances, np.inf)
-    nearest = y[distances.argmin(axis=1)]
-    nearest_other = y[np.where(y[:, None] == y, np.inf, distances).argmin(axis=1)]
+    return distances
+
+
+def _are_ordered(y: Floats, distances: Floats) -> bool:
+    """Whether the nearest row with another value has one that is much nearer than most are."""
     apart = abs(y[:, None] - y)
-    are_ordered = abs(nearest_other - y).mean() < 0.5 * apart[apart > 0].mean()
-    chance = (apart == 0).mean()
-    are_clustered = (nearest == y).mean() > (1 + chance) / 2
-    return bool(are_ordered or (tails_off and not are_clustered))
+    nearest_other = np.where(apart == 0, np.inf, distances).argmin(axis=1)
+    return bool(abs(y[nearest_other] - y).mean() < 0.5 * apart[apart > 0].mean())
+
+
+def _are_clustered(y: Floats, distances: Floats) -> bool:
+    """Whether the nearest row has the same value: more often than halfway from chance to always."""
+    by_chance = (y[:, None] == y).mean()
+    nearest = distances.argmin(axis=1)
+    return bool((y[nearest] == y).mean() > (1 + by_chance) / 2)

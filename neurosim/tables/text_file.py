@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 
+START = 20_000  # characters, from which the kind of file is judged
+MOST_LINES_IN_A_ROW = 20  # past which a quote is taken to have been left open
+
 # Another alphabet, when it is read as Western text, gives words that have no plain letter.
 NOT_WESTERN = re.compile(r"[À-ÿ]{5}|(?<![^\W\d])([À-ÿ][^\0-\x7f]+|[^\0-\x7f]+[À-ÿ])(?![^\W\d])")
 OTHER_FORMATS = {
@@ -46,13 +49,12 @@ def decode(content: bytes, encoding: str | None, path: FilePath) -> tuple[str, s
     except UnicodeError as error:
         raise FileFormatError(f"{path} is not in {encoding} ({error}): {advice}") from None
     if "\0" in text:
-        raise FileFormatError(
-            f"{path} is damaged: line {_line(text, text.index(chr(0)))} holds a NUL byte"
-        )
+        line = _line(text, text.index("\0"))
+        raise FileFormatError(f"{path} is damaged: line {line} holds a NUL byte")
     if is_a_guess and "1252" in encoding and (odd := NOT_WESTERN.search(text)):
         line = _line(text, odd.start())
         raise FileFormatError(f"{path}, line {line}: {odd[0][:20]!r} is not Western text: {advice}")
-    _refuse_other_formats(text[:20_000], path)
+    _refuse_other_formats(text[:START], path)
     if text.lstrip().startswith("```"):  # as it was copied from a web page
         text = re.sub(r"(?m)^```\w*", "", text)
     return text, encoding
@@ -70,10 +72,18 @@ def _refuse_other_formats(start: str, path: FilePath) -> None:
     for kind, pattern in OTHER_FORMATS.items():
         if re.match(pattern, start):
             raise _not_a_table(path, kind)
-    # FANN gives its numbers of patterns, inputs and outputs, and then a line for each in turn.
-    first, *others = [line.split() for line in start.splitlines()[:3]] or [[]]
-    if len(first) == 3 and first[1:] == [str(len(line)) for line in others] != ["3", "3"]:
+    if _is_fann(start):
         raise _not_a_table(path, "a FANN training file")
+
+
+def _is_fann(start: str) -> bool:
+    """FANN gives its numbers of patterns, inputs and outputs, and then a line for each in turn."""
+    lines = [line.split() for line in start.splitlines()[:3]]
+    if len(lines) < 3 or len(lines[0]) != 3:
+        return False
+    lengths = [str(len(line)) for line in lines[1:]]
+    could_be_a_table = lengths == ["3", "3"]
+    return lines[0][1:] == lengths and not could_be_a_table
 
 
 def find_separator(text: str) -> str:
@@ -82,7 +92,7 @@ def find_separator(text: str) -> str:
     lines = lines[min(len(lines) // 3, 10) :]  # titles are at the top
     scores = {separator: _evenness(lines, separator) for separator in "\t;|,"}
     if any(scores.values()):
-        return max(scores, key=scores.__getitem__)
+        return max(scores, key=lambda separator: scores[separator])
     return " " if _evenness(lines, " ") else ","  # spaces come last, since any text has them
 
 
@@ -112,11 +122,12 @@ def _reader(text: str, separator: str) -> "Reader":
 
 def rows(text: str, separator: str, path: FilePath) -> Iterator[Row]:
     """Those that hold anything."""
-    reader, line = _reader(text, separator), 1
+    reader = _reader(text, separator)
+    line = 1
     try:
         for row in reader:
-            extra = reader.line_num - line
-            if extra > 20 or (extra and row[-1][-1:] in ("\n", "\r")):
+            more_lines = reader.line_num - line
+            if more_lines > MOST_LINES_IN_A_ROW or (more_lines and row[-1].endswith(("\n", "\r"))):
                 raise csv.Error("a quote is never closed")
             if (row and row[0].strip()) or "".join(row).strip():
                 yield line, row

@@ -1,6 +1,7 @@
 """`Variable`: a table's column as numbers or as categories, and the codings of its neurons."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +11,11 @@ from numpy.typing import NDArray
 from neurosim.arrays import Bools, Floats, Ints
 from neurosim.errors import TooLargeError
 from neurosim.model.coding import Category, Coding, Label, Scale
+from neurosim.patterns.coder import Coder
 from neurosim.tables.table import Table
 
 MOST_LABELS = 1000
+LARGEST_EXACT = 2**53  # past which a float cannot tell whole numbers apart
 
 
 @dataclass
@@ -59,7 +62,8 @@ def _center_and_spread(values: Floats) -> tuple[float, float]:
         return 0.0, 1.0
     unit = float(abs(values).max()) or 1.0  # so that squaring cannot overflow
     shares = values / unit
-    return float(shares.mean()) * unit, float(shares.std()) * unit if np.ptp(shares) else 1.0
+    spread = float(shares.std()) * unit if np.ptp(shares) else 1.0
+    return float(shares.mean()) * unit, spread
 
 
 def as_numbers(table: Table, column: str, advice: str) -> Variable:
@@ -68,10 +72,13 @@ def as_numbers(table: Table, column: str, advice: str) -> Variable:
 
 def as_categories(table: Table, column: str) -> Variable:
     """Whole numbers are labels as numbers, so 1 and 1.0 are one. 02134 and 1.10 stay text."""
-    numbers, there = table.numbers(column), ~table.missing(column)
-    values: list[Any] = table.words(column)
-    padded = any(re.match(r"0\d", word) for word in set(values))
-    if (numbers[there] % 1 == 0).all() and (abs(numbers[there]) < 2**53).all() and not padded:
+    numbers = table.numbers(column)
+    there = ~table.missing(column)
+    words = table.words(column)
+    are_whole = (numbers[there] % 1 == 0).all() and (abs(numbers[there]) < LARGEST_EXACT).all()
+    are_padded = any(re.match(r"0\d", word) for word in set(words))
+    values: Sequence[Label] = words
+    if are_whole and not are_padded:
         values = [int(value) if value.is_integer() else value for value in numbers.tolist()]
     given = np.array(values, dtype=object)[there]
     labels = sorted(set(given))
@@ -88,3 +95,9 @@ def as_categories(table: Table, column: str) -> Variable:
 
 def cells_of(variables: list[Variable], rows: Ints) -> NDArray[Any]:
     return np.array([each.values(rows) for each in variables]).T
+
+
+def signals_of(variables: list[Variable], codings: list[Coding], rows: Ints) -> Floats:
+    coder = Coder("input", {str(n): coding for n, coding in enumerate(codings)})
+    signals, _ = coder.encode(cells_of(variables, rows))
+    return signals

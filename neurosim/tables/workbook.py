@@ -5,14 +5,14 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
 from neurosim import checks
 from neurosim.errors import FileFormatError, NeurosimError, TooLargeError
 from neurosim.system import FilePath
-from neurosim.tables.cells import Row
+from neurosim.tables.cells import Row, StoredNumber
 
 MAX_UNPACKED = 2_000_000_000  # bytes
 
@@ -66,6 +66,11 @@ def _rows(sheet: Any) -> Iterator[Row]:
             yield line, row
 
 
+def with_decimal_commas(column: Sequence[str]) -> list[str]:
+    """Where text cells have decimal commas, a stored 1.125 must not be read as 1,125 would be."""
+    return [cell.replace(".", ",") if isinstance(cell, StoredNumber) else cell for cell in column]
+
+
 def _text(cell: Any) -> str:
     """As Excel shows it, but with all its digits."""
     value = cell.value
@@ -76,9 +81,10 @@ def _text(cell: Any) -> str:
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(value, int | float):
-        look = re.sub(r'"[^"]*"|\\.', "", cell.number_format or "")
+        look = re.sub(r'"[^"]*"|\\.', "", cell.number_format or "")  # without its literal text
         if "%" in look:
-            return f"{Decimal(repr(value)).scaleb(2):f}%"
+            return StoredNumber(f"{Decimal(repr(value)).scaleb(2):f}%")
         if re.fullmatch("00+", look):
-            return str(value).zfill(len(look))
+            return StoredNumber(str(value).zfill(len(look)))
+        return StoredNumber(value)
     return str(value)

@@ -41,6 +41,37 @@ def test_what_the_user_sets_is_kept(sine):
     assert not ns.fit(sine, "y", hidden=0, seed=0).net.hidden
 
 
+def test_trials_are_trained_with_the_users_own_clip(random):
+    x = random.normal(size=100)
+    fit = ns.fit(table(x, 2 * x), "y", rule=ns.Backprop(1e4), clip=1e-6, epochs=200, seed=0)
+    assert "set aside from the training rows: no hidden layer" in str(fit)
+
+
+def test_sizes_may_be_an_array_and_epochs_may_be_none_at_all(sine):
+    fit = ns.fit(sine, "y", hidden=np.array([3, 2]), epochs=0)
+    assert "a 1-3-2-1 network on 240 rows for 0 epochs of Adam" in str(fit)
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ({"batch_size": 0}, "batch_size must be at least 1"),
+        ({"hidden": 2.5}, "a hidden layer's size"),
+        ({"ignore": 2.5}, "no column 2.5"),
+        ({"targets": "y"}, "no option 'targets'"),
+    ],
+)
+def test_a_bad_setting_is_named(sine, option, message):
+    with pytest.raises(ns.NeurosimError, match=message):
+        ns.fit(sine, "y", **option)
+
+
+def test_a_target_that_is_called_categorical_holds_classes(random):
+    counts = table(random.normal(size=200), random.poisson(10, 200))
+    net = ns.fit(counts, "y", categorical="y", hidden=0, epochs=1).net
+    assert [neuron.coding.label for neuron in net.outputs] == sorted(set(counts["y"]))
+
+
 def are_classes(frame):
     coding = ns.fit(frame, "y", hidden=0, epochs=1, seed=0).net.outputs[0].coding
     return isinstance(coding, ns.Category)

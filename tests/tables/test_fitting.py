@@ -115,6 +115,23 @@ def test_a_category_that_only_one_row_has_is_learnt_from():
         assert 4 not in ns.fit(write_table(rows), "kind", hidden=0, epochs=1, seed=seed).held_out
 
 
+def test_a_column_with_only_one_number_is_scaled_by_it():
+    rows = birds()
+    for row in rows[2:]:
+        row[2] = ""
+    for seed in range(10):
+        net = ns.fit(write_table(rows), "kind", hidden=0, epochs=1, seed=seed).net
+        assert net["mass"].coding.center == float(rows[1][2])
+
+
+def test_what_marks_a_gap_in_new_rows_goes_by_the_networks_own_columns():
+    rows = [["region", "size", "y"], *[["NA", "1.5", "1.5"], ["EU", "2.5", "0.5"]] * 3]
+    net = ns.fit(ns.read_table(write_table(rows), missing=""), "y", epochs=1).net
+    expected = {"y": net.predict(["NA", None]).tolist()}
+    for gap in ("-", "NA"):
+        assert ns.predict_table(net, write_table([["region", "size"], ["NA", gap]])) == expected
+
+
 def test_a_score_stands_beside_always_guessing():
     rows = [[f"{n % 7}.5", "yes" if n % 20 == 0 else "no"] for n in range(100)]
     fit = ns.fit(write_table([["x", "ALARM"], *rows]), "alarm", seed=0)

@@ -83,6 +83,22 @@ def test_a_column_that_alone_gives_the_answer_is_named(copy):
     assert "alone gives" not in str(ns.fit(frame.assign(q=frame.p**2), "y", seed=0))
 
 
+def test_held_out_rows_that_are_copies_are_counted():
+    once = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 3)), columns=list("pqy"))
+    fit = ns.fit(pd.concat([once, once]), "y", hidden=0, epochs=1, seed=0)
+    copies = sum((row + 50) % 100 not in fit.held_out for row in fit.held_out)
+    assert f"{copies} of the held-out rows are copies" in str(fit)
+    few_values = (once > 0).astype(int)
+    assert "copies" not in str(ns.fit(few_values, "y", hidden=0, epochs=1, seed=0))
+
+
+def test_a_column_that_is_filled_only_where_the_target_is_not_is_left_out():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 2)), columns=["p", "y"])
+    frame.loc[:9, "y"] = np.nan
+    frame.loc[:9, "n"] = range(10)
+    assert inputs_of(ns.fit(frame, "y", hidden=0, epochs=1)) == ["p"]
+
+
 def test_nothing_that_is_chosen_or_fitted_sees_a_held_out_row():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 3)), columns=list("pqy"))
     frame.loc[::7, "p"] = np.nan

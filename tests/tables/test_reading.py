@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import neurosim as ns
-from neurosim.tables import reading
 from tests.helpers import birds, everything, write_table
 
 ROWS = birds(24)
@@ -177,9 +176,9 @@ def test_what_cannot_be_read_safely_is_refused_with_its_cause(content, message):
         ns.read_table("bad.csv")
 
 
-@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_CELLS", "MAX_COLUMNS"])
+@pytest.mark.parametrize("limit", ["reading.MAX_BYTES", "body.MAX_CELLS", "body.MAX_COLUMNS"])
 def test_past_a_limit_the_file_is_refused(limit, monkeypatch):
-    monkeypatch.setattr(reading, limit, 4)
+    monkeypatch.setattr(f"neurosim.tables.{limit}", 4)
     with pytest.raises(ns.TooLargeError, match="limit"):
         ns.read_table(write_table(ROWS))
 
@@ -207,3 +206,19 @@ def test_any_file_gives_a_network_or_one_clear_error(content, damage):
         assert all(len(answers) == len(table) for answers in ns.predict_table(net, table).values())
     except ns.NeurosimError as error:
         assert "\n" not in str(error)
+
+
+@pytest.mark.parametrize(("last", "rows"), [("7", 4), ("2.3", 3), ("2.33", 3), ("2,33", 3)])
+def test_a_last_row_called_average_is_left_out_only_if_it_is_one(last, rows):
+    Path("a.csv").write_text(f"size;mass\nlow;1\nhigh;2\nhigh;4\naverage;{last}\n")
+    assert len(ns.read_table("a.csv")) == rows
+
+
+def test_a_workbooks_own_numbers_keep_their_values_beside_text_with_decimal_commas():
+    book = openpyxl.Workbook()
+    for row in (["stored", "typed"], [1.125, "0,5"], [2.125, "1,5"]):
+        book.active.append(row)
+    book.save("a.xlsx")
+    table = ns.read_table("a.xlsx")
+    assert table.numbers("stored").tolist() == [1.125, 2.125]
+    assert table.numbers("typed").tolist() == [0.5, 1.5]
