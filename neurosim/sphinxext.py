@@ -9,7 +9,7 @@ import contextlib
 import hashlib
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -21,6 +21,7 @@ from sphinx.application import Sphinx
 from sphinx.directives.patches import Figure
 from sphinx.util import logging
 from sphinx.util.docutils import SphinxDirective
+from sphinx.util.typing import ExtensionMetadata
 
 import neurosim
 from neurosim import Diagram, InvalidValueError, MissingToolError, Network, Playback, Trace
@@ -31,14 +32,26 @@ from neurosim.system import write_file
 
 BROWSER = "html and not epub"
 
+Subject = Network | Trace | Diagram | Playback
 
-def _word(text: str) -> Any:
+
+def _word(text: str) -> str | bool | None:
     text = directives.unchanged_required(text)
     return {"none": None, "true": True, "false": False}.get(text.lower(), text)
 
 
 def _listed(text: str) -> list[str]:
     return [each.strip() for each in text.split(",")]
+
+
+def _captions(text: str) -> list[str]:
+    return [each.strip() for each in text.split("|")]
+
+
+def _colours(text: str) -> bool | list[str]:
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    return _listed(text)
 
 
 _BUILD = {"activation": _word, "output-activation": _word, "seed": int}
@@ -48,15 +61,18 @@ _DRAW = {
     "opened": directives.unchanged_required,
     "chain": path_from,
     "dropped": _listed,
-    "captions": lambda text: [each.strip() for each in text.split("|")],
-    "colours": lambda text: _word(text) if text.lower() in ("true", "false") else _listed(text),
+    "captions": _captions,
+    "colours": _colours,
     "digits": int,
     "highlight": _listed,
 }
 
 
 class NetworkFigure(Figure, SphinxDirective):
-    required_arguments, optional_arguments = 0, 1
+    """The directive. It writes the picture to a file, and is then an ordinary figure of that."""
+
+    required_arguments = 0
+    optional_arguments = 1
     option_spec: ClassVar[dict[str, Any]] = {
         **(Figure.option_spec or {}),
         **_BUILD,
@@ -69,24 +85,26 @@ class NetworkFigure(Figure, SphinxDirective):
         try:
             subject = self._subject()
             if isinstance(subject, Playback):
-                page, diagram = self._framed(subject.html, "A run of training"), subject.picture
+                page = self._framed(subject.html, "A run of training")
+                diagram = subject.picture
             else:
                 page = self._player(subject) if "player" in self.options else ""
                 diagram = self._draw(subject)
             self.arguments = [self._write(diagram)]
         except Exception as error:  # the author's own code may raise anything
             raise self.error(f"neurosim: {type(error).__name__}: {error}") from error
-        self.options.setdefault("alt", diagram.figure.description.partition(" Each ")[0])
+        self.options.setdefault("alt", diagram.figure.summary)
         self.options["class"] = [*self.options.get("class", []), "neurosim"]
         caption = self.options.pop("caption", "").splitlines()
         self.content = StringList(caption, self.get_source_info()[0])
         figure = list(super().run())
-        for image in list(figure[0].findall(nodes.image)) if page else []:
-            played = only("", nodes.raw("", page, format="html"), expr=BROWSER)
-            image.replace_self([played, only("", image.copy(), expr=f"not ({BROWSER})")])
+        if page:
+            for image in list(figure[0].findall(nodes.image)):
+                played = only("", nodes.raw("", page, format="html"), expr=BROWSER)
+                image.replace_self([played, only("", image.copy(), expr=f"not ({BROWSER})")])
         return figure
 
-    def _player(self, subject: Any) -> str:
+    def _player(self, subject: object) -> str:
         del self.options["player"]
         if not isinstance(subject, Trace):
             raise InvalidValueError("the player needs Python that ends with a Trace")
@@ -101,12 +119,13 @@ class NetworkFigure(Figure, SphinxDirective):
         width = self.options.get("width", "100%")
         return embedding.frame(page, title, f"{width}px" if width.isdigit() else width)
 
-    def _take(self, names: dict[str, Any]) -> dict[str, Any]:
+    def _take(self, names: Iterable[str]) -> dict[str, Any]:
+        """Those options, as keywords. What is left is for the figure."""
         return {
             key.replace("-", "_"): self.options.pop(key) for key in names if key in self.options
         }
 
-    def _subject(self) -> Any:
+    def _subject(self) -> object:
         if bool(self.arguments) == bool(self.content):
             raise InvalidValueError("give layer sizes, a saved file, or Python: exactly one")
         if self.content:
@@ -119,7 +138,7 @@ class NetworkFigure(Figure, SphinxDirective):
             self.env.note_dependency(source)
         return network_from(source, **self._take(_BUILD))
 
-    def _draw(self, subject: Any) -> Diagram:
+    def _draw(self, subject: object) -> Diagram:
         options = self._take(_DRAW | _BUILD)
         if isinstance(subject, Diagram) and not options:
             return subject
@@ -147,7 +166,8 @@ class NetworkFigure(Figure, SphinxDirective):
 def _beside(folder: Path) -> Iterator[None]:
     """Files and modules there can be used. The modules are forgotten afterwards, since another
     folder may have its own of the same names."""
-    before, writes_bytecode = set(sys.modules), sys.dont_write_bytecode
+    before = set(sys.modules)
+    dont_write_bytecode = sys.dont_write_bytecode
     sys.path.insert(0, str(folder))
     sys.dont_write_bytecode = True
     try:
@@ -155,7 +175,7 @@ def _beside(folder: Path) -> Iterator[None]:
             yield
     finally:
         sys.path.remove(str(folder))
-        sys.dont_write_bytecode = writes_bytecode
+        sys.dont_write_bytecode = dont_write_bytecode
         for name in sys.modules.keys() - before:
             top = folder / name.partition(".")[0]
             if top.with_suffix(".py").exists() or (top / "__init__.py").exists():
@@ -163,24 +183,26 @@ def _beside(folder: Path) -> Iterator[None]:
 
 
 def _follow_the_theme(
-    app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any
+    app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: nodes.document | None
 ) -> None:
     if app.builder.name != "epub":
         context["metatags"] = context.get("metatags", "") + embedding.STYLE
 
 
-def _evaluate(code: str) -> Any:
+def _evaluate(code: str) -> object:
     """Run the code. Its value is its last expression or, failing that, its variable `net`."""
-    module, names = ast.parse(code), dict[str, Any](ns=neurosim)
+    module = ast.parse(code)
+    names: dict[str, object] = {"ns": neurosim}
     last = module.body[-1] if module.body else None
     if isinstance(last, ast.Expr):
         module.body.pop()
     exec(compile(module, "<neurosim directive>", "exec"), names)
     value = eval(ast.unparse(last), names) if isinstance(last, ast.Expr) else None
-    return value if isinstance(value, Network | Trace | Diagram | Playback) else names.get("net")
+    return value if isinstance(value, Subject) else names.get("net")
 
 
-def setup(app: Sphinx) -> dict[str, Any]:
+def setup(app: Sphinx) -> ExtensionMetadata:
+    """Sphinx calls this for each of its `extensions`."""
     app.add_directive("neurosim", NetworkFigure)
     app.connect("html-page-context", _follow_the_theme)
     return {

@@ -20,28 +20,38 @@ def links_along(plan: Plan, path: list[int]) -> list[Link]:
 
 def rule_along(symbols: Symbols, links: list[Link], step: Step | None, digits: int) -> list[Runs]:
     """For the first connection's weight: in symbols and, after a step, in numbers."""
-    plan, loss = symbols.plan, filled(symbols.notation.loss, {})
+    plan = symbols.plan
+    loss = filled(symbols.notation.loss, {})
     through: list[Runs] = [loss]
     for link in reversed(links):
-        is_joint = plan.activations[link.receiver].is_joint  # its y bears on all the other outputs
-        through += [] if is_joint else [symbols.of("signal", link.receiver)]
+        if not plan.activations[link.receiver].is_joint:  # whose net input bears on every output
+            through.append(symbols.of("signal", link.receiver))
         through.append(symbols.of("net", link.receiver))
     through.append(symbols.weight(links[0]))
     factors = [_derivative(top, bottom) for top, bottom in pairwise(through)]
-    is_the_only_path = plan.use_counts[links[0].parameter] == 1 and all(
-        plan.fan_out[link.receiver] + (plan.roles[link.receiver] == "output") == 1 for link in links
-    )
-    subject = _derivative(loss, through[-1]) + plain("" if is_the_only_path else ", by this path,")
+    subject = _derivative(loss, through[-1])
+    if not _is_the_only_path(plan, links):
+        subject += plain(", by this path,")
     lines = [subject + plain(" = ") + _product(factors)]
     if step and step.learning.descends and (values := _values(step, links)):
-        shown = [text.number(value, digits, 2) for value in values]
-        numbers = _product(
-            [plain(f"({n})" if value < 0 else n) for n, value in zip(shown, values, strict=True)]
-        )
-        lines.append(
-            plain("≈ ") + numbers + plain(f" ≈ {text.number(math.prod(values), digits, 2)}")
-        )
+        numbers = _product([_factor(value, digits) for value in values])
+        result = text.number(math.prod(values), digits, figures=2)
+        lines.append(plain("≈ ") + numbers + plain(f" ≈ {result}"))
     return [merged(line) for line in lines]
+
+
+def _is_the_only_path(plan: Plan, links: list[Link]) -> bool:
+    """From the first weight to the loss. An output feeds the loss, as well as any neurons."""
+    for link in links:
+        onward = 0 if plan.roles[link.receiver] == "output" else 1
+        if plan.fan_out[link.receiver] != onward:
+            return False
+    return bool(plan.use_counts[links[0].parameter] == 1)
+
+
+def _factor(value: float, digits: int) -> Runs:
+    number = text.number(value, digits, figures=2)
+    return plain(f"({number})" if value < 0 else number)
 
 
 def _derivative(top: Runs, bottom: Runs) -> Runs:
@@ -49,30 +59,29 @@ def _derivative(top: Runs, bottom: Runs) -> Runs:
 
 
 def _product(factors: list[Runs]) -> Runs:
-    return tuple(
-        run for n, factor in enumerate(factors) for run in (*plain(" · " if n else ""), *factor)
-    )
+    product = factors[0]
+    for factor in factors[1:]:
+        product += plain(" · ") + factor
+    return product
 
 
 def _values(step: Step, links: list[Link]) -> list[float]:
     """Of the factors. There are none for a path through a neuron that does not simply sum."""
-    plan, loss, values = step.before.plan, step.learning.loss, list[float]()
-    last = plan.names[links[-1].receiver]
-    if (
-        loss is None
-        or last not in step.target
-        or any(link.receiver in plan.folded for link in links)
-    ):
+    plan = step.before.plan
+    loss = step.learning.loss
+    has_a_target = plan.names[links[-1].receiver] in step.target
+    if loss is None or not has_a_target or any(link.receiver in plan.folded for link in links):
         return []
+    values = []
     for link in reversed(links):
-        name, activation = plan.names[link.receiver], plan.activations[link.receiver]
+        name = plan.names[link.receiver]
+        activation = plan.activations[link.receiver]
         if activation.is_joint:
             values.append(-step.delta[name] / step.divisor)
         else:
             if link is links[-1]:
-                slope = loss.slope(
-                    step.target[name], step.output[name], plan.output_kinds.at_a_step
-                )
+                target, output = step.target[name], step.output[name]
+                slope = loss.slope(target, output, plan.output_kinds.at_a_step)
                 values.append(slope / step.divisor)
             values.append(activation.derivative(step.net_input[name]))
         is_first = link is links[0]

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 from neurosim import checks
 from neurosim.drawing import blocks, embedding, grids, painting, svg, tikz
 from neurosim.drawing.compose import compose
-from neurosim.drawing.figure import Figure
+from neurosim.drawing.figure import INCH, Figure
+from neurosim.drawing.ids import edge_id, node_id
 from neurosim.drawing.opened import Opened
 from neurosim.drawing.options import Options
-from neurosim.drawing.parts import edge_id, node_id
 from neurosim.drawing.views import View
 from neurosim.model.plan import Part, Plan
 from neurosim.system import FilePath, suffix_of, write_file
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     import graphviz
 
 FORMATS = ("svg", "png", "pdf", "dot", "gv", "tex", "tikz")
-DPI, MOST_PIXELS = 192, 6000
+DPI = 192
+MOST_PIXELS = 6000  # along a side
 
 
 class Diagram:
@@ -31,7 +32,10 @@ class Diagram:
     def __init__(
         self, figure: Figure, plan: Plan, in_the_dark: Callable[[], Figure] | None
     ) -> None:
-        self.figure, self._plan, self._in_the_dark = figure, plan, in_the_dark
+        self.figure = figure
+        """Its shapes and strokes with their places, from which every format is written."""
+        self._plan = plan
+        self._in_the_dark = in_the_dark
 
     def id(self, part: Part) -> str:
         """The id of a neuron's node or a connection's edge, in the DOT and the SVG."""
@@ -43,7 +47,7 @@ class Diagram:
         """Where each neuron is, in inches with y upwards, as the option `positions` takes it."""
         names = {node_id(i): name for i, name in enumerate(self._plan.names)}
         shapes = (shape for shape in self.figure.shapes if shape.id in names)
-        return {names[s.id]: (round(s.x / 72, 3), round(s.y / 72, 3) + 0.0) for s in shapes}
+        return {names[shape.id]: (_inches(shape.x), _inches(shape.y)) for shape in shapes}
 
     @cached_property
     def digraph(self) -> "graphviz.Digraph":
@@ -71,16 +75,16 @@ class Diagram:
 
     @property
     def themed_svg(self) -> str:
-        """The same, but it goes dark on a dark page, unless a theme was chosen."""
+        """SVG that goes dark on a dark page, unless a theme was chosen."""
         if self._in_the_dark is None:
             return self.svg
-        pairs = embedding.colour_pairs(self.figure, self._in_the_dark())
+        pairs = embedding.colour_pairs(self.figure.colours(), self._in_the_dark().colours())
         return embedding.with_a_dark_side(self.svg, pairs)
 
     @property
     def image(self) -> str:
-        """That, as an HTML image."""
-        return embedding.image(self.themed_svg, self.figure.description)
+        """An HTML image that holds the `themed_svg`."""
+        return embedding.image(self.themed_svg, self.figure.summary)
 
     def render(self, format: str) -> bytes:
         """The bytes of a file in this format: svg, png, pdf, dot, tex or tikz."""
@@ -88,12 +92,10 @@ class Diagram:
             case "svg":
                 return self.svg.encode()
             case "png":
-                left, bottom, right, top = self.figure.bounds()
-                graph, side = (
-                    self.digraph.copy(),
-                    self.figure.scale * (max(right - left, top - bottom) + 20),
-                )
-                graph.graph_attr.setdefault("dpi", f"{min(DPI, 72 * MOST_PIXELS / side):.2f}")
+                bounds = self.figure.bounds()
+                side = self.figure.scale * (max(bounds.width, bounds.height) + 20)
+                graph = self.digraph.copy()
+                graph.graph_attr.setdefault("dpi", f"{min(DPI, INCH * MOST_PIXELS / side):.2f}")
                 return painting.paint(graph, "png")
             case "pdf":
                 # Without the date, the bytes repeat. Spaces keep the file's offsets right.
@@ -119,13 +121,17 @@ class Diagram:
         return f"Diagram({self.figure.description.partition('. ')[0]})"
 
 
+def _inches(points: float) -> float:
+    return round(points / INCH, 3) + 0.0  # the sum turns -0.0 into 0.0
+
+
 def draw(views: list[View], path: FilePath | None, options: dict[str, Any]) -> Diagram:
     if path is not None:
         suffix_of(path, FORMATS)
     chosen = Options.of(options)
-    in_the_dark = (
-        partial(_figure, views, replace(chosen, theme="dark")) if chosen.theme is None else None
-    )
+    in_the_dark = None
+    if chosen.theme is None:
+        in_the_dark = partial(_figure, views, replace(chosen, theme="dark"))
     diagram = Diagram(_figure(views, chosen), views[0].network.plan, in_the_dark)
     if path is not None:
         diagram.save(path)
@@ -134,14 +140,17 @@ def draw(views: list[View], path: FilePath | None, options: dict[str, Any]) -> D
 
 def _figure(views: list[View], options: Options) -> Figure:
     """As grids or as blocks where those suit, unless an option is about single neurons."""
-    plan, width = views[0].network.plan, options.most_points
-    has_parts = options.grids and not (options.positions or options.dropped or options.chain)
-    marks_neurons = views[0].step or options.highlight or options.labels not in ("auto", None)
+    plan = views[0].network.plan
+    width = options.most_points
+    may_be_grids = options.grids and not (options.positions or options.dropped or options.chain)
+    has_own_labels = options.labels not in ("auto", None)
+    marks_neurons = views[0].step or options.highlight or options.neuron_colours or has_own_labels
+    may_be_blocks = may_be_grids and not marks_neurons and options.elide is not False
     if options.opened is not None:
         figure = Opened(views[0], options).paint()
-    elif has_parts and grids.suits(plan):
+    elif may_be_grids and grids.suits(plan):
         figure = grids.Painter(views[0], options).paint()
-    elif has_parts and not marks_neurons and options.elide is not False and blocks.suits(plan):
+    elif may_be_blocks and blocks.suits(plan):
         figure = blocks.paint(plan, options)
     else:
         figure = compose(views, options)

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 
 import graphviz
 
-from neurosim.drawing.figure import MARGIN, Figure, Point, Shape
+from neurosim.drawing.figure import INCH, MARGIN, Figure, Point, Shape
 from neurosim.drawing.text import FONT, Line
 from neurosim.notation.runs import Run, Runs, scripted
 
+PIECE = 1000  # characters
 TABLE = '<TABLE BORDER="0" CELLBORDER="0" CELLPADDING="0" CELLSPACING="0">{}</TABLE>'
 
 
@@ -25,7 +26,7 @@ def digraph(figure: Figure) -> graphviz.Digraph:
         graph_attr={
             "layout": "nop2",  # keep the positions, whichever program paints it
             "bb": f"0,0,{right - left:.2f},{top - bottom:.2f}",
-            "pad": f"{MARGIN / 72:.4f}",
+            "pad": f"{MARGIN / INCH:.4f}",
             "outputorder": "edgesfirst",
             "bgcolor": figure.paper,
         },
@@ -33,21 +34,25 @@ def digraph(figure: Figure) -> graphviz.Digraph:
         edge_attr={"arrowsize": "0.65"},
     )
     if figure.scale < 1:
-        graph.graph_attr["size"] = f"{figure.scale * figure.size[0] / 72:.4f},1000"
+        graph.graph_attr["size"] = f"{figure.scale * figure.size[0] / INCH:.4f},1000"
     for shape in figure.shapes:
         graph.node(shape.id, _label(shape), pos=points([(shape.x, shape.y)]), **_look(shape))
     # Ids and numbers need no quoting, and writing the lines is ten times as fast as `edge`.
-    graph.body += [
-        f'\t{s.source} -> {s.target} [id={s.id} color="{s.colour}" penwidth={s.pen:.2f} '
-        f"style={s.dash} arrowhead={'normal' if s.tip else 'none'} "
-        + (f'pos="e,{points([s.tip, *s.points])}"]\n' if s.tip else f'pos="{points(s.points)}"]\n')
-        for s in figure.strokes
-    ]
+    for stroke in figure.strokes:
+        colour, pen, dash = stroke.style
+        if stroke.tip:
+            course = f'arrowhead=normal pos="e,{points([stroke.tip, *stroke.points])}"'
+        else:
+            course = f'arrowhead=none pos="{points(stroke.points)}"'
+        graph.body.append(
+            f'\t{stroke.source} -> {stroke.target} [id={stroke.id} color="{colour}" '
+            f"penwidth={pen:.2f} style={dash} {course}]\n"
+        )
     return graph
 
 
 def _look(shape: Shape) -> dict[str, str]:
-    size = {"width": f"{shape.width / 72:.4f}", "height": f"{shape.height / 72:.4f}"}
+    size = {"width": f"{shape.width / INCH:.4f}", "height": f"{shape.height / INCH:.4f}"}
     if shape.kind == "text":
         return {"id": shape.id, "shape": "none", **size}
     filled = [] if shape.fill == "none" else ["filled"]
@@ -96,7 +101,7 @@ def _runs(runs: Runs, line: Line) -> str:
 def _run(run: Run, line: Line) -> str:
     # Graphviz reads at most 16 kB between two tags, so empty comments break up a long name.
     text = unicodedata.normalize("NFC", run.text)
-    pieces = (text[start : start + 1000] for start in range(0, len(text), 1000))
+    pieces = (text[start : start + PIECE] for start in range(0, len(text), PIECE))
     words = "<!---->".join(html.escape(piece, quote=False) for piece in pieces)
     words = words.replace("\\", "\\\\").replace("]", "&#93;")
     size = round(line.size) if run.level == "base" else line.script_size

@@ -3,8 +3,6 @@
 import base64
 import html
 
-from neurosim.drawing.figure import Figure
-
 # A picture or a frame takes its light or dark from the element that holds it. These are the marks
 # that Jupyter, VS Code, Colab and Sphinx's themes put on a dark page.
 DARK = '[data-jp-theme-light="false"],[data-theme="dark"],[theme="dark"],.vscode-dark'
@@ -26,8 +24,9 @@ def recolouring(pairs: dict[str, str]) -> str:
     )
 
 
-def colour_pairs(light: Figure, dark: Figure) -> dict[str, str]:
-    return dict(reversed(list(zip(light.colours(), dark.colours(), strict=True))))
+def colour_pairs(light: list[str], dark: list[str]) -> dict[str, str]:
+    """From each use of a colour in the two themes. If uses disagree, the first decides."""
+    return dict(zip(reversed(light), reversed(dark), strict=True))
 
 
 def with_a_dark_side(svg: str, pairs: dict[str, str]) -> str:
@@ -38,7 +37,7 @@ def with_a_dark_side(svg: str, pairs: dict[str, str]) -> str:
 def image(svg: str, description: str) -> str:
     """An image is all that a notebook shows until it is trusted."""
     address = "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
-    alt = html.escape(description.partition(" Each ")[0])
+    alt = html.escape(description)
     return f'<img class="neurosim" src="{address}" alt="{alt}" style="max-width:100%;height:auto">'
 
 

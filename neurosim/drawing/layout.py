@@ -13,44 +13,77 @@ from neurosim.drawing.geometry import Boxes, Curves
 
 MARGIN = 5  # points between an edge and a neuron that it passes
 SPACE = 16  # the least between two neurons of a layer
+TIGHT = 4  # the same, for neurons that are too small to have names
 GROWTH = 1.07
+SWEEPS = 3  # in which each hidden neuron may slide
 EFFORT = 150_000  # edges times neurons, past which edges are simply drawn straight
 
 
-def spaced(column: Ints, band: Ints, half: Floats, fan: int, label: Floats, least: Floats) -> Boxes:
-    """Centred columns, for nodes listed column by column with half sizes (du, dv). Where there are
-    several bands, as for the steps of time, each is centred on its own.
+def spaced(
+    column: Ints,
+    band: Ints,
+    half: Floats,
+    *,
+    fan: int,
+    label: Floats,
+    least_gap: float,
+    least_pitch: float,
+) -> Boxes:
+    """Centred columns, for nodes listed column by column.
 
-    Only the half size of a typical label counts, so that other numbers give the same places.
-    `least` is the least distance between columns, and between the nodes of one.
+    Args:
+        band: Each node's. Where there are several, as for steps of time, each is centred alone.
+        half: Each node's half sizes (du, dv).
+        fan: The most edges that leave one node.
+        label: The half sizes of a typical label, so that other numbers give the same places.
+        least_gap: Between columns.
+        least_pitch: Between the nodes of a column, or between bands.
     """
     firsts = np.searchsorted(column, np.arange(column.max() + 1))
-    du, dv = (np.maximum.reduceat(np.maximum(x, 24 if label.any() else 0), firsts) for x in half.T)
+    roomy = np.maximum(half, 24) if label.any() else half
+    du, dv = np.maximum.reduceat(roomy, firsts).T  # of each column
 
-    # A label near its sender needs room to tell it from the others in that fan.
-    pitch = np.maximum(
-        2 * dv + np.where(dv < 15, 4, SPACE),
-        min(fan, 4) * (2 * label[1] + 5) + 26 if label.any() else 0,
-    )
-    pitch = np.maximum(pitch, least[1] if not band.any() else 0)
-    _, first, group, counts = np.unique(
-        column * (band.max() + 1) + band, return_index=True, return_inverse=True, return_counts=True
-    )
-    v = (np.arange(len(column)) - first[group] - (counts[group] - 1) / 2) * pitch[column]
+    pitch = 2 * dv + np.where(dv < 15, TIGHT, SPACE)
+    if label.any():  # a label near its sender needs room to tell it from the others in that fan
+        pitch = np.maximum(pitch, min(fan, 4) * (2 * label[1] + 5) + 26)
+    if not band.any():
+        pitch = np.maximum(pitch, least_pitch)
+    v = _centred_places(column * (band.max() + 1) + band) * pitch[column]
     reach = np.maximum.reduceat(abs(v), firsts)
-    v += (band - band.max() / 2) * (2 * reach.max() + max(least[1], pitch.max() + SPACE))
+    band_pitch = 2 * reach.max() + max(least_pitch, pitch.max() + SPACE)
+    v += (band - band.max() / 2) * band_pitch
 
-    # A gap is wide enough that no edge across it is steep.
+    # A gap is wide enough that no edge across it is steep, and a shallow network is not cramped.
     gaps = np.maximum(0.8 * (reach[:-1] + reach[1:]), 50 + 3 * label[0])
-    gaps = np.maximum(gaps, 115 if len(firsts) <= 3 and not band.any() else 0) + du[:-1] + du[1:]
-    return Boxes(np.append(0, np.maximum(gaps, least[0]).cumsum())[column], v, *half.T)
+    if len(firsts) <= 3 and not band.any():
+        gaps = np.maximum(gaps, 115)
+    gaps = np.maximum(gaps + du[:-1] + du[1:], least_gap)
+    u = np.append(0, gaps.cumsum())[column]
+    return Boxes(u, v, half[:, 0], half[:, 1])
+
+
+def _centred_places(groups: Ints) -> Floats:
+    """Each node's place among those of its group, such as -1, 0 and 1."""
+    _, first, group, counts = np.unique(
+        groups, return_index=True, return_inverse=True, return_counts=True
+    )
+    return np.arange(len(groups)) - first[group] - (counts[group] - 1) / 2
+
+
+def _tries_for(labels: int) -> int:
+    """Few labels must all be clear, however much room that takes. Many get a few tries."""
+    if labels <= 60:
+        return 60
+    return 8 if labels <= 300 else 1
 
 
 class Layout:
     """`ends` holds each edge's two nodes, and `labelled` the edges that have a label."""
 
     def __init__(self, nodes: Boxes, ends: Ints, labelled: Ints, label_half: Floats) -> None:
-        self.nodes, self.labelled, self.label_half = nodes, labelled, label_half
+        self.nodes = nodes
+        self.labelled = labelled
+        self.label_half = label_half
         self.column = np.unique(nodes.u, return_inverse=True)[1]
         self.source, self.target = ends.T
         self.bend = np.zeros(len(ends))
@@ -65,13 +98,13 @@ class Layout:
         self.nodes = self.nodes._replace(u=self.nodes.u * factor, v=self.nodes.v * factor)
         self.bend *= factor
 
-    def squeeze(self, width: float, least_gap: float, along: bool) -> None:
+    def squeeze(self, width: float, least_gap: float) -> None:
         """Close up the gaps between the columns, as far as is needed or wise. If the labels then
         have no room, `arrange` opens them again."""
         u, first = np.unique(self.nodes.u, return_index=True)
         du = np.maximum.reduceat(self.nodes.du, first)
         excess = u[-1] - u[0] + du[0] + du[-1] - width
-        if along and excess > 0 and len(u) > 1:
+        if excess > 0 and len(u) > 1:
             label = 2.4 * self.label_half[:, 0].max(initial=0)
             least = np.minimum(np.maximum(du[:-1] + du[1:] + 34 + label, least_gap), np.diff(u))
             spare = np.diff(u) - least
@@ -80,26 +113,29 @@ class Layout:
 
     def arrange(self, may_slide: bool = True) -> None:
         careful = len(self.bend) * len(self.column) <= EFFORT
-        if (
-            careful
-            and may_slide
-            and (self.column[self.target] - self.column[self.source] > 1).any()
-        ):
-            for _ in range(3):
-                for node in np.flatnonzero((self.column > 0) & (self.column < self.column.max())):
-                    self._slide(int(node))
-        # Few labels must all be clear, however much room that takes. Many get a few tries.
-        labelled = len(self.label_half)
-        for tries_left in reversed(range(60 if labelled <= 60 else 8 if labelled <= 300 else 1)):
-            blocked = careful and not self._bend_blocked_edges()
-            if labelled and not (blocked and tries_left):
-                self.label_u, crowded = labels.place(
-                    self.curves, self.nodes, self.labelled, *self.label_half.T
-                )
-                blocked = blocked or crowded > 0
-            if not (blocked and tries_left):
+        has_skips = (self.column[self.target] - self.column[self.source] > 1).any()
+        if careful and may_slide and has_skips:
+            hidden = np.flatnonzero((self.column > 0) & (self.column < self.column.max()))
+            for _ in range(SWEEPS):
+                for node in hidden.tolist():
+                    self._slide(node)
+        for _ in range(_tries_for(len(self.labelled)) - 1):
+            edges_are_free = not careful or self._bend_blocked_edges()
+            if edges_are_free and self._place_labels():
                 return
             self.grow(GROWTH)
+        # The last try stands, whatever it leaves in the way.
+        if careful:
+            self._bend_blocked_edges()
+        self._place_labels()
+
+    def _place_labels(self) -> bool:
+        """False if some found no clear place."""
+        if not len(self.labelled):
+            return True
+        du, dv = self.label_half.T
+        self.label_u, crowded = labels.place(self.curves, self.nodes, self.labelled, du, dv)
+        return not crowded
 
     def _clearance(self, curves: Curves, edges: Ints) -> Floats:
         """From curves of shape (..., edges, 1) to every node but their own two."""
@@ -109,7 +145,7 @@ class Layout:
 
     def _slide(self, node: int) -> None:
         """Move a node within its column, keeping the order, to where edges are least in the way."""
-        _, v, _, dv = self.nodes
+        v, dv = self.nodes.v, self.nodes.dv
         reach = abs(v[[0, -1]]).max() + 30 * min(self.column.max(), 5)
         low, high = min(-reach, v.min()), max(reach, v.max())
         if node and self.column[node - 1] == self.column[node]:
@@ -118,6 +154,7 @@ class Layout:
             high = v[node + 1] - dv[node + 1] - dv[node] - SPACE
         places = np.append(v[node], np.linspace(low, high, 41))[:, None]
 
+        # At each place: how it crowds other nodes' edges, and how its own edges crowd other nodes.
         own = (self.source == node) | (self.target == node)
         moved = self.nodes.at(node).grown(0, MARGIN)._replace(v=places)
         cost = _crowding(self.curves.at(~own).clearance(moved)).sum(axis=1)
@@ -128,10 +165,11 @@ class Layout:
             v1=np.where(self.target[edges, None] == node, places[..., None], curves.v1),
         )
         cost += _crowding(self._clearance(curves, edges)).sum(axis=(1, 2))
-        v[node] = places[np.argmin(cost + 0.002 * abs(places[:, 0] - v[node])), 0]
+        cost += 0.002 * abs(places[:, 0] - v[node])  # so that it does not move for nothing
+        v[node] = places[cost.argmin(), 0]
 
     def _bend_blocked_edges(self) -> bool:
-        """Give each edge that meets a neuron the gentlest bend that frees it, if there is one."""
+        """Bend each edge that meets a neuron as gently as frees it. False if one stays blocked."""
         edges = np.arange(len(self.bend))
         blocked = self._clearance(self.curves.at(edges[:, None]), edges).min(axis=1) < 0
         for edge in edges[blocked, None]:
@@ -140,10 +178,11 @@ class Layout:
             room = self._clearance(curve._replace(bend=bends), edge).min(axis=(1, 2))
             cost = np.where(room < 0, np.inf, 60 * _crowding(room) + abs(bends.ravel()))
             if np.isfinite(cost.min()):
-                self.bend[edge], blocked[edge] = bends.ravel()[cost.argmin()], False
+                self.bend[edge] = bends.ravel()[cost.argmin()]
+                blocked[edge] = False
         return not blocked.any()
 
 
 def _crowding(clearance: Floats) -> Floats:
     """A cost that is high for an edge through a neuron, and fades as it passes further off."""
-    return 3.0 * (clearance < 0) + np.clip(1 - clearance / 16, 0, 1.5) ** 2
+    return np.where(clearance < 0, 3.0, 0.0) + np.clip(1 - clearance / 16, 0, 1.5) ** 2

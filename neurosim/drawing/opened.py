@@ -5,123 +5,139 @@ from itertools import pairwise
 import numpy as np
 
 from neurosim.drawing import text
-from neurosim.drawing.colours import THEMES, blend
-from neurosim.drawing.figure import Figure, Point, Shape, Stroke, straight
+from neurosim.drawing.colours import BySign
+from neurosim.drawing.figure import (
+    PAD,
+    RIM,
+    Figure,
+    Point,
+    Shape,
+    Stroke,
+    Style,
+    rounded,
+    straight,
+    three_dots,
+)
+from neurosim.drawing.ids import edge_id, label_id, node_id
 from neurosim.drawing.options import Options
-from neurosim.drawing.parts import LABEL, NAME, NOTE, PAD, edge_id, label_id, node_id
 from neurosim.drawing.selection import DOTS, elided
-from neurosim.drawing.text import Line
+from neurosim.drawing.text import LABEL, NAME, NOTE, Line
 from neurosim.drawing.views import View
 from neurosim.errors import InvalidValueError
 from neurosim.model.plan import Link
-from neurosim.notation.runs import Runs, plain
+from neurosim.notation.runs import Run, Runs, plain
 from neurosim.symbols import Symbols
 
-PITCH, DIAMETER, HEAD, PLOT = 50, 44, 8, 54
+PITCH = 50  # from one sender to the next
+DIAMETER = 44
+HEAD = 8  # an arrowhead's length
+PEN = 1.2  # of an arrow
+PLOT = 54  # the height of the activation's box
+MOST_SENDERS = 8
 SIGNS = {"sum": "Σ", "product": "Π", "max": "max", "distance": "Σ(x − w)²"}
 
 
 class Opened:
     def __init__(self, view: View, options: Options) -> None:
-        self.network, self.plan, self.options = view.network, view.network.plan, options
-        self.step, self.theme = view.step, THEMES[options.theme or "light"]
-        self.symbols, self.i = (
-            Symbols(self.plan, options.notation),
-            self.plan.neuron(options.opened),
-        )
+        self.view = view
+        self.network = view.network
+        self.plan = view.network.plan
+        self.options = options
+        self.theme = options.palette
+        self.symbols = Symbols(self.plan, options.notation)
+        self.i = self.plan.neuron(options.opened)
+        self.name = self.plan.names[self.i]
         if self.plan.roles[self.i] == "input":
-            raise InvalidValueError(
-                f"{self.plan.names[self.i]} is an input, so there is nothing in it"
-            )
+            raise InvalidValueError(f"{self.name} is an input, so there is nothing in it")
         self.labels = options.labels
         if self.labels == "auto":
             self.labels = "both" if options.weights else "symbols"
-        name, kind = self.plan.names[self.i], text.kind(self.plan, self.i)
-        self.figure = Figure(
-            f"The neuron {name}", f"{name}, {kind}, opened up.", self.theme.paper, [], []
-        )
+        description = f"{self.name}, {text.kind(self.plan, self.i)}, opened up."
+        self.figure = Figure(f"The neuron {self.name}", description, self.theme.paper)
 
     def paint(self) -> Figure:
-        plan, i, bias = self.plan, self.i, self.plan.biases[self.i]
-        incoming = plan.incoming(i)
-        rows = [None if n == DOTS else incoming[n] for n in elided(len(incoming), 8)]
-        is_absent = self.network.is_frozen(bias) and not self.network.value(bias)
-        rows = rows if is_absent or self.options.biases is None else [bias, *rows]
-        senders = [self._sender(link, (len(rows) - 1) / 2 - n) for n, link in enumerate(rows)]
+        """From left to right."""
+        rows = self._rows()
+        senders = [
+            self._sender(link, y=((len(rows) - 1) / 2 - n) * PITCH) for n, link in enumerate(rows)
+        ]
         weights = [link and self._weight(link) for link in rows]
         widest = max((each.width for each in weights if each), default=0)
-        join = self._body("join", SIGNS[plan.combinations[i].name])
+        join = self._join()
         join.x = max(190, 2.6 * widest + 60, 0.45 * PITCH * len(rows))
         for link, sender, weight in zip(rows, senders, weights, strict=True):
             if link:
                 self._edge(link, sender, join, weight)
-        net = self._words(
-            "net", self.symbols.of("net", i), self.step.net_input if self.step else None
-        )
-        box = Shape(node_id(i), "box", PLOT + 14, PLOT, [], self.theme.neuron, self.theme.ink, 1.1)
+
+        step = self.view.step
+        net_input = step.net_input[self.name] if step else None
+        output = step.output[self.name] if step else None
+        net = self._words("net", self.symbols.of("net", self.i), net_input)
+        out = self._words("output", self.symbols.of("signal", self.i), output)
+        box = Shape(node_id(self.i), "box", PLOT + 14, PLOT)
+        box.paint(fill=self.theme.neuron, border=self.theme.ink, pen=RIM)
         box.x = join.x + (join.width + box.width) / 2 + max(net.width + 24, 50)
-        out = self._words(
-            "output", self.symbols.of("signal", i), self.step.output if self.step else None
-        )
         out.x = box.x + box.width / 2 + 46 + out.width / 2
-        net.x, net.y = (join.x + join.width / 2 + box.x - box.width / 2) / 2 - 3, 4 + net.height / 2
+        net.x = (join.x + join.width / 2 + box.x - box.width / 2) / 2 - 3
+        net.y = 4 + net.height / 2
         self._arrow("net_line", join, box)
         self._arrow("output_line", box, out)
         self.figure.shapes += [*senders, join, net, box, out]
+        self._caption(box)
         self._curve(box)
         return self.figure
 
-    def _line(self, symbol: Runs, value: float | None, size: float, colour: str) -> Line:
-        number = "" if value is None else text.number(value, self.options.digits)
-        if not number or self.labels not in ("values", "both"):
-            return Line(symbol, size, colour)
-        return Line(
-            plain(number) if self.labels == "values" else symbol + plain(f" = {number}"),
-            size,
-            colour,
-        )
+    def _rows(self) -> list[Link | None]:
+        """The bias and the connections, with None for those that are left out."""
+        incoming = self.plan.incoming(self.i)
+        rows = [None if n == DOTS else incoming[n] for n in elided(len(incoming), MOST_SENDERS)]
+        bias = self.plan.biases[self.i]
+        if self.options.biases is not None and not self.view.is_absent(bias):
+            rows.insert(0, bias)
+        return rows
 
-    def _words(self, id: str, symbol: Runs, values: dict[str, float] | None) -> Shape:
-        value = values[self.plan.names[self.i]] if values else None
-        return Shape.around(id, [self._line(symbol, value, NAME - 2, self.theme.ink)], pad=(2, 0))
+    def _written(self, symbol: Runs, value: float | None) -> Runs:
+        if value is None or self.labels not in ("values", "both"):
+            return symbol
+        number = text.number(value, self.options.digits)
+        return plain(number) if self.labels == "values" else symbol + plain(f" = {number}")
 
-    def _body(self, id: str, sign: str) -> Shape:
-        shape = Shape.around(
-            id, [Line(plain(sign), NAME + 7 if len(sign) == 1 else NAME, self.theme.ink)], "circle"
-        )
+    def _words(self, id: str, symbol: Runs, value: float | None) -> Shape:
+        runs = self._written(symbol, value)
+        return Shape.around(id, [Line(runs, NAME - 2, self.theme.ink)], pad=(2, 0))
+
+    def _join(self) -> Shape:
+        sign = SIGNS[self.plan.combinations[self.i].name]
+        size = NAME + 7 if len(sign) == 1 else NAME
+        shape = Shape.around("join", [Line(plain(sign), size, self.theme.ink)], "circle")
         shape.width = shape.height = max(DIAMETER + 8, shape.width + 12)
-        shape.fill, shape.border, shape.pen = self.theme.neuron, self.theme.ink, 1.1
+        shape.paint(fill=self.theme.neuron, border=self.theme.ink, pen=RIM)
         return shape
 
-    def _sender(self, link: Link | None, row: float) -> Shape:
+    def _sender(self, link: Link | None, y: float) -> Shape:
         ink = self.theme.ink
         if link is None:
-            for k in (-1, 0, 1):
-                self.figure.shapes.append(
-                    Shape(f"dots_{k + 1}", "circle", 3, 3, [], ink, y=row * PITCH + 8 * k)
-                )
-            return Shape("dots", "text", 1, 1, x=-9, y=row * PITCH)
+            self.figure.shapes += three_dots("dots", (0.0, y), (0, 8), ink)
+            return Shape("dots", "text", 1, 1, x=-9, y=y)
         if link.is_bias:
-            lines = [
-                Line(plain("1" if self.symbols.sign_of_weight(link) > 0 else "−1"), NAME - 2, ink)
-            ]
+            one = "1" if self.symbols.sign_of_weight(link) > 0 else "−1"
+            lines = [Line(plain(one), NAME - 2, ink)]
         else:
             lines = [Line(self.symbols.of("signal", link.sender), NAME, ink)]
-            if self.step and self.labels in ("values", "both"):
-                number = text.number(
-                    self.step.output[self.plan.names[link.sender]], self.options.digits
-                )
+            if self.view.step and self.labels in ("values", "both"):
+                signal = self.view.step.output[self.plan.names[link.sender]]
+                number = text.number(signal, self.options.digits)
                 lines.append(Line(plain(number), NOTE, self.theme.soft))
         shape = Shape.around("unit" if link.is_bias else f"sender{link.sender}", lines, "circle")
         if shape.width > DIAMETER - 12:
             shape.kind = "box"
         shape.width, shape.height = max(DIAMETER, shape.width + 12), DIAMETER
-        shape.x, shape.y = (DIAMETER - shape.width) / 2, row * PITCH
-        shape.fill, shape.border, shape.pen = self.theme.paper, ink, 1.1
+        shape.x, shape.y = (DIAMETER - shape.width) / 2, y  # so that their right sides line up
+        shape.paint(fill=self.theme.paper, border=ink, pen=RIM)
         return shape
 
-    def _colour(self, link: Link, of: tuple[str, str]) -> str:
-        return of[self._value(link) < 0] if self.options.weights else self.theme.ink
+    def _colour(self, link: Link, colours: BySign) -> str:
+        return colours.of(self._value(link)) if self.options.weights else self.theme.ink
 
     def _value(self, link: Link) -> float:
         return self.symbols.sign_of_weight(link) * self.network.value(link)
@@ -130,66 +146,65 @@ class Opened:
         if self.labels is None:
             return None
         colour = self._colour(link, self.theme.words)
-        lines = [self._line(self.symbols.weight(link), self._value(link), LABEL, colour)]
-        lines += [Line(plain("delay 1"), NOTE - 1, self.theme.ink)] if link.delayed else []
+        lines = [Line(self._written(self.symbols.weight(link), self._value(link)), LABEL, colour)]
+        if link.delayed:
+            lines.append(Line(plain("delay 1"), NOTE - 1, self.theme.ink))
         shape = Shape.around(label_id(link), lines, "box", PAD)
-        shape.fill, shape.border, shape.pen = (
-            self.theme.paper,
-            blend(colour, self.theme.paper, 0.6),
-            0.5,
-        )
+        shape.paint(fill=self.theme.paper, border=self.theme.faded(colour, 0.6), pen=0.5)
         return shape
 
     def _edge(self, link: Link, sender: Shape, join: Shape, label: Shape | None) -> None:
-        start, centre = np.array([DIAMETER / 2, sender.y]), np.array([join.x, 0])
+        start = np.array([DIAMETER / 2, sender.y])
+        centre = np.array([join.x, 0])
         along = (centre - start) / np.hypot(*(centre - start))
         tip = centre - along * join.width / 2
-        points = straight(_point(start), _point(tip - HEAD * along))
+        points = straight(rounded(start), rounded(tip - HEAD * along))
         dash = "dotted" if self.network.is_frozen(link) else "solid"
-        colour = self._colour(link, self.theme.lines)
+        style = Style(self._colour(link, self.theme.lines), PEN, dash)
         self.figure.strokes.append(
-            Stroke(edge_id(link), sender.id, join.id, points, _point(tip), colour, 1.2, dash)
+            Stroke(edge_id(link), sender.id, join.id, points, style, rounded(tip))
         )
         if label:
-            label.x, label.y = _point(start + 0.27 * (centre - start))
+            label.x, label.y = rounded(start + 0.27 * (centre - start))
             self.figure.shapes.append(label)
 
-    def _arrow(self, id: str, a: Shape, b: Shape) -> None:
-        tip = b.x - b.width / 2, 0.0
-        points = straight((a.x + a.width / 2, 0), (tip[0] - HEAD, 0))
-        self.figure.strokes.append(
-            Stroke(id, a.id, b.id, points, tip, self.theme.ink, 1.2, "solid")
-        )
+    def _arrow(self, id: str, source: Shape, target: Shape) -> None:
+        tip = target.x - target.width / 2
+        points = straight((source.x + source.width / 2, 0), (tip - HEAD, 0))
+        style = Style(self.theme.ink, PEN)
+        self.figure.strokes.append(Stroke(id, source.id, target.id, points, style, (tip, 0.0)))
 
-    def _curve(self, box: Shape) -> None:
-        """The box is left open, since strokes lie under shapes."""
-        activation, ink = self.plan.activations[self.i], self.theme.ink
-        caption = Shape.around(
-            "caption", [Line(plain(text.activation(activation)), LABEL, self.theme.soft)]
-        )
+    def _caption(self, box: Shape) -> None:
+        name = text.activation(self.plan.activations[self.i])
+        caption = Shape.around("caption", [Line(plain(name), LABEL, self.theme.soft)])
         caption.x, caption.y = box.x, -PLOT / 2 - 4 - caption.height / 2
         self.figure.shapes.append(caption)
+
+    def _curve(self, box: Shape) -> None:
+        """With its axes. An activation that has no curve of its own is written as f."""
+        activation = self.plan.activations[self.i]
+        ink = self.theme.ink
         nets = np.linspace(-4, 4, 33)
-        ys = np.full(1, np.nan) if activation.is_joint else activation.function(nets)
-        if not np.isfinite(ys).all():
-            box.lines = [Line((plain("f")[0]._replace(italic=True),), NAME + 5, ink)]
+        outputs = None if activation.is_joint else activation.function(nets)
+        if outputs is None or not np.isfinite(outputs).all():
+            box.lines = [Line((Run("f", italic=True),), NAME + 5, ink)]
             return
-        box.fill, low, high = "none", min(ys.min(), 0), max(ys.max(), 0)
-        xs, scale = box.x + nets * PLOT / 8, (PLOT - 16) / ((high - low) or 1)
-        ys, axis = (ys - (low + high) / 2) * scale, -(low + high) / 2 * scale
-        faint = blend(ink, self.theme.paper, 0.3)
-        lines = [
-            ((xs[0], axis), (xs[-1], axis), faint, 0.6),
-            ((box.x, 4 - PLOT / 2), (box.x, PLOT / 2 - 4), faint, 0.6),
+        box.fill = "none"  # since strokes lie under shapes
+        low, high = min(outputs.min(), 0), max(outputs.max(), 0)
+        middle = (low + high) / 2
+        scale = (PLOT - 16) / ((high - low) or 1)
+        xs = box.x + nets * PLOT / 8
+        ys = (outputs - middle) * scale
+        zero = -middle * scale
+        faint = Style(self.theme.faded(ink, 0.3), 0.6)
+        lines: list[tuple[Point, Point, Style]] = [
+            ((xs[0], zero), (xs[-1], zero), faint),
+            ((box.x, 4 - PLOT / 2), (box.x, PLOT / 2 - 4), faint),
         ]
-        lines += [(a, b, ink, 1.5) for a, b in pairwise(zip(xs, ys, strict=True))]
-        for n, (start, end, colour, pen) in enumerate(lines):
+        lines += [
+            (start, end, Style(ink, 1.5)) for start, end in pairwise(zip(xs, ys, strict=True))
+        ]
+        for n, (start, end, style) in enumerate(lines):
             self.figure.strokes.append(
-                Stroke(
-                    f"curve{n}", box.id, box.id, straight(start, end), None, colour, pen, "solid"
-                )
+                Stroke(f"curve{n}", box.id, box.id, straight(start, end), style)
             )
-
-
-def _point(point: np.ndarray) -> Point:
-    return round(float(point[0]), 2), round(float(point[1]), 2)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, fields
 from typing import Any, TypeAlias
 
 from neurosim import checks
-from neurosim.drawing.colours import THEMES, fill_of
+from neurosim.drawing.colours import THEMES, Theme, fill_of
+from neurosim.drawing.figure import INCH, Point
 from neurosim.errors import InvalidTypeError, InvalidValueError
 from neurosim.model.neuron import Neuron
 from neurosim.model.plan import Part, Plan
@@ -16,6 +17,7 @@ from neurosim.notation.notation import NotationLike
 POINTS = {"pt": 72 / 72.27, "bp": 1.0, "px": 0.75, "in": 72.0, "cm": 72 / 2.54, "mm": 72 / 25.4}
 FARTHEST = 200  # inches
 
+# A Mapping's keys are invariant, so only Any takes a dict of layers' numbers, of names, or of both.
 ByLayer: TypeAlias = Sequence[str | None] | Mapping[Any, str | None]
 Neurons: TypeAlias = Iterable[str | Neuron] | str | Neuron
 
@@ -51,14 +53,13 @@ class Options:
         checks.choice(self.theme, "theme", (*THEMES, None))
         checks.whole(self.digits, "digits", high=15)
         checks.flag(self.elide or False, "elide")
-        for name in ("weights", "names", "grids", "legend"):
-            checks.flag(getattr(self, name), name)
-        for name in ("chain", "dropped"):  # which may be generators
-            given = getattr(self, name)
-            several = (
-                given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-            )
-            object.__setattr__(self, name, list(several))
+        checks.flag(self.weights, "weights")
+        checks.flag(self.names, "names")
+        checks.flag(self.grids, "grids")
+        checks.flag(self.legend, "legend")
+        # These are read more than once, and may have come as generators.
+        object.__setattr__(self, "chain", _listed(self.chain))
+        object.__setattr__(self, "dropped", _listed(self.dropped))
         if isinstance(self.highlight, Iterator):
             object.__setattr__(self, "highlight", list(self.highlight))
         if not isinstance(self.positions, Mapping):
@@ -84,17 +85,24 @@ class Options:
             width = float(match[1]) * POINTS[match[2] or "bp"]
         return None if width is None else checks.number(width, "the width in points", low=20)
 
-    def neurons(self, plan: Plan, option: str) -> list[int]:
-        return [plan.neuron(each) for each in getattr(self, option)]
+    @property
+    def palette(self) -> Theme:
+        return THEMES[self.theme or "light"]
 
-    def places(self, plan: Plan) -> dict[int, tuple[float, float]]:
+    def chain_neurons(self, plan: Plan) -> list[int]:
+        return [plan.neuron(each) for each in _listed(self.chain)]
+
+    def dropped_neurons(self, plan: Plan) -> set[int]:
+        return {plan.neuron(each) for each in _listed(self.dropped)}
+
+    def places(self, plan: Plan) -> dict[int, Point]:
         """The positions, in points."""
         places = {}
         for neuron, position in self.positions.items():
             what = f"the position of {plan.names[plan.neuron(neuron)]}"
             if not isinstance(position, Iterable) or len(pair := list(position)) != 2:
                 raise InvalidValueError(f"{what} must be (x, y), in inches")
-            x, y = (72 * checks.number(each, what, -FARTHEST, FARTHEST) for each in pair)
+            x, y = (INCH * checks.number(each, what, -FARTHEST, FARTHEST) for each in pair)
             places[plan.neuron(neuron)] = x, y
         return places
 
@@ -102,43 +110,53 @@ class Options:
         """By depth. A caption of "" leaves a layer with none."""
         found = _by_depth(self.captions, plan, "captions")
         for caption in found.values():
-            for line in caption.split("\n") if isinstance(caption, str) and caption else []:
-                reading.checked(line, "a caption")
             if not isinstance(caption, str):
                 raise InvalidTypeError(f"a caption must be text, not {caption!r}")
+            if caption:
+                for line in caption.split("\n"):
+                    reading.checked(line, "a caption")
         return found
+
+    @property
+    def neuron_colours(self) -> dict[str | Neuron, str | None]:
+        """Those of the colours that are not for a whole layer."""
+        if not isinstance(self.colours, Mapping):
+            return {}
+        return {key: colour for key, colour in self.colours.items() if not isinstance(key, int)}
+
+    def _layer_colours(self, plan: Plan) -> ByLayer:
+        if isinstance(self.colours, Mapping):
+            return {key: colour for key, colour in self.colours.items() if isinstance(key, int)}
+        if not isinstance(self.colours, bool):
+            return self.colours
+        layers = len(depths_in_use(plan)) if self.colours else 0
+        return ["green", *["blue"] * (layers - 2), "orange"][:layers]
 
     def fills(self, plan: Plan) -> dict[int, str]:
         """By neuron. A neuron's own colour goes before its layer's."""
-        given, theme = self.colours, THEMES[self.theme or "light"]
-        if isinstance(given, bool):
-            last = sum(map(bool, plan.layers)) - 1
-            palette = ["green", *["blue"] * (last - 1), "orange"][: last + 1]
-            given = palette if given else []
-        own = (
-            {k: v for k, v in given.items() if not isinstance(k, int)}
-            if isinstance(given, Mapping)
-            else {}
-        )
-        layers = (
-            {k: v for k, v in given.items() if k not in own}
-            if isinstance(given, Mapping)
-            else given
-        )
-        fills = {
-            i: fill
-            for depth, colour in _by_depth(layers, plan, "colours").items()
-            for fill in [fill_of(colour, theme)]
-            for i in plan.layers[depth]
-        }
-        return fills | {
-            plan.neuron(neuron): fill_of(colour, theme) for neuron, colour in own.items()
-        }
+        fills = {}
+        for depth, layer_colour in _by_depth(self._layer_colours(plan), plan, "colours").items():
+            fills.update(dict.fromkeys(plan.layers[depth], fill_of(layer_colour, self.palette)))
+        for neuron, colour in self.neuron_colours.items():
+            i = plan.neuron(neuron)
+            fills[i] = fill_of(colour, self.palette)
+        return fills
+
+
+def depths_in_use(plan: Plan) -> list[int]:
+    """The layers that hold a neuron. Captions and colours count only these."""
+    return [depth for depth, layer in enumerate(plan.layers) if layer]
+
+
+def _listed(neurons: Neurons) -> list[str | Neuron]:
+    if isinstance(neurons, str) or not isinstance(neurons, Iterable):
+        return [neurons]
+    return list(neurons)
 
 
 def _by_depth(given: ByLayer, plan: Plan, what: str) -> dict[int, str]:
     """From a list with one for each layer, or a dict by layer from 0 or, backwards, from -1."""
-    depths = [depth for depth, layer in enumerate(plan.layers) if layer]
+    depths = depths_in_use(plan)
     if isinstance(given, str) or not isinstance(given, Mapping | Sequence):
         raise InvalidTypeError(f"{what} must be a list with one for each layer, or a dict")
     if not isinstance(given, Mapping) and given and len(given) != len(depths):

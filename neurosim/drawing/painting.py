@@ -1,5 +1,6 @@
 """Has Graphviz paint a graph whose every position is given."""
 
+import importlib
 import os
 import shutil
 import tempfile
@@ -7,7 +8,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from types import ModuleType
+from typing import TYPE_CHECKING
 
 from neurosim.errors import MissingToolError
 from neurosim.system import file_errors
@@ -15,18 +17,18 @@ from neurosim.system import file_errors
 if TYPE_CHECKING:
     import graphviz
 
+STDERR = 2  # its file descriptor
 _painting = threading.Lock()  # Graphviz crashes if two threads use it at once
 _has_painted = threading.Event()
 
 
 @cache
-def _library() -> Any:
+def _library() -> ModuleType | None:
     """The Graphviz inside pygraphviz, or None."""
     try:
-        import pygraphviz
+        return importlib.import_module("pygraphviz")
     except ImportError:
         return None
-    return pygraphviz
 
 
 def is_available() -> bool:
@@ -40,10 +42,11 @@ def paint(graph: "graphviz.Digraph", format: str) -> bytes:
             "graphviz`, `brew install graphviz` or `winget install graphviz`. Files ending .svg, "
             ".dot, .tex and .tikz need nothing"
         )
-    if not _library():
+    library = _library()
+    if library is None:
         return bytes(graph.pipe(format, neato_no_op=2, quiet=True))
     with _painting, file_errors("paint", "the picture in a temporary file"):
-        painter = _library().AGraph(string=graph.source)
+        painter = library.AGraph(string=graph.source)
         painter.has_layout = True
         try:
             with nullcontext() if _has_painted.is_set() else _without_font_warnings():
@@ -57,18 +60,17 @@ def paint(graph: "graphviz.Digraph", format: str) -> bytes:
 def _without_font_warnings() -> Iterator[None]:
     """The Fontconfig inside pygraphviz is older than many systems' settings, and says so once."""
     try:
-        real = os.dup(2)
+        real = os.dup(STDERR)
     except OSError:  # there is no stderr
         yield
         return
     with tempfile.TemporaryFile() as held:
-        os.dup2(held.fileno(), 2)
+        os.dup2(held.fileno(), STDERR)
         try:
             yield
         finally:
-            os.dup2(real, 2)
+            os.dup2(real, STDERR)
             os.close(real)
             held.seek(0)
-            os.write(
-                2, b"".join(line for line in held if not line.startswith(b"Fontconfig warning"))
-            )
+            others = (line for line in held if not line.startswith(b"Fontconfig warning"))
+            os.write(STDERR, b"".join(others))

@@ -5,16 +5,17 @@ import unicodedata
 
 from neurosim.drawing.figure import MARGIN, Figure, Point, Shape, Stroke
 from neurosim.drawing.text import FONT, Line, ems
-from neurosim.notation.runs import Run, Runs, scripted
+from neurosim.notation.runs import Run, scripted
 
 DASHES = {"solid": "", "dashed": ' stroke-dasharray="5,2"', "dotted": ' stroke-dasharray="1,4"'}
 
 
 def picture(figure: Figure) -> str:
-    left, _, _, top = figure.bounds()
-    (width, height), scale = figure.size, figure.scale
-    box = f"{left - MARGIN:.1f} {-top - MARGIN:.1f} {width:.1f} {height:.1f}"
-    x, y, *_ = box.split()
+    bounds = figure.bounds()
+    width, height = figure.size
+    scale = figure.scale
+    x, y = f"{bounds.left - MARGIN:.1f}", f"{-bounds.top - MARGIN:.1f}"
+    box = f"{x} {y} {width:.1f} {height:.1f}"
     rows = [
         f'<svg width="{scale * width:.0f}pt" height="{scale * height:.0f}pt" viewBox="{box}" '
         f'xmlns="http://www.w3.org/2000/svg" role="img" font-family="{FONT}">',
@@ -35,12 +36,13 @@ def _point(point: Point) -> str:
 
 def stroke(line: Stroke) -> str:
     start, *others = map(_point, line.points)
+    colour, pen, dash = line.style
     text = (
-        f'<path d="M{start}C{" ".join(others)}" fill="none" stroke="{line.colour}" '
-        f'stroke-width="{line.pen:.2f}" stroke-linecap="round"{DASHES[line.dash]}/>'
+        f'<path d="M{start}C{" ".join(others)}" fill="none" stroke="{colour}" '
+        f'stroke-width="{pen:.2f}" stroke-linecap="round"{DASHES[dash]}/>'
     )
     if line.tip:
-        text += f'<polygon points="{" ".join(map(_point, line.head))}" fill="{line.colour}"/>'
+        text += f'<polygon points="{" ".join(map(_point, line.head))}" fill="{colour}"/>'
     return text
 
 
@@ -54,25 +56,21 @@ def shape(part: Shape) -> str:
             f'fill="{part.fill}" stroke="{part.border}" stroke-width="{part.pen:g}"'
             f"{DASHES[part.dash]}/>"
         )
-    top = part.y + sum(line.height for line in part.lines) / 2
-    for line in part.lines:
-        text += _line(line, part.x, top - line.ascent)
-        top -= line.height
+    for line, baseline in part.baselines():
+        text += _line(line, part.x, baseline)
     return text
 
 
 def _line(line: Line, x: float, baseline: float) -> str:
-    spans, raised = "", 0.0
+    spans = ""
+    raised = 0.0
+    below, above = -0.22 * line.size, 0.4 * line.size
     for base, sub, sup in scripted(line.runs):
-        below, above = -0.22 * line.size, 0.4 * line.size
         # Of two scripts, the narrower comes first, and the wider then starts back under or over it.
-        scripts = sorted([(sub, below), (sup, above)], key=lambda each: ems(each[0]))
-        back = -0.9 * line.script_size * ems(scripts[0][0])
-        parts: list[tuple[Runs, float, float]] = [
-            (base, 0, 0),
-            (*scripts[0], 0),
-            (*scripts[1], back),
-        ]
+        scripts = sorted([(sub, below), (sup, above)], key=lambda script: ems(script[0]))
+        (narrow, narrow_height), (wide, wide_height) = scripts
+        back = -0.9 * line.script_size * ems(narrow)
+        parts = [(base, 0.0, 0.0), (narrow, narrow_height, 0.0), (wide, wide_height, back)]
         for runs, height, dx in parts:
             for n, run in enumerate(runs):
                 spans += _span(run, line, 0 if n else dx, raised - height)

@@ -9,10 +9,11 @@ from neurosim.model.plan import Plan
 from neurosim.notation.characters import MINUS
 from neurosim.notation.numerals import decimal
 from neurosim.notation.reading import of_label
-from neurosim.notation.runs import Runs, scripted
+from neurosim.notation.runs import Run, Runs, scripted
 
 # Graphviz's default font is measured as one typeface and shown as another.
 FONT = "Liberation Serif,Times New Roman,Times,serif"
+NAME, LABEL, NOTE = 15, 11, 10  # font sizes
 SUBSCRIPT = 0.7  # of the line's size
 
 # Widths in Times, in ems, rounded up. Measuring here keeps the geometry the same everywhere.
@@ -54,7 +55,9 @@ class Line(NamedTuple):
     @property
     def height(self) -> float:
         levels = {run.level for run in self.runs}
-        return self.size * (1.15 + 0.15 * ("sub" in levels) + 0.3 * ("sup" in levels))
+        below = 0.15 if "sub" in levels else 0
+        above = 0.3 if "sup" in levels else 0
+        return self.size * (1.15 + below + above)
 
     @property
     def ascent(self) -> float:
@@ -63,17 +66,22 @@ class Line(NamedTuple):
 
 
 def ems(runs: Runs) -> float:
-    return sum(
-        sum(map(_width, run.text)) * (1.1 if run.bold else 1) + 0.1 * run.italic for run in runs
-    )
+    return sum(map(_run_width, runs))
+
+
+def _run_width(run: Run) -> float:
+    width = sum(map(_width, run.text))
+    if run.bold:
+        width *= 1.1
+    return width + 0.1 if run.italic else width  # its last letter leans out
 
 
 def _width(char: str) -> float:
     if unicodedata.combining(char):
         return 0
     letter = unicodedata.normalize("NFD", char)[0]
-    alphabet = unicodedata.category(char) in ("Ll", "Lu") and char < "\u0530"
-    return _WIDTHS.get(letter, 0.75 if alphabet else 1.1)
+    is_european = unicodedata.category(char) in ("Ll", "Lu") and char < "\u0530"
+    return _WIDTHS.get(letter, 0.75 if is_european else 1.1)
 
 
 def activation(activation: Activation) -> str:
@@ -88,6 +96,11 @@ def kind(plan: Plan, i: int) -> str:
     if combination == "sum":
         return name
     return combination if name == "linear" else f"{combination}, {name}"
+
+
+def common_kind(plan: Plan, neurons: list[int]) -> str:
+    kinds = {kind(plan, i) for i in neurons}
+    return kinds.pop() if len(kinds) == 1 else "mixed"
 
 
 def modules(plan: Plan, neurons: list[int]) -> list[str]:

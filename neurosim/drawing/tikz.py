@@ -25,14 +25,11 @@ def picture(figure: Figure) -> str:
             f"pdfLaTeX has room for about {MAX_PATHS:,} lines and shapes, and this diagram has "
             f"{count:,}: elide it, or save a PDF"
         )
-    colours = set(figure.colours())
+    colours = sorted(set(figure.colours()) - {"none"})
     lines = [
         r"\begin{tikzpicture}[x=1bp, y=1bp, every node/.style={inner sep=0, anchor=base}]",
         latex.GLYPH,
-        *(
-            rf"\definecolor{{{_colour(c)}}}{{HTML}}{{{c[1:].upper()}}}"
-            for c in sorted(colours - {"none"})
-        ),
+        *(rf"\definecolor{{{_colour(each)}}}{{HTML}}{{{each[1:].upper()}}}" for each in colours),
         rf"\fill[{_colour(figure.paper)}] {_point((left - MARGIN, bottom - MARGIN))} "
         rf"rectangle {_point((right + MARGIN, top + MARGIN))};",
         *map(_stroke, figure.strokes),
@@ -40,7 +37,9 @@ def picture(figure: Figure) -> str:
         r"\end{tikzpicture}",
     ]
     text = "\n".join(lines)
-    return (f"\\scalebox{{{figure.scale:.4f}}}{{%\n{text}}}" if figure.scale < 1 else text) + "%\n"
+    if figure.scale < 1:
+        text = f"\\scalebox{{{figure.scale:.4f}}}{{%\n{text}}}"
+    return text + "%\n"
 
 
 def document(figure: Figure) -> str:
@@ -59,8 +58,9 @@ def _point(point: Point) -> str:
 
 def _stroke(stroke: Stroke) -> str:
     start, first, second, end = map(_point, stroke.points)
-    colour, pen = _colour(stroke.colour), f"line width={stroke.pen:.2f}bp"
-    command = rf"\draw[{colour}, {pen}, {DASHES[stroke.dash]}] "
+    style = stroke.style
+    colour = _colour(style.colour)
+    command = rf"\draw[{colour}, line width={style.pen:.2f}bp, {DASHES[style.dash]}] "
     command += f"{start} .. controls {first} and {second} .. {end};"
     if stroke.tip:
         corners = " -- ".join(map(_point, stroke.head))
@@ -69,24 +69,20 @@ def _stroke(stroke: Stroke) -> str:
 
 
 def _shape(shape: Shape) -> list[str]:
-    x, y, dx, dy = shape.x, shape.y, shape.width / 2, shape.height / 2
+    x, y = shape.x, shape.y
+    dx, dy = shape.width / 2, shape.height / 2
     look = f"fill={_colour(shape.fill)}, draw={_colour(shape.border)}, "
     look += f"line width={shape.pen:g}bp, {DASHES[shape.dash]}"
-    commands = {
-        "circle": [rf"\path[{look}] {_point((x, y))} circle[radius={dx:.2f}];"],
-        "box": [
-            rf"\path[{look}, rounded corners={shape.corner:.2f}bp] "
-            f"{_point((x - dx, y - dy))} rectangle {_point((x + dx, y + dy))};"
-        ],
-        "square": [
-            rf"\path[{look}] {_point((x - dx, y - dy))} rectangle {_point((x + dx, y + dy))};"
-        ],
-        "text": [],
-    }[shape.kind]
-    top = y + sum(line.height for line in shape.lines) / 2
-    for line in shape.lines:
-        commands.append(rf"\node at {_point((x, top - line.ascent))} {{{_line(line)}}};")
-        top -= line.height
+    rectangle = f"{_point((x - dx, y - dy))} rectangle {_point((x + dx, y + dy))}"
+    commands = []
+    if shape.kind == "circle":
+        commands.append(rf"\path[{look}] {_point((x, y))} circle[radius={dx:.2f}];")
+    elif shape.kind == "box":
+        commands.append(rf"\path[{look}, rounded corners={shape.corner:.2f}bp] {rectangle};")
+    elif shape.kind == "square":
+        commands.append(rf"\path[{look}] {rectangle};")
+    for line, baseline in shape.baselines():
+        commands.append(rf"\node at {_point((x, baseline))} {{{_line(line)}}};")
     return commands
 
 
@@ -114,7 +110,7 @@ def _runs(runs: Runs) -> str:
 def _run(run: Run) -> str:
     words = ""
     for n, piece in enumerate(re.split(f"(.[{''.join(ACCENT_NAMES)}])", run.text)):
-        if n % 2:
+        if n % 2:  # a letter and its accent
             letter = latex.escape(piece[0])
             letter = letter if piece[0] in NAMES else rf"\mbox{{{letter}}}"
             words += rf"$\{ACCENT_NAMES[piece[1]]}{{{letter}}}$"

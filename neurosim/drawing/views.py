@@ -43,8 +43,10 @@ def _share(symbols: Symbols, link: Link) -> Runs:
     return *_delta(symbols, link.receiver), *symbols.weight(link)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class View:
+    """A number for each connection and each neuron, with its symbol and what it means."""
+
     network: Snapshot
     title: str
     on_edge: Callable[[Link], float]  # NaN where there is nothing to show
@@ -58,6 +60,10 @@ class View:
     room: Runs = ()  # for a last line in each neuron, which a page will fill
     is_bare: bool = False  # its connections have no labels, though its neurons do
     descends: bool = False  # its deltas come from a loss, so books differ on their sign
+
+    def is_absent(self, link: Link) -> bool:
+        """A bias that is frozen at 0 is no bias at all."""
+        return link.is_bias and self.network.is_frozen(link) and not self.network.value(link)
 
     def under(self, symbols: Symbols) -> "View":
         """With the signs of a notation."""
@@ -74,14 +80,22 @@ class View:
 
 
 def of_network(network: Snapshot) -> list[View]:
-    return [View(network, "Neural network", network.value, "weight", Symbols.weight, "bias")]
+    weights = View(
+        network=network,
+        title="Neural network",
+        on_edge=network.value,
+        edge_meaning="weight",
+        edge_symbol=Symbols.weight,
+        neuron_meaning="bias",
+    )
+    return [weights]
 
 
 def of_step(step: Step, show: str) -> list[View]:
     """The view to draw, then the others that its layout must have room for."""
     phases = {"forward": _forward, "backward": _backward, "changes": _changes}
     checks.choice(show, "show", phases)
-    in_order = sorted(phases, key=lambda each: each != show)
+    in_order = [show, *(each for each in phases if each != show)]
     return [replace(phases[each](step), step=step) for each in in_order]
 
 
@@ -94,11 +108,22 @@ def _forward(step: Step) -> View:
             return step.sent(link)
         return network.value(link) * (1 if link.is_bias else outputs[link.sender])
 
-    return View(network, "Forward pass", signal, "signal", _signal, "output", outputs, _output)
+    return View(
+        network=network,
+        title="Forward pass",
+        on_edge=signal,
+        edge_meaning="signal",
+        edge_symbol=_signal,
+        neuron_meaning="output",
+        in_neurons=outputs,
+        neuron_symbol=_output,
+    )
 
 
 def _backward(step: Step) -> View:
-    network, plan, learning = step.before, step.before.plan, step.learning
+    network = step.before
+    plan = network.plan
+    learning = step.learning
     deltas = [
         step.delta[name] if learning.gives_a_delta_to(role) else math.nan
         for name, role in zip(plan.names, plan.roles, strict=True)
@@ -111,12 +136,29 @@ def _backward(step: Step) -> View:
             return step.sent_back(link)
         return network.value(link) * deltas[link.receiver]
 
-    view = View(network, "Backward pass", share, "message", _share, "delta", deltas, _delta)
-    return replace(view, backward=True, descends=learning.descends)
+    return View(
+        network=network,
+        title="Backward pass",
+        on_edge=share,
+        edge_meaning="message",
+        edge_symbol=_share,
+        neuron_meaning="delta",
+        in_neurons=deltas,
+        neuron_symbol=_delta,
+        backward=True,
+        descends=learning.descends,
+    )
 
 
 def _changes(step: Step) -> View:
     def change(link: Link) -> float:
         return float(step.changes[link.parameter])
 
-    return View(step.before, "Weight changes", change, "change", _change, "change of bias")
+    return View(
+        network=step.before,
+        title="Weight changes",
+        on_edge=change,
+        edge_meaning="change",
+        edge_symbol=_change,
+        neuron_meaning="change of bias",
+    )

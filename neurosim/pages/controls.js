@@ -4,9 +4,12 @@ const data = JSON.parse($("data").textContent);
 
 // `show(frame, milliseconds)` shows a frame, and may take so long to move things into place.
 function play(count, pace, show) {
-  const last = count - 1, speed = $("speed"), jumps = [...document.querySelectorAll("[data-frame]")];
+  const last = count - 1;
+  const speed = $("speed");
+  const jumps = [...document.querySelectorAll("[data-frame]")];
   const still = matchMedia("(prefers-reduced-motion: reduce)");
-  let at = 0, timer = null;
+  let at = 0;
+  let timer = null;
 
   function move(frame, moving) {
     at = Math.max(0, Math.min(last, frame));
@@ -50,7 +53,8 @@ function play(count, pace, show) {
     else if (document.fullscreenEnabled) document.documentElement.requestFullscreen().catch(() => {});
   }
 
-  const back = () => go(at - 1), next = () => go(at + 1);
+  const back = () => go(at - 1);
+  const next = () => go(at + 1);
   const keys = {
     ArrowLeft: back, PageUp: back, ArrowRight: next, PageDown: next, " ": toggle,
     Home: () => go(0), End: () => go(last), "+": () => faster(1), "-": () => faster(-1), z: fullScreen,

@@ -17,8 +17,10 @@ from neurosim.notation.writing import written
 
 @dataclass
 class Frame:
-    """
+    """One moment.
+
     Attributes:
+        say: What is happening, in a sentence.
         lines: The working that matches. The last is the one that is spoken of.
         term: Which term of that line's sum the message is.
         neuron: The one that hears a message, or works something out. It then holds `note`.
@@ -38,8 +40,10 @@ class Frame:
 
 class Frames:
     def __init__(self, working: Working) -> None:
-        self.working, self.of = working, working.of
-        self.step, self.plan = working.step, working.plan
+        self.working = working
+        self.of = working.of
+        self.step = working.step
+        self.plan = working.plan
 
     def phases(self) -> dict[str, list[Frame]]:
         found = {"Forward": self._forward(), "Backward": self._backward(), "Update": self._update()}
@@ -51,11 +55,20 @@ class Frames:
         value = round(value, 12) if self.of.on_paper else value
         return number(value, 0 if value == round(value) else self.of.sheet.digits, figures=3)
 
+    def _own_name(self, i: int) -> str:
+        return written(self.of.symbols.name(i), "text")
+
     def _name(self, i: int) -> str:
-        name, step = written(self.of.symbols.name(i), "text"), self.plan.steps[i]
+        """With its step, if the network is unrolled."""
+        name = self._own_name(i)
         if not self.plan.is_unrolled:
             return name
+        step = self.plan.steps[i]
         return f"{name} ({self.plan.copy_word} {step})" if step else f"{name} (at the start)"
+
+    def _scale(self, i: int) -> Scale | None:
+        coding = self.plan.codings[i]
+        return coding if isinstance(coding, Scale) and coding.changes_values else None
 
     def _fire(self, i: int, say: str, lines: list[Line]) -> Frame:
         output = self._number(self.of.signal(i))
@@ -67,7 +80,7 @@ class Frames:
             say = f"{self._name(i)} {'is' if plan.steps[i] == 0 else 'takes the input'}"
             if plan.names[i] in self.step.gaps:
                 say = f"{self._name(i)} has a gap, and takes"
-            if isinstance(scale := plan.codings[i], Scale) and scale.changes_values:
+            if scale := self._scale(i):
                 value = self.step.output[plan.names[i]] * scale.spread + scale.center
                 say += f" {round(value, 10):.10g}, which is scaled to"
             yield self._fire(i, say, working.given(i))
@@ -88,51 +101,65 @@ class Frames:
 
     def _messages(self, forward: bool) -> Iterator[tuple[Frame, int, bool]]:
         """A frame for each message, with its receiver and whether that has now heard them all."""
-        plan, of = self.plan, self.of
         messages = [each for each in self.step.messages if (each.kind == "signal") == forward]
         waiting = Counter(message.target for message in messages)
         heard: dict[int, list[float]] = defaultdict(list)
-        for _, source, target, value in messages:
-            sender, i = plan.index[source], plan.index[target]
-            heard[i].append(value if forward else of.delta_sign * value)
-            waiting[target] -= 1
+        for message in messages:
+            sender, i = self.plan.index[message.source], self.plan.index[message.target]
+            waiting[message.target] -= 1
             if forward:
-                so_far = self.step.before.value(plan.biases[i]) + plan.combinations[i].joined(
-                    heard[i]
-                )
-                link, lines, part = (
-                    plan.between(sender, i),
-                    self.working.net_input(i),
-                    of.signal(sender),
-                )
+                heard[i].append(message.value)
+                frame = self._signal(sender, i, heard[i], waiting[message.target])
             else:
-                so_far = sum(heard[i])
-                link, lines, part = (
-                    plan.between(i, sender),
-                    self.working.arriving(i),
-                    of.delta(sender),
-                )
-            sent = self._number(heard[i][-1])
-            say = (
-                f"{self._name(sender)} sends {sent} {'' if forward else 'back '}to {self._name(i)}"
-            )
-            say += f", which waits for {waiting[target]} more." if waiting[target] else "."
-            note = f"{'net' if forward else 'sum'} {self._number(lines[-1].subject)}"
-            note = f"so far {self._number(so_far)}" if waiting[target] else note
-            yield (
-                Frame(say, lines, _term(lines[-1], part), i, note, link, sent),
-                i,
-                not waiting[target],
-            )
+                heard[i].append(self.of.delta_sign * message.value)
+                frame = self._share(sender, i, heard[i], waiting[message.target])
+            yield frame, i, not waiting[message.target]
 
-    def _delta(self, i: int, say: str) -> Frame:
-        delta, lines = self._number(self.of.delta(i)), self.working.deltas(i)
+    def _signal(self, sender: int, i: int, heard: list[float], waiting: int) -> Frame:
+        """The last that neuron i has heard, on the way forward."""
+        lines = self.working.net_input(i)
+        if waiting:
+            bias = self.step.before.value(self.plan.biases[i])
+            note = f"so far {self._number(bias + self.plan.combinations[i].joined(heard))}"
+        else:
+            note = f"net {self._number(lines[-1].subject)}"
+        sent = self._number(heard[-1])
         return Frame(
-            f"{self._name(i)} {say}: its delta is {delta}.", lines, neuron=i, note=f"δ {delta}"
+            say=f"{self._name(sender)} sends {sent} to {self._name(i)}{_ending(waiting)}",
+            lines=lines,
+            term=_term(lines[-1], self.of.signal(sender)),
+            neuron=i,
+            note=note,
+            link=self.plan.between(sender, i),
+            message=sent,
         )
 
+    def _share(self, sender: int, i: int, heard: list[float], waiting: int) -> Frame:
+        """The same, on the way back."""
+        lines = self.working.arriving(i)
+        if waiting:
+            note = f"so far {self._number(sum(heard))}"
+        else:
+            note = f"sum {self._number(lines[-1].subject)}"
+        sent = self._number(heard[-1])
+        return Frame(
+            say=f"{self._name(sender)} sends {sent} back to {self._name(i)}{_ending(waiting)}",
+            lines=lines,
+            term=_term(lines[-1], self.of.delta(sender)),
+            neuron=i,
+            note=note,
+            link=self.plan.between(i, sender),
+            message=sent,
+        )
+
+    def _delta(self, i: int, why: str) -> Frame:
+        delta = self._number(self.of.delta(i))
+        say = f"{self._name(i)} {why}: its delta is {delta}."
+        return Frame(say, self.working.deltas(i), neuron=i, note=f"δ {delta}")
+
     def _backward(self) -> Iterator[Frame]:
-        plan, sends = self.plan, self.step.learning.backpropagates
+        plan = self.plan
+        sends = self.step.learning.backpropagates
         if lines := self.working.losses():
             what = "The squared error" if self.step.loss is None else "The loss"
             yield Frame(f"{what} is {self._number(lines[-1].subject)}.", lines)
@@ -141,9 +168,10 @@ class Frames:
         for i in plan.computing:
             if self.of.has_target(i) and not (sends and plan.fan_out[i]):
                 target = self.step.target.get(plan.names[i])
-                is_scaled = isinstance(scale := plan.codings[i], Scale) and scale.changes_values
                 why = "is part of f" if target is None else f"has the target {self._number(target)}"
-                yield self._delta(i, why + (", once that is scaled" if is_scaled else ""))
+                if self._scale(i):
+                    why += ", once that is scaled"
+                yield self._delta(i, why)
             elif sends and not plan.fan_out[i]:
                 yield self._delta(i, "feeds nothing")
         for frame, i, is_complete in self._messages(forward=False):
@@ -152,11 +180,13 @@ class Frames:
                 yield self._delta(i, "has heard from all that it feeds")
 
     def _update(self) -> Iterator[Frame]:
-        of, updating = self.of, Updating(self.working)
+        of = self.of
+        updating = Updating(self.working)
         if self.step.learning.only_measures:
             return
         for link in weights_backwards(self.plan):
-            what, old = self._weight_name(link), self._number(of.weight(link))
+            what = self._weight_name(link)
+            old = self._number(of.weight(link))
             if self.step.before.is_frozen(link) and not (link.is_bias and of.is_absent(link)):
                 lines = self.working.enter(Line(of.weight(link), remark="frozen"))
                 yield Frame(f"{what} is frozen, and stays at {old}.", lines, link=link)
@@ -172,15 +202,16 @@ class Frames:
                 yield Frame(f"{what} {say}.", lines, link=link, changes=True)
 
     def _weight_name(self, link: Link) -> str:
-        sender, receiver = (
-            written(self.of.symbols.name(i), "text") for i in (max(link.sender, 0), link.receiver)
-        )
+        receiver = self._own_name(link.receiver)
         shared = "shared " if self.step.own_plan.use_counts[link.parameter] > 1 else ""
         if link.is_bias:
-            return (
-                f"The {shared}{'threshold' if self.of.notation.threshold else 'bias'} of {receiver}"
-            )
-        return f"The {shared}weight from {sender} to {receiver}"
+            word = "threshold" if self.of.notation.threshold else "bias"
+            return f"The {shared}{word} of {receiver}"
+        return f"The {shared}weight from {self._own_name(link.sender)} to {receiver}"
+
+
+def _ending(waiting: int) -> str:
+    return f", which waits for {waiting} more." if waiting else "."
 
 
 def _term(line: Line, part: Quantity) -> int:

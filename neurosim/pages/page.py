@@ -12,6 +12,7 @@ def resource(name: str) -> str:
 
 def assemble(
     kind: str,
+    *,
     title: str,
     body: str,
     data: object,

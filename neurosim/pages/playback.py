@@ -8,7 +8,7 @@ from neurosim import checks
 from neurosim.drawing import embedding, views
 from neurosim.drawing.diagram import Diagram, draw
 from neurosim.errors import InvalidTypeError, InvalidValueError
-from neurosim.pages import run_gif, run_page
+from neurosim.pages import run_page
 from neurosim.pages.reel import Reel
 from neurosim.system import FilePath, suffix_of, write_file
 from neurosim.training.history import History
@@ -23,6 +23,7 @@ class Playback:
     data, the decision regions or the fitted curve, and each neuron's own response.
 
     Args:
+        histories: Up to six, as `train` returned them.
         titles: One for each run. By default, the sizes of its layers and its rule.
         theme: "light" or "dark". By default, a page follows its surroundings.
     """
@@ -33,9 +34,10 @@ class Playback:
         if not all(isinstance(each, History) for each in histories):
             raise InvalidTypeError("give each History that train returned, not in a list")
         checks.whole(len(histories), "the number of runs", 1, MOST_RUNS)
-        titles = (
-            [titles] if isinstance(titles, str) else [checks.name(t, "a title") for t in titles]
-        )
+        if isinstance(titles, str):
+            titles = [titles]
+        else:
+            titles = [checks.name(title, "a title") for title in titles]
         if titles and len(titles) != len(histories):
             raise InvalidValueError(f"there are {len(histories)} runs, but {len(titles)} titles")
         self._theme = checks.choice(theme, "theme", (None, "light", "dark"))
@@ -49,9 +51,7 @@ class Playback:
     @cached_property
     def _timeline(self) -> list[list[int]]:
         """At each time that any run recorded, the latest picture of each. So they keep in step."""
-        times = [
-            [moment.epochs + moment.was_kept for moment in reel.moments] for reel in self._reels
-        ]
+        times = [reel.times for reel in self._reels]
         every = sorted({time for each in times for time in each})
         return [[bisect_right(each, time) - 1 for each in times] for time in every]
 
@@ -62,8 +62,12 @@ class Playback:
 
     def save(self, path: FilePath) -> None:
         """Write a .html page or, with Pillow installed, a .gif."""
-        is_a_page = suffix_of(path, ("html", "gif")) == "html"
-        write_file(path, self.html if is_a_page else run_gif.gif(self._reels, self._timeline))
+        if suffix_of(path, ("html", "gif")) == "html":
+            write_file(path, self.html)
+        else:
+            from neurosim.pages import run_gif  # only this needs Pillow
+
+            write_file(path, run_gif.gif(self._reels, self._timeline))
 
     @property
     def picture(self) -> Diagram:

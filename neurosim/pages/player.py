@@ -39,22 +39,25 @@ def page(step: Step, **given: Any) -> str:
         )
     options = Options.of({"digits": 4} | given)
     working = working_for(step, options.notation, options.digits, math.inf)
-    frames, jumps, phases = [OPENING], dict[str, int](), Frames(working).phases()
+    phases = Frames(working).phases()
+    frames = [OPENING]
+    jumps = {}
     for name, phase in phases.items():
         jumps[name] = len(frames)
         frames += phase
 
     stage = Stage(step, frames, options)
-    data = {"bounds": stage.bounds(), "smallest": stage.smallest_text()}
-    data["frames"] = [stage.show(frame) for frame in frames]
+    data = {
+        "bounds": stage.bounds(),
+        "smallest": stage.smallest_text(),
+        "frames": [stage.show(frame) for frame in frames],
+    }
     dark = ""
     if options.theme is None:
-        other = Stage(step, frames, replace(options, theme="dark"))
+        in_the_dark = Stage(step, frames, replace(options, theme="dark"))
         for frame in frames:
-            other.show(frame)
-        dark = embedding.recolouring(
-            dict(zip(stage.colours[::-1], other.colours[::-1], strict=True))
-        )
+            in_the_dark.show(frame)
+        dark = embedding.recolouring(embedding.colour_pairs(stage.colours, in_the_dark.colours))
     solution = as_html.body(_sections(working, phases.get("Update", [])), options.digits)
     (left, right), (top, bottom) = stage.bounds()
     shape = "wide" if right - left > WIDE * (bottom - top) else "tall"
@@ -64,8 +67,15 @@ def page(step: Step, **given: Any) -> str:
         f'<section id="solution" aria-label="Worked solution" tabindex="0">\n'
         f"{solution}\n</section>\n{pages.controls(jumps)}"
     )
-    maths = as_html.style_sheet("maths.css")
-    return pages.assemble("player", title_of(step), body, data, options.theme, maths, dark)
+    return pages.assemble(
+        "player",
+        title=title_of(step),
+        body=body,
+        data=data,
+        theme=options.theme,
+        style=as_html.style_sheet("maths.css"),
+        dark=dark,
+    )
 
 
 def _sections(working: Working, updates: list[Frame]) -> list[Section]:
@@ -73,9 +83,7 @@ def _sections(working: Working, updates: list[Frame]) -> list[Section]:
     of, plan = working.of, working.plan
     opening = introduction(of, plan.declared, conventions(of))
     sections = Outline(working, asked=plan.inputs).sections(with_weights=False)
-    weights = Section("New weights", lines=[line for frame in updates for line in frame.lines])
-    return [
-        Section(title_of(working.step), opening, is_major=True),
-        *sections,
-        *([weights] if updates else []),
-    ]
+    if updates:
+        weights = Section("New weights", lines=[line for frame in updates for line in frame.lines])
+        sections = [*sections, weights]
+    return [Section(title_of(working.step), opening, is_major=True), *sections]

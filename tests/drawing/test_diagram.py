@@ -1,4 +1,3 @@
-import shutil
 import string
 import subprocess
 import sys
@@ -97,9 +96,9 @@ def test_sign_size_and_frozen_show_on_the_lines():
     net = wired(("x1", "y", 2), ("x2", "y", -1), ("x3", "y", 1))
     net["x3", "y"].frozen = True
     big, negative, frozen = net.draw().figure.strokes[:3]
-    assert big.colour == frozen.colour != negative.colour
-    assert big.pen > negative.pen == frozen.pen
-    assert len({stroke.dash for stroke in net.draw(theme="print").figure.strokes[:3]}) == 3
+    assert big.style.colour == frozen.style.colour != negative.style.colour
+    assert big.style.pen > negative.style.pen == frozen.style.pen
+    assert len({stroke.style.dash for stroke in net.draw(theme="print").figure.strokes[:3]}) == 3
 
 
 def test_a_trace_shows_its_own_numbers_and_reverses_the_arrows():
@@ -120,14 +119,8 @@ def test_past_the_legible_size_labels_are_drawn_only_on_request():
 def test_large_layers_are_elided_with_a_true_count_but_keep_what_is_highlighted():
     net = ns.Network.layered(100, 2)
     shown = words(net.draw(highlight=("X50", "Y1"))).values()
-    assert [text for text in shown if text.startswith("X")] == [
-        "X1",
-        "X2",
-        "X3",
-        "X50",
-        "X99",
-        "X100",
-    ]
+    inputs = [text for text in shown if text.startswith("X")]
+    assert inputs == ["X1", "X2", "X3", "X50", "X99", "X100"]
     assert "100 inputs" in shown
     assert sum(text.startswith("X") for text in words(net.draw(elide=False)).values()) == 100
 
@@ -154,6 +147,7 @@ def test_the_same_network_gives_the_same_bytes_in_another_process():
     code += "for f in 'svg png pdf dot tex'.split(): d.save('net.' + f)"
     subprocess.run([sys.executable, "-c", code], check=True)
     diagram = ns.Network.layered(3, 4, 2, seed=0).draw()
+    assert len(list(Path().iterdir())) == 5
     for path in Path().iterdir():
         assert path.read_bytes() == diagram.render(path.suffix[1:]), path
     assert b"Date" not in diagram.render("pdf")
@@ -170,7 +164,8 @@ def test_with_nothing_to_paint_with_the_error_says_what_to_install(monkeypatch):
     net = wired(("x", "y", 1))
     with pytest.raises(ns.MissingToolError, match="apt install graphviz"):
         net.draw("net.png")
-    net.draw("net.dot"), net.draw("net.tex"), net.draw("net.svg")
+    for name in ("net.dot", "net.tex", "net.svg"):
+        net.draw(name)
     assert sorted(path.name for path in Path().iterdir()) == ["net.dot", "net.svg", "net.tex"]
 
 
@@ -178,8 +173,8 @@ def test_with_nothing_to_paint_with_the_error_says_what_to_install(monkeypatch):
 def test_the_systems_graphviz_paints_the_same_words(monkeypatch):
     diagram = ns.Network.layered(2, 2, 1).draw()
     expected = words(diagram)
-    monkeypatch.setitem(sys.modules, "pygraphviz", None)
-    assert shutil.which("neato")
+    monkeypatch.setattr(painting, "_library", lambda: None)
+    assert painting.is_available()
     assert words(diagram) == expected
 
 
@@ -221,8 +216,8 @@ def test_two_weights_that_are_not_tied_are_never_said_to_be(hidden):
     assert ("one colour, one tied weight" in diagram.source) == (hidden == 1)
 
 
-def test_a_large_grid_is_painted_without_a_word(capsys):
+def test_a_large_grid_is_painted_without_a_word(capfd):
     net = ns.Network()
     ns.layers.conv2d(net, ns.layers.inputs(net, 32, 32), 1, output=True)
     assert net.draw().svg
-    assert not capsys.readouterr().err
+    assert not capfd.readouterr().err

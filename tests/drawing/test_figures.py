@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from tests.drawing.test_geometry import assert_clear, assert_legible, painted
 from tests.helpers import HOSTILE, ROOT, needs, typeset
 
 GALLERY = runpy.run_path(str(ROOT / "examples/gallery.py"))
-NEW = ["maths", "opened", "dropout", "autoencoder", "shaded", "chain_rule", "placed"]
+TEXTBOOK = ["maths", "opened", "dropout", "autoencoder", "shaded", "chain_rule", "placed"]
 
 
 def shapes(diagram):
@@ -29,7 +30,7 @@ def words(shape):
     return [written(line.runs, "text") for line in shape.lines]
 
 
-@pytest.mark.parametrize("name", NEW)
+@pytest.mark.parametrize("name", TEXTBOOK)
 def test_nothing_in_a_figure_covers_anything_else(name):
     assert_clear(GALLERY[name]())
 
@@ -59,13 +60,13 @@ def test_maths_captions_and_a_width_keep_a_figure_legible(net, notation, width):
 @pytest.mark.parametrize("final", ["tanh", "softmax"])
 def test_the_chain_rules_of_all_paths_add_up_to_the_gradient(final):
     net = ns.Network.layered(1, 1, 2, 2, output_activation=final, init="he", seed=0)
-    gradient, trace = net.gradients([2], [1, 0])["X1", "Z1"], net.step([2], [1, 0], ns.Backprop(1))
+    gradient = net.gradients([2], [1, 0])["X1", "Z1"]
+    trace = net.step([2], [1, 0], ns.Backprop(1))
     paths = [["X1", "Z1", z, y] for z in ("Z2", "Z3") for y in ("Y1", "Y2")]
     notes = [words(shapes(trace.draw(chain=path, digits=9))["note"]) for path in paths]
     assert notes[0][0].startswith("∂L/∂V11, by this path, = ∂L/∂y")
-    assert sum(float(n[1].split()[-1].replace("−", "-")) for n in notes) == pytest.approx(
-        gradient, abs=1e-8
-    )
+    products = [float(numbers.split()[-1].replace("−", "-")) for _, numbers in notes]
+    assert sum(products) == pytest.approx(gradient, abs=1e-8)
 
 
 def test_dropped_neurons_are_crossed_out_and_unconnected():
@@ -95,9 +96,8 @@ def test_positions_are_kept():
     diagram = net.draw(positions={"Z1": (2, 2)})
     assert diagram.positions == usual | {"Z1": (2, 2)}
     nodes, _ = painted(diagram)
-    assert nodes[diagram.id("Z1")][0] - nodes[diagram.id("X1")][0] == pytest.approx(
-        72 * (np.array([2, 2]) - usual["X1"]), abs=0.1
-    )
+    apart = nodes[diagram.id("Z1")].centre - nodes[diagram.id("X1")].centre
+    assert apart == pytest.approx(72 * (np.array([2, 2]) - usual["X1"]), abs=0.1)
 
 
 @pytest.mark.parametrize("pruned", ["Z1", "Z3", "Z4", "Y1"])
@@ -121,6 +121,11 @@ def test_gated_cells_are_drawn_as_their_parts():
     assert "f: 8" not in net.draw(grids=False).figure.description
 
 
+def test_a_neuron_of_a_gated_cell_can_have_its_own_colour():
+    diagram = ns.classics.lstm(3, 8, 2, seed=0).draw(colours={"Y1": "#123456"})
+    assert shapes(diagram)[diagram.id("Y1")].fill == "#123456"
+
+
 @needs("pdflatex")
 def test_the_figures_typeset_within_their_width_and_captions_stay_text():
     net = ns.Network.layered(*[1] * 7, seed=0)
@@ -133,7 +138,8 @@ def test_the_figures_typeset_within_their_width_and_captions_stay_text():
     Path("page.tex").write_text(rf"{preamble}\begin{{document}}{body}\end{{document}}", "utf-8")
     text = "".join(typeset("page.tex").split())
     assert [name for name in HOSTILE if "".join(name.split()) not in text] == []
-    figures[2].save("alone.tex"), figures[0].save("maths.tex")
+    figures[0].save("maths.tex")
+    figures[2].save("alone.tex")
     assert "jk" in typeset("maths.tex") + typeset("alone.tex")
     size = subprocess.check_output(["pdfinfo", "alone.pdf"], text=True)
     assert float(re.search(r"Page size: +([\d.]+)", size)[1]) == pytest.approx(
@@ -164,24 +170,11 @@ def test_a_bad_option_is_named(options, message):
 
 
 def test_the_command_reaches_them_and_names_a_foreign_file(capsys):
-    assert (
-        main(
-            [
-                "draw",
-                "2-2-1",
-                "--chain",
-                "X1->Z1->Y1",
-                "--dropped",
-                "Z2",
-                "--colours",
-                "--width",
-                "8cm",
-                "-o",
-                "a.svg",
-            ]
-        )
-        == 0
-    )
+    command = "draw 2-2-1 --chain X1->Z1->Y1 --dropped Z2 --colours --width 8cm -o a.svg"
+    assert main(shlex.split(command)) == 0
+    picture = Path("a.svg").read_text("utf-8")
+    assert 'id="note"' in picture
+    assert "crossed out: dropped" in picture
     Path("model.onnx").write_bytes(b"\x08\x09\x12\xff")
     assert main(["draw", "model.onnx", "-o", "a.svg"]) == 1
     assert "an ONNX model" in capsys.readouterr().err

@@ -2,6 +2,7 @@
 
 import json
 from itertools import combinations, pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pygraphviz
@@ -14,17 +15,29 @@ from neurosim.testing import layered_networks, networks, patterns
 from tests.helpers import elman
 
 
+class Node(NamedTuple):
+    centre: np.ndarray
+    half: np.ndarray
+    is_a_circle: bool
+
+    def touches(self, curve):
+        if self.is_a_circle:
+            return (np.hypot(*(curve - self.centre).T) < self.half[0]).any()
+        return (abs(curve - self.centre) < self.half).all(axis=1).any()
+
+    def overlaps(self, other):
+        return (abs(self.centre - other.centre) < self.half + other.half - 0.01).all()
+
+
 def painted(diagram):
-    """Each node's (centre, half size, is a circle), and points along each edge with its ends."""
+    """Each node, and points along each edge with its ends."""
     graph = json.loads(pygraphviz.AGraph(string=diagram.source).draw(format="json", prog="nop2"))
-    nodes, names = {}, [node["name"] for node in graph["objects"]]
+    nodes = {}
     for node in graph["objects"]:
-        half = np.array([float(node["width"]), float(node["height"])]) * 36
-        nodes[node["name"]] = (
-            np.array(node["pos"].split(","), float),
-            half,
-            node["shape"] == "circle",
-        )
+        centre = np.array(node["pos"].split(","), float)
+        inches = np.array([node["width"], node["height"]], float)
+        nodes[node["name"]] = Node(centre, 72 * inches / 2, node["shape"] == "circle")
+    names = list(nodes)
     t = np.linspace(0, 1, 600)[:, None]
     edges = {}
     for edge in graph.get("edges", []):
@@ -34,24 +47,24 @@ def painted(diagram):
     return nodes, edges
 
 
-def touches(curve, node):
-    centre, half, circle = node
-    if circle:
-        return (np.hypot(*(curve - centre).T) < half[0]).any()
-    return (abs(curve - centre) < half).all(axis=1).any()
+def assert_clear(diagram):
+    """No label lies on a neuron or a label, and no edge runs through any but its own."""
+    nodes, edges = painted(diagram)
+    nodes = {name: node for name, node in nodes.items() if not name.endswith("frame")}
+    for a, b in combinations(nodes, 2):
+        assert not nodes[a].overlaps(nodes[b]) or "dots" in a, f"{a} overlaps {b}"
+    for edge, (curve, ends) in edges.items():
+        for name in nodes.keys() - ends - {"dots"}:
+            is_its_label = name == edge.replace("edge", "label")
+            assert nodes[name].touches(curve) == is_its_label, f"{edge} and {name}"
+    return nodes, edges
 
 
 def assert_legible(net, diagram, direction="LR"):
-    nodes, edges = painted(diagram)
-    for (a, (p, r, _)), (b, (q, s, _)) in combinations(nodes.items(), 2):
-        assert not (abs(p - q) < r + s - 0.01).all() or "dots" in a, f"{a} overlaps {b}"
-    for edge, (curve, ends) in edges.items():
-        for name, node in nodes.items():
-            if name not in ends:
-                own = name == edge.replace("edge", "label")
-                assert touches(curve, node) == own, f"{edge} and {name}"
+    """It is clear, each layer is in its declared order, and every connection runs onward."""
+    nodes, _ = assert_clear(diagram)
     flip = np.array([[1, 0], [0, -1]] if direction == "LR" else [[0, 1], [1, 0]])
-    place = {n: flip @ nodes[diagram.id(n)][0] for n in net.neurons}
+    place = {n: flip @ nodes[diagram.id(n)].centre for n in net.neurons}
     for first, second in combinations(net.neurons, 2):
         assert place[first][0] != place[second][0] or place[first][1] < place[second][1]
     assert all(place[c.source][0] < place[c.target][0] for c in net.connections)
@@ -108,25 +121,9 @@ def test_a_fully_connected_cascade_is_legible():
 
 def test_all_views_of_a_step_share_one_layout():
     trace = ns.Network.layered(2, 3, 2, seed=0).step([1, 0.5], [1, 0], ns.Backprop(0.5))
-    places = [
-        [(shape.id, shape.x, shape.y) for shape in figure.shapes if shape.id.startswith("n")]
-        for show in ("forward", "backward", "changes")
-        for figure in [trace.draw(show=show, digits=3).figure]
-    ]
-    assert all(a == b for a, b in pairwise(places))
-
-
-def assert_clear(diagram):
-    """No label lies on a neuron or a label, and no edge runs through any but its own."""
-    nodes, edges = painted(diagram)
-    nodes = {name: node for name, node in nodes.items() if not name.endswith("frame")}
-    for (a, (p, r, _)), (b, (q, s, _)) in combinations(nodes.items(), 2):
-        assert not (abs(p - q) < r + s - 0.01).all() or "dots" in a, f"{a} overlaps {b}"
-    for edge, (curve, ends) in edges.items():
-        for name in nodes.keys() - ends - {"dots"}:
-            own = name == edge.replace("edge", "label")
-            assert touches(curve, nodes[name]) == own, f"{edge} and {name}"
-    return nodes, edges
+    forward = trace.draw(show="forward", digits=3).positions
+    assert trace.draw(show="backward", digits=3).positions == forward
+    assert trace.draw(show="changes", digits=3).positions == forward
 
 
 @given(networks(max_hidden=3, ties=True, delays=True), OPTIONS)
@@ -151,5 +148,7 @@ def test_an_unrolled_network_has_a_column_for_each_step(hidden):
     flat = elman(1, hidden, 1).unroll(3)
     diagram = flat.draw()
     nodes, _ = assert_clear(diagram)
-    across = [[nodes[diagram.id(n)][0][0] for n in flat.neurons if n.step == t] for t in (1, 2, 3)]
+    across = [
+        [nodes[diagram.id(n)].centre[0] for n in flat.neurons if n.step == t] for t in (1, 2, 3)
+    ]
     assert all(max(earlier) < min(later) for earlier, later in pairwise(across))

@@ -7,7 +7,9 @@ import pytest
 from PIL import Image
 
 import neurosim as ns
-from neurosim.pages.reel import LEVELS, SIDE, Reel
+from neurosim.pages.palette import LEVELS
+from neurosim.pages.plane import SIDE
+from neurosim.pages.reel import Reel
 from tests.helpers import needs, wired
 from tests.pages.viewing import NASTY, SCREENS, faults_in_view, go_to, last_frame, position
 
@@ -40,14 +42,15 @@ def test_the_regions_are_the_networks_own_answers():
     net, history = spirals()
     reel = reel_of(history)
     expected = LEVELS * 2 * net.predict(reel.plane.grid).reshape(SIDE, SIDE)
-    assert abs(reel.pictures[-1].plane - expected).max() <= 0.5
-    assert len(reel.pictures[-1].responses) == len(net.neurons)
+    assert abs(reel.pictures[-1].answers.shading - expected).max() <= 0.5
+    assert len(reel.pictures[-1].answers.responses) == len(net.neurons)
 
 
 def test_a_perceptrons_line_is_where_its_net_input_is_zero():
     net, history = perceptron()
     reel = reel_of(history)
-    (low, high), (line,) = reel.plane.span, reel.pictures[-1].lines
+    low, high = reel.plane.span
+    (line,) = reel.pictures[-1].answers.lines
     points = low + (line * (1, -1) + (0, 1)) * (high - low)
     weights = [connection.weight for connection in net.connections]
     np.testing.assert_allclose(points @ weights + net.outputs[0].bias, 0, atol=1e-12)
@@ -57,8 +60,10 @@ def test_a_fitted_curve_and_a_maps_rows_and_columns_are_drawn():
     net, history = curve()
     reel = reel_of(history)
     expected = np.hstack([reel.plane.grid, net.predict(reel.plane.grid)])
-    np.testing.assert_allclose(reel.pictures[-1].lines[0], reel.plane.placed(expected))
-    assert [len(line) for line in reel_of(a_map()[1]).pictures[-1].lines] == [4] * 3 + [3] * 4
+    np.testing.assert_allclose(reel.pictures[-1].answers.lines[0], reel.plane.placed(expected))
+    assert [len(line) for line in reel_of(a_map()[1]).pictures[-1].answers.lines] == [4] * 3 + [
+        3
+    ] * 4
 
 
 def test_a_long_run_makes_a_small_page():
@@ -85,9 +90,8 @@ def test_mistakes_are_named():
 
 @needs("chromium")
 def test_runs_side_by_side_are_legible_on_every_screen(visit):
-    wide = ns.Network.layered(30, 40, 3, seed=0).train(
-        np.eye(30), np.eye(30, 3), ns.Adam(), 9, record=True
-    )
+    net = ns.Network.layered(30, 40, 3, seed=0)
+    wide = net.train(np.eye(30), np.eye(30, 3), ns.Adam(), 9, record=True)
     ns.Playback(perceptron()[1], curve()[1], a_map()[1], wide).save("run.html")
     for size in SCREENS:
         assert faults_in_view(visit("run.html", size)) == [], size
@@ -98,7 +102,8 @@ def test_the_page_plays_from_the_keyboard_and_names_stay_text(visit):
     net = wired((f"x{NASTY}", "y", 0.1), ("x2", "y", 0.2), activation="sigmoid")
     history = net.train(*ns.datasets.gate("or"), ns.Backprop(2), 50, record=True)
     ns.Playback(history, titles=[NASTY]).save("run.html")
-    page, plane = visit("run.html"), "document.querySelector('.plane canvas').toDataURL()"
+    page = visit("run.html")
+    plane = "document.querySelector('.plane canvas').toDataURL()"
     page.wait_for_function("() => document.getElementById('count').value")
     first = page.evaluate(plane)
     page.keyboard.press("End")
