@@ -20,11 +20,11 @@ def gate(name: str, *, bipolar: bool = False) -> Data:
     >>> gate("xor")[1].ravel().tolist()
     [0.0, 1.0, 1.0, 0.0]
     """
-    outputs = [[float(bit)] for bit in GATES[checks.choice(name, "the gate", GATES)]]
-    inputs, targets = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]), np.array(outputs)
-    return (
-        (2 * inputs - 1, 2 * targets - 1) if checks.flag(bipolar, "bipolar") else (inputs, targets)
-    )
+    inputs = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]])
+    targets = np.array([[float(bit)] for bit in GATES[checks.choice(name, "the gate", GATES)]])
+    if checks.flag(bipolar, "bipolar"):
+        return 2 * inputs - 1, 2 * targets - 1
+    return inputs, targets
 
 
 def blobs(
@@ -32,9 +32,8 @@ def blobs(
 ) -> Data:
     """A round cloud for each class."""
     kinds, _ = _places(rows, classes)
-    return _finished(
-        _polar(0.6, 2 * np.pi * kinds / classes + np.pi / 4), kinds, noise, bipolar, seed
-    )
+    points = _polar(0.6, 2 * np.pi * kinds / classes + np.pi / 4)
+    return _finished(points, kinds, noise=noise, bipolar=bipolar, seed=seed)
 
 
 def circles(
@@ -42,20 +41,16 @@ def circles(
 ) -> Data:
     """A ring for each class, one within another."""
     kinds, along = _places(rows, classes)
-    return _finished(
-        _polar(0.9 * (kinds + 0.7) / (classes - 0.3), 2 * np.pi * along),
-        kinds,
-        noise,
-        bipolar,
-        seed,
-    )
+    radius = 0.9 * (kinds + 0.7) / (classes - 0.3)  # so that the outermost is 0.9
+    points = _polar(radius, 2 * np.pi * along)
+    return _finished(points, kinds, noise=noise, bipolar=bipolar, seed=seed)
 
 
 def moons(rows: int = 200, *, noise: float = 0.06, bipolar: bool = False, seed: int = 0) -> Data:
     """Two half rings that hook into each other."""
     kinds, along = _places(rows, 2)
     points = _polar(0.6, np.pi * (along + kinds)) + np.outer(2 * kinds - 1, (0.3, 0.15))
-    return _finished(points, kinds, noise, bipolar, seed)
+    return _finished(points, kinds, noise=noise, bipolar=bipolar, seed=seed)
 
 
 def spirals(
@@ -64,7 +59,7 @@ def spirals(
     """An arm for each class, which goes round one and a half times."""
     kinds, along = _places(rows, classes)
     points = _polar(0.1 + 0.9 * along, 2 * np.pi * (1.5 * along + kinds / classes))
-    return _finished(points, kinds, noise, bipolar, seed)
+    return _finished(points, kinds, noise=noise, bipolar=bipolar, seed=seed)
 
 
 def wave(rows: int = 60, *, noise: float = 0.08, seed: int = 0) -> Data:
@@ -76,7 +71,8 @@ def wave(rows: int = 60, *, noise: float = 0.08, seed: int = 0) -> Data:
 
 def _places(rows: int, classes: int) -> tuple[Ints, Floats]:
     """Each pattern's class, and its place from 0 to 1 among that class's."""
-    n = np.arange(checks.whole(rows, "rows", checks.whole(classes, "classes", 2, 100), MOST))
+    checks.whole(classes, "classes", low=2, high=100)
+    n = np.arange(checks.whole(rows, "rows", low=classes, high=MOST))
     return n % classes, n / rows
 
 
@@ -84,9 +80,14 @@ def _polar(radius: Floats | float, angle: Floats) -> Floats:
     return np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])
 
 
-def _finished(points: Floats, kinds: Ints, noise: float, bipolar: bool, seed: int) -> Data:
+def _finished(points: Floats, kinds: Ints, *, noise: float, bipolar: bool, seed: int) -> Data:
     random = np.random.default_rng(checks.whole(seed, "seed"))
-    order, targets = random.permutation(len(kinds)), np.eye(kinds.max() + 1)[kinds]
-    targets = targets[:, 1:] if targets.shape[1] == 2 else targets
+    order = random.permutation(len(kinds))
     inputs = random.normal(points, checks.number(noise, "noise", low=0))
-    return inputs[order], (2 * targets - 1 if checks.flag(bipolar, "bipolar") else targets)[order]
+    classes = kinds.max() + 1
+    targets = np.eye(classes)[kinds]
+    if classes == 2:
+        targets = targets[:, 1:]
+    if checks.flag(bipolar, "bipolar"):
+        targets = 2 * targets - 1
+    return inputs[order], targets[order]

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from neurosim.arrays import Floats
+from neurosim.arrays import Floats, Ints
 from neurosim.errors import InvalidTypeError, InvalidValueError
 from neurosim.model.plan import Snapshot
 from neurosim.network import Network
-from neurosim.patterns.coder import input_coder, output_coder
+from neurosim.patterns.coder import Coder, input_coder, output_coder
 from neurosim.system import require
 from neurosim.training.history import History
 
@@ -24,8 +24,21 @@ MARKERS = "os^Dv"
 DASHES = ("--", ":", "-.", (0, (8, 2)), (0, (5, 1, 1, 1, 1, 1)), (0, (1, 4)))
 
 
-def _axes(ax: Axes | None) -> Any:
-    return ax or require("matplotlib.pyplot").subplots(layout="constrained")[1]
+FEW_EPOCHS = 30  # each of which gets a marker
+SIDE = 300  # points along the plane
+FIRST_ROUNDS, LAST_ROUNDS = 4, 3  # that are shown, of many
+ON_TOP = 3  # a zorder
+
+
+def _axes(ax: Axes | None) -> Axes:
+    if ax is None:
+        _, ax = require("matplotlib.pyplot").subplots(layout="constrained")
+    return ax
+
+
+def _name_the_axes(axes: Axes, coder: Coder) -> None:
+    axes.set_xlabel(coder.columns[0], parse_math=False)
+    axes.set_ylabel(coder.columns[1], parse_math=False)
 
 
 def errors(history: History, ax: Axes | None = None) -> Axes:
@@ -34,8 +47,9 @@ def errors(history: History, ax: Axes | None = None) -> Axes:
         raise InvalidTypeError("give the History that train returned, not its errors")
     if history.epochs and not history.errors:
         raise InvalidValueError("this run's rule takes no targets, so it has no errors to plot")
-    axes: Axes = _axes(ax)
-    epochs, marker = range(1, history.epochs + 1), "o" if history.epochs <= 30 else ""
+    axes = _axes(ax)
+    epochs = range(1, history.epochs + 1)
+    marker = "o" if history.epochs <= FEW_EPOCHS else ""
     axes.plot(epochs, history.errors, color=COLOURS[1], marker=marker, label="training")
     if history.validation_errors:
         axes.plot(epochs, history.validation_errors, "--", color=COLOURS[0], label="validation")
@@ -55,7 +69,7 @@ def regions(net: Network, inputs: Any = None, targets: Any = None, ax: Axes | No
     the first layer, the line on which its net input crosses its threshold."""
     snapshot = net.snapshot()
     snapshot.plan.check_runnable()
-    coder, answers = input_coder(snapshot.plan), output_coder(snapshot.plan)
+    coder = input_coder(snapshot.plan)
     if snapshot.plan.is_recurrent:
         raise InvalidValueError(
             "regions needs one answer for each point, and the network has delays"
@@ -63,110 +77,151 @@ def regions(net: Network, inputs: Any = None, targets: Any = None, ax: Axes | No
     if coder.width != 2 or not coder.direct:
         raise InvalidValueError(f"regions needs two numeric inputs, and there are {coder.width}")
     signals = np.empty((0, 2)) if inputs is None else coder.encode(inputs)[0]
-    wanted = None if targets is None else answers.encode(targets, table=True)[0]
+    wanted = None if targets is None else output_coder(snapshot.plan).encode(targets, table=True)[0]
     if wanted is not None and len(wanted) != len(signals):
         raise InvalidValueError(f"{len(signals)} rows of inputs have {len(wanted)} of targets")
     points = coder.decode(signals)
     span = points if len(points) else coder.decode(np.array([[-1.0, -1.0], [1.0, 1.0]]))
     low, high = span.min(axis=0), span.max(axis=0)
     margin = 0.25 * np.where(high > low, high - low, 1)
-    xs, ys = np.linspace(low - margin, high + margin, 300).T
+    xs, ys = np.linspace(low - margin, high + margin, SIDE).T
     outputs = net.predict(np.dstack(np.meshgrid(xs, ys)).reshape(-1, 2), decode=False)
 
     axes = _axes(ax)
-    names = [neuron.name for neuron in net.outputs]
-    if len(names) == 1:
-        _shade_values(axes, xs, ys, outputs.reshape(300, 300), snapshot, points, wanted)
-    else:
-        winners = outputs.argmax(axis=1).reshape(300, 300)
-        shades = require("matplotlib.colors").ListedColormap(COLOURS)
-        extent = xs[0], xs[-1], ys[0], ys[-1]
-        look = {"cmap": shades, "vmin": 0, "vmax": len(COLOURS), "alpha": 0.2, "aspect": "auto"}
-        axes.imshow(
-            winners % len(COLOURS), origin="lower", extent=extent, interpolation="nearest", **look
-        )
+    if len(net.outputs) == 1:
+        levels = _range_of(snapshot, outputs if wanted is None else wanted)
+        _shade_values(axes, xs, ys, outputs.reshape(SIDE, SIDE), levels)
+        if not net.outputs[0].activation.levels:
+            _mark_the_middle(axes, xs, ys, outputs.reshape(SIDE, SIDE), levels)
         if wanted is not None:
-            _scatter(axes, points, wanted.argmax(axis=1), names)
+            _scatter_targets(axes, points, wanted, levels, output_coder(snapshot.plan))
+    else:
+        _shade_winners(axes, xs, ys, outputs.argmax(axis=1).reshape(SIDE, SIDE))
+        if wanted is not None:
+            names = [neuron.name for neuron in net.outputs]
+            _scatter_classes(axes, points, wanted.argmax(axis=1), names)
     if wanted is None and len(points):
-        axes.scatter(*points.T, color="#555555", edgecolors="white", zorder=3)
-    _lines(axes, snapshot, (low + high) / 2)
+        axes.scatter(points[:, 0], points[:, 1], color="#555555", edgecolors="white", zorder=ON_TOP)
+    _lines(axes, snapshot, near=(low + high) / 2)
     axes.set(xlim=(xs[0], xs[-1]), ylim=(ys[0], ys[-1]))
-    axes.set_xlabel(coder.columns[0], parse_math=False)
-    axes.set_ylabel(coder.columns[1], parse_math=False)
-    if axes.get_legend_handles_labels()[0]:
-        for words in axes.legend(
-            loc="upper left", bbox_to_anchor=(1, 1), frameon=False
-        ).get_texts():
+    _name_the_axes(axes, coder)
+    handles, _ = axes.get_legend_handles_labels()
+    if handles:
+        legend = axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        for words in legend.get_texts():
             words.set_parse_math(False)
-    return axes  # type: ignore[no-any-return]
+    return axes
+
+
+def _range_of(net: Snapshot, signals: Floats) -> tuple[float, float]:
+    """Of the one output: its activation's or, if that has no bounds, that of these signals."""
+    activation = net.plan.activations[net.plan.outputs[0]]
+    known = activation.levels or activation.bounds
+    if np.isfinite(known).all():
+        return min(known), max(known)
+    return signals.min(), signals.max()
+
+
+def _by_value(levels: tuple[float, float]) -> dict[str, Any]:
+    """Matplotlib's keywords for colours from orange, through white, to blue."""
+    colours = [COLOURS[0], "white", COLOURS[1]]
+    shades = require("matplotlib.colors").LinearSegmentedColormap.from_list("", colours)
+    low, high = levels
+    return {"cmap": shades, "vmin": low, "vmax": high}
 
 
 def _shade_values(
-    axes: Any, xs: Floats, ys: Floats, values: Floats, net: Snapshot, points: Floats, wanted: Any
+    axes: Axes, xs: Floats, ys: Floats, values: Floats, levels: tuple[float, float]
 ) -> None:
-    """One output: shade by its value, and mark where it passes the middle of its range."""
-    activation = net.plan.activations[net.plan.outputs[0]]
-    known: Any = activation.levels or activation.bounds
-    if not np.isfinite(known).all():
-        known = values.ravel() if wanted is None else wanted.ravel()
-    low, high = min(known), max(known)
-    shades = require("matplotlib.colors").LinearSegmentedColormap.from_list(
-        "", [COLOURS[0], "white", COLOURS[1]]
-    )
-    look = {"cmap": shades, "vmin": low, "vmax": high}
     extent = xs[0], xs[-1], ys[0], ys[-1]
-    axes.imshow(values, origin="lower", extent=extent, alpha=0.3, aspect="auto", **look)
-    if not activation.levels and values.min() < (low + high) / 2 < values.max():
-        axes.contour(
-            xs, ys, values, [(low + high) / 2], colors="black", linewidths=1.2, linestyles="-"
-        )
-    if wanted is None:
-        return
-    levels, classes = np.unique(wanted, return_inverse=True)
-    if len(levels) == 2:
-        names = [f"target {t:g}" for t in output_coder(net.plan).decode(levels[:, None])[:, 0]]
-        _scatter(axes, points, classes.ravel(), names)
+    axes.imshow(
+        values, origin="lower", extent=extent, alpha=0.3, aspect="auto", **_by_value(levels)
+    )
+
+
+def _mark_the_middle(
+    axes: Axes, xs: Floats, ys: Floats, values: Floats, levels: tuple[float, float]
+) -> None:
+    middle = sum(levels) / 2
+    if values.min() < middle < values.max():
+        axes.contour(xs, ys, values, [middle], colors="black", linewidths=1.2, linestyles="-")
+
+
+def _shade_winners(axes: Axes, xs: Floats, ys: Floats, winners: Ints) -> None:
+    axes.imshow(
+        winners % len(COLOURS),
+        origin="lower",
+        extent=(xs[0], xs[-1], ys[0], ys[-1]),
+        interpolation="nearest",
+        cmap=require("matplotlib.colors").ListedColormap(COLOURS),
+        vmin=0,
+        vmax=len(COLOURS),
+        alpha=0.2,
+        aspect="auto",
+    )
+
+
+def _scatter_targets(
+    axes: Axes, points: Floats, wanted: Floats, levels: tuple[float, float], coder: Coder
+) -> None:
+    """Two values are two classes, and more are shades."""
+    values, classes = np.unique(wanted, return_inverse=True)
+    if len(values) == 2:
+        names = [f"target {t:g}" for t in coder.decode(values[:, None])[:, 0]]
+        _scatter_classes(axes, points, classes.ravel(), names)
     else:
+        xs, ys = points.T
+        look = _by_value(levels)
         axes.scatter(
-            *points.T, c=wanted[:, 0], edgecolors="black", linewidths=0.5, zorder=3, **look
+            xs, ys, c=wanted[:, 0], edgecolors="black", linewidths=0.5, zorder=ON_TOP, **look
         )
 
 
-def _scatter(axes: Any, points: Floats, classes: Any, names: list[str]) -> None:
-    for n in range(len(names)):
-        look = {"color": COLOURS[n % len(COLOURS)], "marker": MARKERS[n % len(MARKERS)]}
+def _scatter_classes(axes: Axes, points: Floats, classes: Ints, names: list[str]) -> None:
+    for n, name in enumerate(names):
+        xs, ys = points[classes == n].T
         axes.scatter(
-            *points[classes == n].T,
-            edgecolors="white",
+            xs,
+            ys,
             s=55,
-            zorder=3,
-            label=f" {names[n]}",
-            **look,
+            color=COLOURS[n % len(COLOURS)],
+            marker=MARKERS[n % len(MARKERS)],
+            edgecolors="white",
+            zorder=ON_TOP,
+            label=_for_the_legend(name),
         )
 
 
-def _lines(axes: Any, net: Snapshot, near: Floats) -> None:
+def _for_the_legend(name: str) -> str:
+    return f" {name}"  # Matplotlib leaves out a label that starts with _
+
+
+def _lines(axes: Axes, net: Snapshot, near: Floats) -> None:
     """w . x + bias = 0, in the user's units. A dead zone has a line on each side."""
-    plan, coder = net.plan, input_coder(net.plan)
-    for n, i in enumerate(plan.bands[0]):
-        w, incoming = np.zeros(2), plan.incoming(i)
+    plan = net.plan
+    coder = input_coder(plan)
+    first_layer = plan.bands[0]
+    are_named = len(first_layer) <= len(DASHES)
+    for n, i in enumerate(first_layer):
+        incoming = plan.incoming(i)
+        w = np.zeros(2)
         w[incoming.senders] = net.state.values[incoming.parameters]
         w /= coder.spread
-        bias, zone = net.value(plan.biases[i]) - w @ coder.center, plan.activations[i].dead_zone
-        label = f" {plan.names[i]}" if len(plan.bands[0]) <= len(DASHES) else None
         if i in plan.folded or not w.any():
             continue
-        for threshold in (-zone, zone) if zone else (0,):
+        bias = net.value(plan.biases[i]) - w @ coder.center
+        along = np.array([-w[1], w[0]]) / np.hypot(*w)
+        zone = plan.activations[i].dead_zone
+        thresholds = (-zone, zone) if zone else (0,)
+        for threshold in thresholds:
             point = near - w * (w @ near + bias - threshold) / (w @ w)
-            along = np.array([-w[1], w[0]]) / np.hypot(*w)
-            dash = DASHES[n] if label else "--"
             axes.axline(
-                point,
-                point + along,
+                tuple(point),
+                tuple(point + along),
                 color="#444444",
                 linewidth=0.9,
-                linestyle=dash,
-                label=label if threshold <= 0 else None,
+                linestyle=DASHES[n] if are_named else "--",
+                label=_for_the_legend(plan.names[i]) if are_named and threshold <= 0 else None,
             )
 
 
@@ -177,18 +232,25 @@ def recall(run: Settling, shape: tuple[int, int], ax: Axes | None = None) -> Axe
         raise InvalidValueError(
             f"the shape must be (rows, columns) with {run.states.shape[1]} cells, not {shape!r}"
         )
-    states = run.states[:: (len(run.states) - 1) // run.rounds]
+    updates_in_a_round = (len(run.states) - 1) // run.rounds
+    states = run.states[::updates_in_a_round]
     rounds = list(range(len(states)))
-    rounds = rounds if len(rounds) <= 7 else rounds[:4] + rounds[-3:]
-    axes: Axes = _axes(ax)
-    (rows, columns), pitch = shape, shape[1] * 1.2
-    look: dict[str, Any] = {"cmap": "Blues", "vmin": states.min(), "vmax": states.max()}
+    del rounds[FIRST_ROUNDS:-LAST_ROUNDS]
+    axes = _axes(ax)
+    rows, columns = shape
+    pitch = 1.2 * columns
     for n, done in enumerate(rounds):
-        extent = n * pitch, n * pitch + columns, 0, rows
-        axes.imshow(states[done].reshape(shape), extent=extent, interpolation="nearest", **look)
-        axes.add_patch(
-            require("matplotlib.patches").Rectangle((n * pitch, 0), columns, rows, fill=False)
+        left = n * pitch
+        axes.imshow(
+            states[done].reshape(shape),
+            extent=(left, left + columns, 0, rows),
+            interpolation="nearest",
+            cmap="Blues",
+            vmin=states.min(),
+            vmax=states.max(),
         )
+        frame = require("matplotlib.patches").Rectangle((left, 0), columns, rows, fill=False)
+        axes.add_patch(frame)
     labels = [f"round {done}" if done else "start" for done in rounds]
     axes.set_xticks(np.arange(len(rounds)) * pitch + columns / 2, labels)
     axes.set(xlim=(-0.1, len(rounds) * pitch - 0.2 * columns + 0.1), ylim=(-0.1, rows + 0.1))
@@ -203,13 +265,14 @@ def kohonen_map(net: Network, inputs: Any = None, ax: Axes | None = None) -> Axe
     wins."""
     plan, state = net.snapshot()
     plan.check_runnable()
-    coder, columns = input_coder(plan), plan.output_kinds.columns
-    senders = [plan.incoming(i).senders.tolist() for i in plan.outputs]
-    is_a_map = all(each.combine == "distance" for each in net.outputs) and plan.joint == "winner"
-    if not is_a_map or any(each != [*plan.inputs] for each in senders) or len(senders) % columns:
+    coder = input_coder(plan)
+    columns = plan.output_kinds.columns
+    hear_all = all(plan.incoming(i).senders.tolist() == [*plan.inputs] for i in plan.outputs)
+    measure = all(each.combine == "distance" for each in net.outputs)
+    if not (hear_all and measure and plan.joint == "winner") or len(plan.outputs) % columns:
         raise InvalidValueError("a map is a line or a grid of winners that measure all the inputs")
     weights = np.array([state.values[plan.incoming(i).parameters] for i in plan.outputs])
-    axes: Axes = _axes(ax)
+    axes = _axes(ax)
     if coder.width == 2 and coder.direct:
         if inputs is not None:
             xs, ys = coder.decode(coder.encode(inputs)[0]).T
@@ -217,15 +280,10 @@ def kohonen_map(net: Network, inputs: Any = None, ax: Axes | None = None) -> Axe
         points = coder.decode(weights).reshape(-1, columns, 2)
         for line in (*points, *points.swapaxes(0, 1)):
             axes.plot(*line.T, "o-", color=COLOURS[1], markersize=4, linewidth=1)
-        axes.set_xlabel(coder.columns[0], parse_math=False)
-        axes.set_ylabel(coder.columns[1], parse_math=False)
+        _name_the_axes(axes, coder)
         return axes
 
-    grid = np.pad(
-        weights.reshape(-1, columns, coder.width), [(1, 1), (1, 1), (0, 0)], constant_values=np.nan
-    )
-    around = grid[:-2, 1:-1], grid[2:, 1:-1], grid[1:-1, :-2], grid[1:-1, 2:]
-    gaps = np.nanmean(np.linalg.norm(np.array(around) - grid[1:-1, 1:-1], axis=-1), axis=0)
+    gaps = _distances_from_neighbours(weights.reshape(-1, columns, coder.width))
     image = axes.imshow(gaps, cmap="Blues", alpha=0.7)
     axes.figure.colorbar(image, ax=axes, label="mean distance from its neighbours")
     axes.set(xticks=[], yticks=[])
@@ -235,3 +293,12 @@ def kohonen_map(net: Network, inputs: Any = None, ax: Axes | None = None) -> Axe
             axes.text(column, row, f"{wins[row, column]:.0f}", ha="center", va="center")
         axes.set_xlabel("a number is how many patterns that neuron wins")
     return axes
+
+
+def _distances_from_neighbours(weights: Floats) -> Floats:
+    """The mean for each neuron, from weights of shape (rows, columns, inputs)."""
+    padded = np.pad(weights, [(1, 1), (1, 1), (0, 0)], constant_values=np.nan)
+    above, below = padded[:-2, 1:-1], padded[2:, 1:-1]
+    left, right = padded[1:-1, :-2], padded[1:-1, 2:]
+    distances = np.linalg.norm(np.array([above, below, left, right]) - weights, axis=-1)
+    return np.asarray(np.nanmean(distances, axis=0))

@@ -1,5 +1,6 @@
 """scikit-learn estimators. They scale their own data, and `network_` is the fitted `Network`."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from neurosim.arrays import Floats
 from neurosim.formulas.activations import ActivationLike
 from neurosim.formulas.rule import Rule
 from neurosim.formulas.rules import Perceptron
-from neurosim.model.coding import Category, Coding, Scale
+from neurosim.model.coding import Category, Coding, Label, Scale
 from neurosim.system import require
 from neurosim.tables import building
 from neurosim.tables.table import column_names
@@ -34,14 +35,14 @@ def _numbered(letter: str, count: int) -> list[str]:
 class _Estimator(base.BaseEstimator):  # type: ignore[misc,name-defined]
     def __init__(
         self,
-        hidden_layer_sizes: Any = (8,),
+        hidden_layer_sizes: int | Sequence[int] = (8,),
         activation: ActivationLike = "tanh",
         rule: Rule | None = None,
         epochs: int = 200,
         batch_size: int | str | None = 32,
         tolerance: float | None = None,
         engine: str = "auto",
-        random_state: Any = None,
+        random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
         self.activation = activation
@@ -69,7 +70,7 @@ class _Estimator(base.BaseEstimator):  # type: ignore[misc,name-defined]
             X,
             y.reshape(len(y), -1),
             rule,
-            epochs,
+            epochs=epochs,
             tolerance=self.tolerance,
             batch_size=self.batch_size if rule.default_batch == 1 else None,
             shuffle=True,
@@ -92,6 +93,20 @@ class NetworkClassifier(base.ClassifierMixin, _Estimator):  # type: ignore[misc,
 
     For several labels at once, y has a column of 0s and 1s for each, and each gets a sigmoid.
     With `Perceptron` as its rule, the largest net input wins, and there is no `predict_proba`.
+
+    Args:
+        hidden_layer_sizes: The size of each hidden layer.
+        activation: Of the hidden neurons.
+        rule: The learning rule.
+        epochs, batch_size, tolerance, engine: As in `Network.train`.
+        random_state: Of the weights and the shuffling.
+
+    Attributes:
+        network_: The fitted `Network`.
+        history_: The `History` of the last call of `fit` or `partial_fit`.
+        rows_seen_: How many rows it has been given. The default rule's decay goes by that.
+        classes_: The classes, in the order of the outputs.
+        multi_label_: Whether it gives several labels at once.
     """
 
     def __sklearn_tags__(self) -> Any:
@@ -102,7 +117,7 @@ class NetworkClassifier(base.ClassifierMixin, _Estimator):  # type: ignore[misc,
     def fit(self, X: Any, y: Any) -> Self:
         """Train a new network for `epochs`."""
         X, y = self._classes_checked(X, y, is_first=True)
-        self._start(X, y, y)
+        self._start(X, y, classes=y)
         return self._train(X, self._targets(y), self.epochs)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
@@ -143,9 +158,9 @@ class NetworkClassifier(base.ClassifierMixin, _Estimator):  # type: ignore[misc,
             outputs = building.output_activations(targets, self._rule(len(X)))
         self._build(X, targets, outputs)
 
-    def _labels(self) -> list[Any]:
+    def _labels(self) -> Sequence[Label]:
         """The classes, as the network knows them."""
-        labels: list[Any] = self.classes_.tolist()
+        labels: Sequence[Label] = self.classes_.tolist()
         if all(isinstance(label, int | float) for label in labels):
             return labels
         return column_names(map(str, labels))
@@ -171,7 +186,11 @@ class NetworkClassifier(base.ClassifierMixin, _Estimator):  # type: ignore[misc,
 
 
 class NetworkRegressor(base.MultiOutputMixin, base.RegressorMixin, _Estimator):  # type: ignore[misc,name-defined]
-    """Linear outputs, one or several. `rule` is by default Adam on the squared error."""
+    """Linear outputs, one or several. `rule` is by default Adam on the squared error.
+
+    Its arguments, and its attributes `network_`, `history_` and `rows_seen_`, are those of
+    `NetworkClassifier`.
+    """
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train a new network for `epochs`."""

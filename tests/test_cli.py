@@ -40,7 +40,8 @@ def test_explain_prints_or_writes_any_form(run):
     solution = net.step([1, -0.5], [-1], ns.Backprop(0.25)).explain()
     line = "explain net.json --input 1 -0.5 --target -1 --learning-rate 0.25"
     assert run(line).out == solution.text + "\n"
-    run(f"{line} -o step.md"), run(f"{line} -o step.html")
+    run(f"{line} -o step.md")
+    run(f"{line} -o step.html")
     assert Path("step.md").read_text("utf-8") == solution.markdown
     assert "<svg" in Path("step.html").read_text("utf-8")
 
@@ -101,7 +102,5 @@ def test_the_version_and_a_light_import():
     assert ns.__version__ in done.stdout
     code = "import sys, neurosim; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    heavy = (
-        "numba hypothesis pygraphviz graphviz matplotlib click chardet clevercsv onnx sklearn tqdm"
-    )
+    heavy = "llvmlite hypothesis pygraphviz graphviz matplotlib click chardet onnx sklearn tqdm"
     assert loaded.isdisjoint(heavy.split())

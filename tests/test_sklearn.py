@@ -61,9 +61,8 @@ def test_a_grid_search_on_dask_equals_a_serial_one():
 
     def search(**options):
         model = NetworkClassifier(epochs=20, random_state=0)
-        return (
-            GridSearchCV(model, grid, cv=3, scoring="neg_log_loss", **options).fit(x, y).cv_results_
-        )
+        searched = GridSearchCV(model, grid, cv=3, scoring="neg_log_loss", **options).fit(x, y)
+        return searched.cv_results_
 
     local = {
         "host": "127.0.0.1",

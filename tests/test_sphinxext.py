@@ -67,12 +67,13 @@ def test_html_builds_from_rest_and_myst_with_no_system_graphviz():
     done = build("html")
     assert done.returncode == 0, done.stderr
     assert len(list(Path("out/_images").glob("*.svg"))) >= 3
-    assert Path("out/index.html").read_text().count("<iframe") == 1
-    assert Path("out/index.html").read_text().count("<img") == 1
-    assert "A <em>small</em> network" in Path("out/index.html").read_text()
-    assert 'alt="Two inputs &amp; one output"' in Path("out/index.html").read_text()
-    assert "From a <em>file</em>" in Path("out/part/page.html").read_text()
-    assert 'alt="5 inputs' in Path("out/part/page.html").read_text()
+    index = Path("out/index.html").read_text()
+    assert index.count("<iframe") == index.count("<img") == 1
+    assert "A <em>small</em> network" in index
+    assert 'alt="Two inputs &amp; one output"' in index
+    page = Path("out/part/page.html").read_text()
+    assert "From a <em>file</em>" in page
+    assert 'alt="5 inputs' in page
 
 
 @needs("pdflatex")
@@ -114,5 +115,6 @@ def test_a_module_beside_the_page_is_found_and_a_change_to_it_is_seen():
 def test_a_mistake_is_reported_at_its_line():
     done = build("html", ".. neurosim:: 2-1\n   :activation: tanj")
     assert done.returncode != 0
-    assert f"index.rst:{INDEX.count(chr(10)) + 2}" in done.stderr
+    line = INDEX.count("\n") + 2
+    assert f"index.rst:{line}" in done.stderr
     assert "no activation 'tanj'" in done.stderr

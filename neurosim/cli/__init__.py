@@ -11,6 +11,7 @@ from neurosim.cli.mark import mark
 from neurosim.cli.show import draw
 from neurosim.cli.solve import explain, handout, variants
 
+INTERRUPTED = 130  # the status that shells give for Ctrl-C
 EXAMPLES = """\b
 Examples:
   neurosim demo
@@ -46,7 +47,7 @@ def main(arguments: list[str] | None = None) -> int:
     except NeurosimError as error:
         return _fail(str(error), 1)
     except click.Abort:
-        return _fail("interrupted", 130)
+        return _fail("interrupted", INTERRUPTED)
     return 0
 
 

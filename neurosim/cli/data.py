@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
 import neurosim as ns
+from neurosim.cli.options import together
 from neurosim.cli.rules import OPTIONS, rule_from, rule_options
 from neurosim.engines.choice import ENGINES
 from neurosim.patterns.coder import input_coder
@@ -18,50 +18,50 @@ from neurosim.system import write_file
 SEPARATORS = {",": ",", ";": ";", "tab": "\t", "space": " ", "|": "|"}
 
 
-def file_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in (
-        click.option("--engine", type=click.Choice(ENGINES), default="auto"),
-        click.option(
-            "--missing", multiple=True, help="Only this marks a missing value, not NA or ?."
-        ),
-        click.option("--sheet", help="Of a workbook that has several."),
-        click.option("--encoding", help="Such as cp1251, unless it is Unicode or Western text."),
-        click.option("--decimal", type=click.Choice([".", ","]), help="Found unless given."),
-        click.option(
-            "--separator", type=click.Choice(list(SEPARATORS)), help="Found unless given."
-        ),
-        click.option("--header/--no-header", default=None, help="Found unless given."),
-    ):
-        command = option(command)
-    return command
+file_options = together(
+    click.option("--header/--no-header", default=None, help="Found unless given."),
+    click.option("--separator", type=click.Choice(list(SEPARATORS)), help="Found unless given."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="Found unless given."),
+    click.option("--encoding", help="Such as cp1251, unless it is Unicode or Western text."),
+    click.option("--sheet", help="Of a workbook that has several."),
+    click.option("--missing", multiple=True, help="Only this marks a missing value, not NA or ?."),
+    click.option("--engine", type=click.Choice(ENGINES), default="auto"),
+)
 
 
 def _read(file: str, options: dict[str, Any], expect: list[str]) -> ns.Table:
-    header, separator, decimal = (options.pop(key) for key in ("header", "separator", "decimal"))
-    markers = {"missing": given} if (given := options.pop("missing")) else {}
-    return ns.read_table(
-        file,
-        header=header,
-        separator=SEPARATORS.get(separator),
-        decimal=decimal,
-        encoding=options.pop("encoding"),
-        sheet=options.pop("sheet"),
-        expect=expect,
-        **markers,
-    )
+    """It takes the file's options out of `options`."""
+    given = {name: options.pop(name) for name in ("header", "decimal", "encoding", "sheet")}
+    if markers := options.pop("missing"):
+        given["missing"] = markers
+    separator = SEPARATORS.get(options.pop("separator"))
+    return ns.read_table(file, separator=separator, expect=expect, **given)
 
 
 def _columns(given: list[str], table: ns.Table) -> list[str]:
     """Names or numbers, from options that may hold a list such as a,b or a range such as 4-7."""
-    columns: list[str] = []
+    columns = []
     for text in given:
-        for part in [text] if text in table.columns else text.split(","):
-            span = part not in table.columns and re.fullmatch(r"(\d{1,5})-(\d{1,5})", part)
-            rising = span and int(span[1]) <= int(span[2])
-            columns += (
-                map(str, range(int(span[1]), int(span[2]) + 1)) if span and rising else [part]
-            )
+        parts = [text] if text in table.columns else text.split(",")
+        for part in parts:
+            columns += [part] if part in table.columns else _expanded(part)
     return columns
+
+
+def _expanded(text: str) -> list[str]:
+    """The numbers of a range, or else the text as it is."""
+    span = re.fullmatch(r"(\d{1,5})-(\d{1,5})", text)
+    if span is None or int(span[1]) > int(span[2]):
+        return [text]
+    return [str(n) for n in range(int(span[1]), int(span[2]) + 1)]
+
+
+def _sizes(hidden: str | None) -> list[int] | None:
+    if hidden is None:
+        return None
+    if not re.fullmatch(r"\d{1,9}([,-]\d{1,9})*", hidden):
+        raise ns.InvalidValueError(f"--hidden takes sizes such as 8 or 16,8, not {hidden!r}")
+    return [size for size in map(int, re.split("[,-]", hidden)) if size]
 
 
 def _check_output(out: str | None, *inputs: str) -> None:
@@ -100,25 +100,20 @@ Examples:
 @file_options
 def train(file: str, out: str | None, hidden: str | None, **options: Any) -> None:
     """Train a network on the table in FILE, and report on held-out rows."""
-    if hidden is not None and not re.fullmatch(r"\d{1,9}([,-]\d{1,9})*", hidden):
-        raise ns.InvalidValueError(f"--hidden takes sizes such as 8 or 16,8, not {hidden!r}")
+    sizes = _sizes(hidden)
     _check_output(out, file)
-    table = _read(
-        file, options, [name for each in options["target"] for name in (each, *each.split(","))]
-    )
+    targets = [name for each in options["target"] for name in (each, *each.split(","))]
+    table = _read(file, options, expect=targets)
     for key in ("target", "inputs", "ignore", "categorical"):
         options[key] = _columns(options[key], table) or None
     settings = {name: options.pop(name) for name in OPTIONS}
-    sizes = (
-        None if hidden is None else [size for size in map(int, re.split("[,-]", hidden)) if size]
-    )
     fit = ns.fit(table, hidden=sizes, rule=lambda default: rule_from(settings, default), **options)
     click.echo(fit)
     if out:
         fit.net.save(out)
-    click.echo(
-        f"\nSaved the network to {out}" if out else "\nNothing was saved: add --out net.json"
-    )
+        click.echo(f"\nSaved the network to {out}")
+    else:
+        click.echo("\nNothing was saved: add --out net.json")
 
 
 @click.command(

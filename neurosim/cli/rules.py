@@ -1,12 +1,12 @@
 """The options that choose a learning rule, shared by the commands that learn."""
 
 import dataclasses
-from collections.abc import Callable
 from typing import Any
 
 import click
 
 from neurosim import Backprop, InvalidValueError, Rule
+from neurosim.cli.options import together
 from neurosim.formulas.losses import LOSSES
 from neurosim.formulas.rules import RULES, is_built_in
 
@@ -21,10 +21,13 @@ OPTIONS = {
 }
 
 
-def rule_options(command: Callable[..., None]) -> Callable[..., None]:
-    for name, (kind, about) in reversed(OPTIONS.items()):
-        command = click.option(f"--{name.replace('_', '-')}", type=kind, help=about)(command)
-    return command
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+rule_options = together(
+    *(click.option(_flag(name), type=kind, help=about) for name, (kind, about) in OPTIONS.items())
+)
 
 
 def rule_from(options: dict[str, Any], default: Rule) -> Rule:
@@ -38,10 +41,10 @@ def rule_from(options: dict[str, Any], default: Rule) -> Rule:
     known = {field.name for field in dataclasses.fields(kind)}
     if unknown := given.keys() - known:
         raise InvalidValueError(
-            f"{kind.__name__} takes no --{min(unknown).replace('_', '-')}: choose another --rule"
+            f"{kind.__name__} takes no {_flag(min(unknown))}: choose another --rule"
         )
     kept = vars(default) if kind is type(default) else {"loss": default.loss}
     settings: dict[str, Any] = {"learning_rate": 0.1} if kind is Backprop else {}
     settings |= {key: value for key, value in kept.items() if key in known}
-    rule: Rule = kind(**settings | given)
+    rule: Rule = kind(**(settings | given))
     return rule

@@ -4,13 +4,9 @@ from typing import Any
 
 import click
 
+from neurosim.cli.options import activations, notation
 from neurosim.drawing.colours import THEMES
-from neurosim.notation.notation import PRESETS
 from neurosim.sources import network_from, parts_from, path_from
-
-notation = click.option(
-    "--notation", type=click.Choice(list(PRESETS)), help="By default, the network's."
-)
 
 
 @click.command(
@@ -43,8 +39,7 @@ Examples:
 @click.option("--colours", is_flag=True, help="Colour the inputs, hidden layers and outputs.")
 @click.option("--width", help="The most, such as 8cm.")
 @click.option("--legend/--no-legend", default=True)
-@click.option("--activation", help="With layer sizes: the activation.  [default: sigmoid]")
-@click.option("--output-activation", help="With layer sizes: the outputs' activation.")
+@activations
 @click.option("--seed", type=int, help="With layer sizes: the weights' seed.  [default: 0]")
 def draw(network: str, out: str, highlight: list[str], chain: str | None, **options: Any) -> None:
     """Draw NETWORK: layer sizes such as 3-4-2, or a saved file."""

@@ -2,21 +2,19 @@
 
 import os
 import re
-from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
-from neurosim import Backprop, Network, Perceptron, Rule, checks
+from neurosim import Backprop, Network, Perceptron, Rule, Trace, checks
+from neurosim.cli.options import activations, notation, together
 from neurosim.cli.rules import OPTIONS, rule_from, rule_options
-from neurosim.cli.show import notation
 from neurosim.errors import InvalidValueError
 from neurosim.formulas.learning import learning_of
 from neurosim.formulas.rules import is_built_in
 from neurosim.patterns.coder import Coder, input_coder, output_coder
 from neurosim.sources import network_from, parts_from
 
-Command = Callable[..., None]
 FORMATS = "A .tex, .md, .html or .txt file"
 
 
@@ -24,7 +22,8 @@ class ListsOfValues(click.Command):
     """Lets `--input 1 -0.5` stand for `--input=1 --input=-0.5`, which Click alone cannot."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        spread, option = [], None
+        spread = []
+        option = None
         for arg in args:
             if arg in ("--input", "--target"):
                 option = arg
@@ -36,16 +35,13 @@ class ListsOfValues(click.Command):
         return super().parse_args(ctx, spread)
 
 
-def _together(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return decorate
+class Exercise(NamedTuple):
+    net: Network
+    inputs: list[list[str]]
+    trace: Trace | None  # a forward pass has none
 
 
-patterns = _together(
+patterns = together(
     click.option(
         "--input",
         "x",
@@ -59,7 +55,7 @@ patterns = _together(
         "--reduction", type=click.Choice(["mean", "sum"]), default="mean", help="Of a batch."
     ),
 )
-working = _together(
+working = together(
     click.argument("network"),
     rule_options,
     notation,
@@ -68,8 +64,7 @@ working = _together(
         "--numbers", type=click.Choice(["full", "rounded", "exact"]), help="[default: full]"
     ),
     click.option("--matrix", is_flag=True, default=None, help="Work in vectors and matrices."),
-    click.option("--activation", help="With layer sizes: the activation.  [default: sigmoid]"),
-    click.option("--output-activation", help="With layer sizes: the outputs' activation."),
+    activations,
 )
 
 
@@ -95,15 +90,13 @@ def explain(about: list[str], out: str | None, **options: Any) -> None:
 
     Several rows are a batch or, if the network has delays, the steps of a sequence.
     """
-    options |= {"about": parts_from(about)} if about else {}
-    net, x, target, rule, reduction = _exercise(options)
-    if rule is None:
-        solution = net.explain(x, **options)
-    elif out:
-        net.step(x, target, rule, reduction).save(out, **options)
+    if about:
+        options["about"] = parts_from(about)
+    net, inputs, trace = _exercise(options)
+    if trace and out:
+        trace.save(out, **options)
         return
-    else:
-        solution = net.step(x, target, rule, reduction).explain(**options)
+    solution = trace.explain(**options) if trace else net.explain(inputs, **options)
     if out:
         solution.save(out)
     else:
@@ -126,11 +119,8 @@ Examples:
 def handout(out: str, answers: bool, title: str | None, **options: Any) -> None:
     """Write a question on NETWORK, with its figure and its solution. The step is chosen as in
     `neurosim explain`."""
-    net, x, target, rule, reduction = _exercise(options)
-    if rule is None:
-        solution = net.explain(x, **options)
-    else:
-        solution = net.step(x, target, rule, reduction).explain(**options)
+    net, inputs, trace = _exercise(options)
+    solution = trace.explain(**options) if trace else net.explain(inputs, **options)
     solution.handout(out, answers=answers, title=title)
 
 
@@ -162,8 +152,8 @@ def variants(out: str, key: str, count: int, seed: int, rows: int | None, **opti
 
 
 def _network(options: dict[str, Any]) -> Network:
-    activations = {name: options.pop(name) for name in ("activation", "output_activation")}
-    return network_from(options.pop("network"), **activations)
+    settings = {name: options.pop(name) for name in ("activation", "output_activation")}
+    return network_from(options.pop("network"), **settings)
 
 
 def _rule(net: Network, options: dict[str, Any]) -> Rule:
@@ -171,16 +161,22 @@ def _rule(net: Network, options: dict[str, Any]) -> Rule:
     return rule_from(options, net.last_rule or (Perceptron() if has_steps else Backprop(0.5)))
 
 
-def _exercise(options: dict[str, Any]) -> tuple[Network, Any, Any, Rule | None, str]:
-    """Takes its options out, and leaves those of the solution. A forward pass has no rule."""
-    net, x, target = _network(options), options.pop("x"), options.pop("target")
-    plan, chose_a_rule = net.snapshot().plan, any(options[name] is not None for name in OPTIONS)
-    rule = _rule(net, options) if target or chose_a_rule or _learns_alone(net) else None
+def _exercise(options: dict[str, Any]) -> Exercise:
+    """It takes its options out, and leaves those that were given for the solution."""
+    net = _network(options)
+    values = options.pop("x")
+    target = options.pop("target")
     reduction = options.pop("reduction")
-    for name in [name for name, value in options.items() if value is None]:
-        del options[name]
-    rows = _rows(x, input_coder(plan)), _rows(target, output_coder(plan)) or None
-    return net, *rows, rule, reduction
+    chose_a_rule = any(options[name] is not None for name in OPTIONS)
+    rule = _rule(net, options) if target or chose_a_rule or _learns_alone(net) else None
+    for name, value in list(options.items()):
+        if value is None:
+            del options[name]
+    plan = net.snapshot().plan
+    inputs = _rows(values, input_coder(plan))
+    targets = _rows(target, output_coder(plan)) or None
+    trace = None if rule is None else net.step(inputs, targets, rule, reduction)
+    return Exercise(net, inputs, trace)
 
 
 def _learns_alone(net: Network) -> bool:

@@ -141,7 +141,7 @@ def test_of_several_sheets_one_must_be_named():
     assert contents(ns.read_table("book.xlsx", sheet="two")) == {"b": [2]}
 
 
-def workbook():
+def damaged_workbook():
     with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
         archive.writestr("xl/workbook.xml", "<workbook/>")
     return stream.getvalue()
@@ -153,7 +153,7 @@ def workbook():
         (b"a,b\n" + b"1,2\n" * 99 + b"3\0,4", "line 101 holds a NUL"),
         (b"", "is empty"),
         (b"a,b\n", "no rows"),
-        (workbook(), "is a workbook that cannot be read"),
+        (damaged_workbook(), "is a workbook that cannot be read"),
         (b"% notes\n%\n@RELATION r\n@attribute a numeric\n@data\n1\n", "an ARFF file"),
         (b"2 2 1\n0 0\n0\n0 1\n1\n", "a FANN training file"),
         (b'[{"a": 1, "b": 2}]', "a JSON file"),
@@ -215,10 +215,7 @@ def test_a_last_row_called_average_is_left_out_only_if_it_is_one(last, rows):
 
 
 def test_a_workbooks_own_numbers_keep_their_values_beside_text_with_decimal_commas():
-    book = openpyxl.Workbook()
-    for row in (["stored", "typed"], [1.125, "0,5"], [2.125, "1,5"]):
-        book.active.append(row)
-    book.save("a.xlsx")
-    table = ns.read_table("a.xlsx")
+    write_workbook(one=[["stored", "typed"], [1.125, "0,5"], [2.125, "1,5"]])
+    table = ns.read_table("book.xlsx")
     assert table.numbers("stored").tolist() == [1.125, 2.125]
     assert table.numbers("typed").tolist() == [0.5, 1.5]
