@@ -8,12 +8,9 @@ def node_id(neuron: int) -> str:
 
 
 def edge_id(link: Link) -> str:
-    return f"edge_{_ends(link)}"
+    sender = "bias" if link.is_bias else link.sender
+    return f"edge_{sender}_{link.receiver}"
 
 
 def label_id(link: Link) -> str:
-    return f"label_{_ends(link)}"
-
-
-def _ends(link: Link) -> str:
-    return f"{'bias' if link.is_bias else link.sender}_{link.receiver}"
+    return edge_id(link).replace("edge", "label")

@@ -141,9 +141,10 @@ class Placer:
             stop = stop - np.sign(stop - start) * HEAD / np.hypot(1, curves.slope(stop))
         points = self._on_the_page(curves.bezier(start, stop)).tolist()
 
+        links = [self.links[n] for n in self.onward.tolist()]
         strokes = []
         for n, (tail, head) in enumerate(self._tail_and_head(self.onward)):
-            link = self.links[self.onward[n]]
+            link = links[n]
             source, target = self.nodes[tail].id, self.nodes[head].id
             strokes.append(
                 Stroke(edge_id(link), source, target, points[n], self.parts.style(link), tips[n])
