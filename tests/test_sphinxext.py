@@ -54,7 +54,8 @@ net.add_input("extra")
 def build(builder, index="", page=""):
     Path("source/part").mkdir(parents=True, exist_ok=True)
     Path("source/conf.py").write_text(
-        'extensions = ["myst_parser", "neurosim.sphinxext"]\nproject = "p"'
+        'extensions = ["myst_parser", "neurosim.sphinxext"]\n'
+        'project = "p"\nversion = copyright = "1"'
     )
     Path("source/index.rst").write_text(f"{INDEX}\n{index}")
     Path("source/part/page.md").write_text(f"{PAGE}\n{page}")
@@ -86,7 +87,7 @@ def test_latex_builds_and_compiles():
 
 
 def test_an_epub_has_a_picture_in_place_of_the_player():
-    build("epub")
+    assert build("epub").returncode == 0
     page = Path("out/index.xhtml").read_text()
     assert (page.count("<iframe"), page.count("<img")) == (0, 2)
 

@@ -75,10 +75,10 @@ def why_not_an_input(
 def _why_not_these_words(words: set[str], rows: int, is_alone: bool) -> str | None:
     if len(words) > 2 and all(map(DATE.match, words)):
         return "it holds dates"
-    if rows >= FEWEST_FOR_A_PATTERN and len(words) >= DISTINCT * rows:
-        return IDENTIFIER
-    if rows > 2 and len(words) == rows and not is_alone:
-        return IDENTIFIER
+    hardly_repeat = rows >= FEWEST_FOR_A_PATTERN and len(words) >= DISTINCT * rows
+    if hardly_repeat or (rows > 2 and len(words) == rows and not is_alone):
+        is_prose = 2 * sum(word.count(" ") >= 2 for word in words) > len(words)
+        return "it looks like free text" if is_prose else IDENTIFIER
     if len(words) > MOST_CATEGORIES:
         return f"it has {len(words):,} different words"
     return None
@@ -173,12 +173,12 @@ def _exceptions_allowed(y: Floats) -> float:
     return EXCEPTIONS * float(len(y) - counts.max())
 
 
-def copies(variables: list[Variable], training: Ints, held_out: Ints) -> int:
-    """How many held-out rows repeat a training row. It is 0 where the columns have so few values
-    that rows must repeat, since new rows then will too."""
-    combinations = math.prod(len(np.unique(each.numbers[training])) for each in variables)
-    if combinations < len(training) ** 2:
-        return 0
+def originals(variables: list[Variable], rows: Ints) -> Ints:
+    """For each row, the first that is just like it. Where the columns have so few values that
+    rows must repeat, new rows will too, and so each counts as an original."""
+    combinations = math.prod(len(np.unique(each.numbers[rows])) for each in variables)
+    if combinations < len(rows) ** 2:
+        return rows
     table = np.column_stack([each.numbers for each in variables])
-    seen = {table[row].tobytes() for row in training}
-    return sum(table[row].tobytes() in seen for row in held_out)
+    firsts: dict[bytes, int] = {}
+    return np.array([firsts.setdefault(table[row].tobytes(), row) for row in rows.tolist()])

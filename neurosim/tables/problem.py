@@ -14,7 +14,6 @@ from neurosim.tables.table import Table
 from neurosim.tables.variables import Variable, as_categories, as_numbers, signals_of
 
 HOLDOUT, MOST_HOLDOUT = 0.2, 0.9
-MANY_COPIES = 0.1  # of the held-out rows
 
 
 @dataclass
@@ -45,6 +44,7 @@ class Problem:
         # The rows are split first, so that what is then decided need not see the held-out ones.
         self.training, self.held_out = splitting.hold_out(self.dealt(rows), share, random)
         self.inputs = self._inputs(rows)
+        self._keep_copies_together(rows)
         self.is_learnt_whole = splitting.is_to_be_learnt_whole(self.inputs, rows)
         if self.is_learnt_whole and holdout is None:
             self.training, self.held_out = rows, rows[:0]
@@ -53,7 +53,6 @@ class Problem:
         self._make_learnable(self.targets)
         self._note_gaps(rows)
         self._note_giveaways()
-        self._note_copies()
 
     def dealt(self, rows: Ints) -> Ints:
         """In an order in which every nth row is a sample in proportion to the classes."""
@@ -63,6 +62,17 @@ class Problem:
             if each.labels is not None or task.could_be_classes(each.numbers[rows])
         ]
         return splitting.dealt(kinds, rows, self.random)
+
+    def _keep_copies_together(self, rows: Ints) -> None:
+        """A held-out row whose copy was learnt would be answered from memory."""
+        originals = leaks.originals(self.inputs + self.targets, rows)
+        self.copies = rows[originals != rows]
+        is_held_out = np.isin(originals, self.held_out)
+        if len(self.copies) and len(self.held_out) and not is_held_out.all():
+            self.training, self.held_out = rows[~is_held_out], rows[is_held_out]
+            self.notes.append(
+                f"Copies of a row are held out or learnt together: there are {len(self.copies):,}."
+            )
 
     def _make_learnable(self, variables: list[Variable]) -> None:
         for variable in variables:
@@ -159,14 +169,6 @@ class Problem:
         }
         marks.discard("")
         return f" (marked {checks.listing(sorted(marks))})" if marks else ""
-
-    def _note_copies(self) -> None:
-        copies = leaks.copies(self.inputs + self.targets, self.training, self.held_out)
-        if copies > max(1, MANY_COPIES * len(self.held_out)):
-            self.notes.append(
-                f"{copies:,} of the held-out rows are copies of training rows, so new rows may "
-                "score worse."
-            )
 
     def _note_giveaways(self) -> None:
         if len(self.inputs) == 1:  # it is meant to give the answer

@@ -4,6 +4,9 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
+from neurosim.errors import InvalidTypeError
 from neurosim.formulas.activations import ActivationLike
 from neurosim.formulas.learning import learning_of
 from neurosim.formulas.rule import Rule
@@ -107,7 +110,9 @@ class Trainer:
 
     def _search(self, epochs: int | None) -> choosing.Search:
         problem = self.problem
-        rows = problem.dealt(problem.random.permutation(problem.training)[: choosing.MOST_ROWS])
+        distinct = np.setdiff1d(problem.training, problem.copies)
+        rows = distinct if len(distinct) >= 10 else problem.training
+        rows = problem.dealt(problem.random.permutation(rows)[: choosing.MOST_ROWS])
         return choosing.Search(
             make=self._network_for_signals,
             inputs=signals_of(problem.inputs, self.inputs, rows),
@@ -131,5 +136,11 @@ def _adapted(default: Rule, wish: RuleWish) -> Rule:
     if wish is None:
         return default
     if callable(wish) and not isinstance(wish, type):
-        wish = wish(default)
+        try:
+            wish = wish(default)
+        except TypeError as error:
+            raise InvalidTypeError(
+                f"in fit, a function for a rule is given the default rule to adapt ({error}); "
+                "to vary a rule by epoch, use Network.train"
+            ) from error
     return learning_of(wish).rule

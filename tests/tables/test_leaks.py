@@ -83,13 +83,13 @@ def test_a_column_that_alone_gives_the_answer_is_named(copy):
     assert "alone gives" not in str(ns.fit(frame.assign(q=frame.p**2), "y", seed=0))
 
 
-def test_held_out_rows_that_are_copies_are_counted():
-    once = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 3)), columns=list("pqy"))
-    fit = ns.fit(pd.concat([once, once]), "y", hidden=0, epochs=1, seed=0)
-    copies = sum((row + 50) % 100 not in fit.held_out for row in fit.held_out)
-    assert f"{copies} of the held-out rows are copies" in str(fit)
+def test_copies_of_a_row_are_never_on_both_sides():
+    once = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 3)), columns=list("pqy"))
+    fit = ns.fit(pd.concat([once] * 3), "y", seed=0)
+    assert set(fit.held_out) == {(row + 100) % 300 for row in fit.held_out} != set()
+    assert fit.scores["y"] > 0.9 * fit.baselines["y"]
     few_values = (once > 0).astype(int)
-    assert "copies" not in str(ns.fit(few_values, "y", hidden=0, epochs=1, seed=0))
+    assert "Copies" not in str(ns.fit(few_values, "y", hidden=0, epochs=1, seed=0))
 
 
 def test_a_column_that_is_filled_only_where_the_target_is_not_is_left_out():
