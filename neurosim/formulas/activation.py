@@ -20,8 +20,16 @@ Function = Callable[..., Value]
 
 # A file of format version 1 means the built-in by each of these names.
 RESERVED = (
-    *("sigmoid", "bipolar_sigmoid", "tanh", "linear", "relu", "leaky_relu", "softmax"),
-    *("step", "bipolar_step", "ternary_step"),
+    "sigmoid",
+    "bipolar_sigmoid",
+    "tanh",
+    "linear",
+    "relu",
+    "leaky_relu",
+    "softmax",
+    "step",
+    "bipolar_step",
+    "ternary_step",
 )
 
 
@@ -49,7 +57,22 @@ class Activation:
         rectifier: Whether it is of the ReLU's kind, after which outputs are linear by default.
     """
 
+    name: str
+    """What pictures, solutions and files call it."""
+    bounds: tuple[float, float]
+    """The least and the greatest output."""
+    levels: tuple[float, ...]
+    """The only outputs of a step function. Any other has none."""
+    rectifier: bool
+    """Whether it is of the ReLU's kind."""
+    printed: Formula
+    """f(net), as solutions show it."""
+    value: Formula
+    """f(net), as the engines work it out: the stable form, if it has one."""
+    declared_slope: Formula | None
+    """The slope or the derivative that was given, if one was."""
     built_in = False
+    """Whether its name is enough to find it."""
 
     def __init__(
         self,
@@ -80,18 +103,24 @@ class Activation:
             self.value = tracing.of_net(stable, f"the stable form of {what}")
             if not self.built_in and not _alike(self.value, self.printed):
                 raise InvalidValueError(f"the stable form of {what} is not the same function")
-        self.declared_slope: Formula | None = None
+        self.declared_slope = None
         if slope is not None:
-            self.declared_slope = tracing.named(slope, self._given, f"the slope of {what}")
+            self.declared_slope = tracing.named(
+                slope, slope_arguments(self.value), f"the slope of {what}"
+            )
         elif derivative is not None:
             of_net = _formula(derivative, f"the derivative of {what}", may_be_opaque=True)
-            self.declared_slope = Formula.of(self._given, of_net.expression())
-        if self.is_joint and self.declared_slope and "error" not in self.declared_slope.uses:
-            raise InvalidValueError(
-                f"the outputs of {what} depend on each other, so it has no one derivative: "
-                "leave that out, and it is derived"
-            )
-        if not self.is_joint and (self.printed.is_joint or self.slope.is_joint):
+            self.declared_slope = Formula.of(slope_arguments(self.value), of_net.expression())
+        self._check_that_all_forms_are_joint_or_none(what)
+
+    def _check_that_all_forms_are_joint_or_none(self, what: str) -> None:
+        if self.is_joint:
+            if self.declared_slope and "error" not in self.declared_slope.uses:
+                raise InvalidValueError(
+                    f"the outputs of {what} depend on each other, so it has no one derivative: "
+                    "leave that out, and it is derived"
+                )
+        elif self.printed.is_joint or self.slope.is_joint:
             raise InvalidValueError(f"some forms of {what} use np.sum or np.max, and some do not")
 
     @property
@@ -115,11 +144,8 @@ class Activation:
         if self.is_opaque or self.is_joint:
             return False
         slope = Formula.of(["net"], derive(self.printed, "net"))
-        return not Formula.of(["net"], derive(slope, "net")).uses
-
-    @property
-    def _given(self) -> tuple[str, ...]:
-        return ("net", "y", "error") if self.is_joint else ("net", "y")
+        curvature = Formula.of(["net"], derive(slope, "net"))
+        return not curvature.uses
 
     @cached_property
     def slope(self) -> Formula:
@@ -128,8 +154,10 @@ class Activation:
 
     @cached_property
     def derived_slope(self) -> Formula:
+        """The slope by the chain rule, whether or not one was given."""
         factor = Symbol("error") if self.is_joint else 1
-        return Formula.of(self._given, derive(self.printed, "net", factor, result="y"))
+        slope = derive(self.printed, "net", times_this=factor, result="y")
+        return Formula.of(slope_arguments(self.value), slope)
 
     @cached_property
     def own_slope(self) -> Formula:
@@ -138,7 +166,9 @@ class Activation:
 
     def function(self, net: Value) -> Value:
         """f(net), for a number or an array, or within another formula."""
-        return self.value.expression(net=net) if isinstance(net, Expression) else self.value(net)
+        if isinstance(net, Expression):
+            return self.value.expression(net=net)
+        return self.value(net)
 
     def derivative(self, net: Value) -> Value:
         """f'(net), for a number or an array, or within another formula."""
@@ -173,7 +203,13 @@ class Activation:
         return f"Activation({self})"
 
 
+def slope_arguments(function: Formula) -> tuple[str, ...]:
+    """What the slope of an activation with this function may be written in terms of."""
+    return ("net", "y", "error") if function.is_joint else ("net", "y")
+
+
 def _alike(one: Formula, other: Formula) -> bool:
+    """Whether they agree at a few net inputs on each side of 0."""
     nets = np.array([-1.7, -0.3, 0.6, 2.1])
     return np.allclose(one(nets), other(nets), rtol=1e-6, atol=1e-9, equal_nan=True)
 

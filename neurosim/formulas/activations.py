@@ -24,6 +24,8 @@ ActivationLike: TypeAlias = Activation | str
 # A net input this near a threshold is on it, so that 0.3 - 0.1 - 0.2 is 0, as on paper.
 TIE = Setting("tie", 1e-12)
 
+USUAL_LEAK = 0.01
+
 
 class BuiltIn(Activation):
     """One that a name is enough to find. Some are a family, with a number to tell them apart."""
@@ -33,6 +35,7 @@ class BuiltIn(Activation):
 
     @property
     def dead_zone(self) -> float | None:
+        """The number of the one family that is a step."""
         return self.number if self.levels else None
 
     def __str__(self) -> str:
@@ -47,11 +50,13 @@ FAMILIES: dict[str, Callable[[float], Activation]] = {}
 
 
 def built_in(activation: Activation) -> Activation:
+    """Let `find` know an activation by its name."""
     BUILT_IN[activation.name] = activation
     return activation
 
 
 def family(make: Callable[..., Activation]) -> Callable[..., Activation]:
+    """Let `find` know all that a function makes, by names such as "leaky_relu(0.2)"."""
     FAMILIES[make.__name__] = make
     return make
 
@@ -94,7 +99,7 @@ built_in(
 
 
 @family
-def leaky_relu(slope: float = 0.01) -> Activation:
+def leaky_relu(slope: float = USUAL_LEAK) -> Activation:
     """The net input above 0, and `slope` times it below.
 
     >>> leaky_relu(0.2).function(-1.0)
@@ -102,7 +107,8 @@ def leaky_relu(slope: float = 0.01) -> Activation:
     """
     leak = Setting("slope", checks.number(slope, "slope"))
     made = BuiltIn("leaky_relu", lambda net: np.where(net > 0, net, leak * net), rectifier=True)
-    made.number = None if slope == 0.01 else leak.value
+    if slope != USUAL_LEAK:
+        made.number = leak.value
     return made
 
 
@@ -138,7 +144,8 @@ def _stable_silu(net: Value) -> Value:
     """Far below 0, e^net would underflow before the product does, so e^-100 is kept for last."""
     far = net < -700
     small = np.exp(np.where(far, 100, 0) - abs(net))
-    return np.where(net >= 0, net, net * small) / (1 + small) * np.where(far, math.exp(-100), 1)
+    kept_for_last = np.where(far, math.exp(-100), 1)
+    return np.where(net >= 0, net, net * small) / (1 + small) * kept_for_last
 
 
 built_in(BuiltIn("silu", lambda net: net / (1 + np.exp(-net)), stable=_stable_silu, rectifier=True))
@@ -164,6 +171,7 @@ SOFTMAX = built_in(
 
 
 def _first_of_the_largest(net: Value) -> Value:
+    """1 for the first output whose net input is the largest, and 0 for the others."""
     place = Applied(PLACE, net)
     first = np.min(np.where(net >= np.max(net) - TIE, place, math.inf))
     return np.where(place == first, 1, 0)
@@ -205,8 +213,10 @@ def find(activation: ActivationLike) -> Activation:
     """The activation that was given, or named as it prints: "tanh", "leaky_relu(0.2)"."""
     if isinstance(activation, Activation):
         return activation
-    if isinstance(activation, str) and (found := BUILT_IN.get(activation) or _member(activation)):
-        return found
+    if isinstance(activation, str):
+        found = BUILT_IN.get(activation) or _member_of_a_family(activation)
+        if found:
+            return found
     families = ", ".join(f"activations.{name}(number)" for name in FAMILIES)
     raise InvalidValueError(
         f"there is no activation {activation!r}: use one of {', '.join(BUILT_IN)}, "
@@ -222,6 +232,8 @@ def several(activations: ActivationLike | Sequence[ActivationLike]) -> list[Acti
 
 
 @lru_cache(maxsize=256)
-def _member(text: str) -> Activation | None:
-    match = re.fullmatch(r"(\w+)\((-?\d*\.?\d+(e[-+]?\d+)?)\)", text)
-    return FAMILIES[match[1]](float(match[2])) if match and match[1] in FAMILIES else None
+def _member_of_a_family(text: str) -> Activation | None:
+    match = re.fullmatch(r"(?P<family>\w+)\((?P<number>-?\d*\.?\d+(e[-+]?\d+)?)\)", text)
+    if match is None or match["family"] not in FAMILIES:
+        return None
+    return FAMILIES[match["family"]](float(match["number"]))

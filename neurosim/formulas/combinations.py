@@ -7,7 +7,6 @@ import math
 from collections.abc import Sequence
 from functools import reduce
 from itertools import accumulate
-from typing import Any
 
 import numpy as np
 
@@ -23,7 +22,8 @@ COMBINATIONS: dict[str, "Combination"] = {}
 
 
 class Combination:
-    """
+    """A way to make a net input from signals and weights.
+
     Args:
         term: What a connection delivers, from its weight w and its sender's signal x.
         join: Puts two terms together. They are taken in their connections' order of creation.
@@ -35,13 +35,17 @@ class Combination:
     def __init__(
         self,
         name: str,
+        *,
         term: Function,
         join: Operation,
         neutral: float,
         share: Function,
         written: str = "{x}{w}",
     ) -> None:
-        self.name, self.join, self.neutral, self.written = name, join, float(neutral), written
+        self.name = name
+        self.join = join
+        self.neutral = float(neutral)
+        self.written = written
         self.term = tracing.named(term, ("w", "x"), name)
         self.share = tracing.named(share, ("before", "term", "after"), name)
         self.by_weight = Formula.of(("w", "x"), derivative(self.term, "w"))
@@ -50,37 +54,51 @@ class Combination:
 
     def joined(self, terms: Sequence[float]) -> float:
         """With no terms, the net input is just the bias."""
-        return float(reduce(self.join.on_floats, terms)) if len(terms) else 0.0
+        if len(terms) == 0:
+            return 0.0
+        return float(reduce(self.join.on_floats, terms))
 
     def shares(self, terms: Sequence[float]) -> list[float]:
         """d(net)/d(term), for each."""
-        before = accumulate(terms[:-1], self.join.on_floats, initial=self.neutral)
-        after = [*accumulate(terms[:0:-1], self.join.on_floats, initial=self.neutral)][::-1]
-        return [*map(self.share.on_floats, before, terms, after)]
+        join = self.join.on_floats
+        before = accumulate(terms[:-1], join, initial=self.neutral)
+        from_the_end = list(accumulate(reversed(terms[1:]), join, initial=self.neutral))
+        return list(map(self.share.on_floats, before, terms, reversed(from_the_end)))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return find, (self.name,)
 
     def __repr__(self) -> str:
         return self.name
 
 
-SUM = Combination("sum", lambda w, x: w * x, op.ADD, 0, share=lambda: 1)
+SUM = Combination("sum", term=lambda w, x: w * x, join=op.ADD, neutral=0, share=lambda: 1)
 
 # Nothing is divided, so a gate may be exactly 0.
-Combination("product", lambda w, x: w * x, op.MULTIPLY, 1, lambda before, after: before * after)
+Combination(
+    "product",
+    term=lambda w, x: w * x,
+    join=op.MULTIPLY,
+    neutral=1,
+    share=lambda before, after: before * after,
+)
 
 # The first of equals takes the delta.
 Combination(
     "max",
-    lambda w, x: w * x,
-    op.MAXIMUM,
-    -math.inf,
-    lambda before, term, after: np.where((term > before) & (term >= after), 1, 0),
+    term=lambda w, x: w * x,
+    join=op.MAXIMUM,
+    neutral=-math.inf,
+    share=lambda before, term, after: np.where((term > before) & (term >= after), 1, 0),
 )
 
 DISTANCE = Combination(
-    "distance", lambda w, x: (x - w) ** 2, op.ADD, 0, share=lambda: 1, written="({x} − {w})²"
+    "distance",
+    term=lambda w, x: (x - w) ** 2,
+    join=op.ADD,
+    neutral=0,
+    share=lambda: 1,
+    written="({x} − {w})²",
 )
 
 

@@ -10,9 +10,9 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from neurosim import checks
-from neurosim.errors import FileFormatError, TooLargeError
+from neurosim.errors import FileFormatError
 from neurosim.formulas import losses, tracing
-from neurosim.formulas.activation import Activation
+from neurosim.formulas.activation import Activation, slope_arguments
 from neurosim.formulas.expression import Applied, Expression, Operand, Setting, Symbol
 from neurosim.formulas.formula import Formula
 from neurosim.formulas.losses import Loss
@@ -25,21 +25,25 @@ def record(
     value: object, what: str, required: Collection[str], optional: Collection[str] = ()
 ) -> Record:
     """A JSON object with these entries, and no others."""
-    if not isinstance(value, dict):
-        raise FileFormatError(f"{what} must be an object, not {reprlib.repr(value)}")
-    if missing := [key for key in required if key not in value]:
-        raise FileFormatError(f"{what} lacks {missing[0]!r}")
-    if unknown := [key for key in value if key not in required and key not in optional]:
-        raise FileFormatError(f"{what} has the unknown entry {reprlib.repr(unknown[0])}")
-    return value
+    entries = mapping(value, what)
+    for key in required:
+        if key not in entries:
+            raise FileFormatError(f"{what} lacks {key!r}")
+    for key in entries:
+        if key not in required and key not in optional:
+            raise FileFormatError(f"{what} has the unknown entry {reprlib.repr(key)}")
+    return entries
 
 
 def mapping(value: object, what: str) -> Record:
     """A JSON object with any entries."""
-    return record(value, what, (), value if isinstance(value, dict) else ())
+    if not isinstance(value, dict):
+        raise FileFormatError(f"{what} must be an object, not {reprlib.repr(value)}")
+    return value
 
 
 def listed(value: object, what: str) -> list[Any]:
+    """A JSON list."""
     if not isinstance(value, list):
         raise FileFormatError(f"{what} must be a list, not {reprlib.repr(value)}")
     return value
@@ -52,9 +56,10 @@ def write_formula(formula: Formula) -> list[object]:
         steps.append([operation.name, *operands])
         return f"#{len(steps) - 1}"
 
-    values: list[object] = formula.values(
-        formula.shape.arguments, lambda name, value: {name: _number(value)}, _number, step
-    )
+    def setting(name: str, value: float) -> object:
+        return {name: _number(value)}
+
+    values: list[object] = formula.values(formula.shape.arguments, setting, _number, step)
     return [*steps, values[formula.shape.results[0]]]
 
 
@@ -63,15 +68,17 @@ def _number(value: float) -> object:
 
 
 def _read_number(value: object, what: str) -> float:
-    return float(str(value)) if value in ("inf", "-inf") else checks.number(value, what)
+    if value in ("inf", "-inf"):
+        return float(str(value))
+    return checks.number(value, what)
 
 
 def read_formula(entries: object, arguments: Sequence[str], what: str) -> Formula:
     entries = listed(entries, what)
-    if len(entries) - 1 > tracing.MAX_STEPS:
-        raise TooLargeError(
-            f"{what} has {len(entries) - 1:,} operations, and the limit is {tracing.MAX_STEPS}"
-        )
+    if not entries:
+        raise FileFormatError(f"{what} is empty")
+    *steps, result = entries
+    tracing.check_length(len(steps), what)
     known: dict[str, Expression] = {name: Symbol(name) for name in arguments}
 
     def operand(entry: object) -> Operand:
@@ -82,17 +89,17 @@ def read_formula(entries: object, arguments: Sequence[str], what: str) -> Formul
             return Setting(checks.name(name, f"a setting of {what}"), _read_number(value, what))
         return _read_number(entry, f"an operand of {what} that is no argument or earlier step")
 
-    for n, entry in enumerate(entries[:-1]):
-        match entry:
-            case [str(name), *operands] if name in OPERATIONS and (
-                len(operands) == OPERATIONS[name].conditions + OPERATIONS[name].numbers
-            ):
+    for n, step in enumerate(steps):
+        match step:
+            case [str(name), *operands] if _is_a_step(name, operands):
                 known[f"#{n}"] = Applied(OPERATIONS[name], *map(operand, operands))
             case _:
-                raise FileFormatError(f"{what} has the unknown step {reprlib.repr(entry)}")
-    if not entries:
-        raise FileFormatError(f"{what} is empty")
-    return Formula.of(arguments, operand(entries[-1]))
+                raise FileFormatError(f"{what} has the unknown step {reprlib.repr(step)}")
+    return Formula.of(arguments, operand(result))
+
+
+def _is_a_step(name: str, operands: Sequence[object]) -> bool:
+    return name in OPERATIONS and len(operands) == OPERATIONS[name].operand_count
 
 
 def write_activation(activation: Activation) -> Record | None:
@@ -118,17 +125,17 @@ def read_activation(name: str, written: object) -> Activation:
     optional = ("stable", "slope", "bounds", "levels", "rectifier")
     given = record(written, what, ["function"], optional)
 
-    def form(key: str, *arguments: str) -> Formula | None:
-        return read_formula(given[key], arguments, f"the {key} of {what}") if key in given else None
+    def form(key: str, arguments: Sequence[str]) -> Formula | None:
+        if key not in given:
+            return None
+        return read_formula(given[key], arguments, f"the {key} of {what}")
 
     function = read_formula(given["function"], ["net"], f"the function of {what}")
     return Activation(
         name,
         function,
-        stable=form("stable", "net"),
-        slope=form("slope", "net", "y", "error")
-        if function.is_joint
-        else form("slope", "net", "y"),
+        stable=form("stable", ["net"]),
+        slope=form("slope", slope_arguments(function)),
         bounds=_read_bounds(given, what),
         levels=listed(given.get("levels", []), f"the levels of {what}"),
         rectifier=given.get("rectifier", False),
@@ -155,7 +162,9 @@ def write_loss(loss: Loss) -> Record:
 def read_loss(written: object, find: Callable[[str], Activation]) -> Loss:
     given = record(written, "the loss", ["name", "function"], ["joint", "bounds", "cancels"])
     function = read_formula(given["function"], losses.ARGUMENTS, "the loss")
-    joint = read_formula(given["joint"], losses.ARGUMENTS, "the loss") if "joint" in given else None
+    joint = None
+    if "joint" in given:
+        joint = read_formula(given["joint"], losses.ARGUMENTS, "the loss")
     return Loss(
         given["name"],
         function,

@@ -23,18 +23,20 @@ from neurosim.formulas.operations import Operation
 
 def _power(y: Value, base: Value, exponent: Value) -> tuple[Operand, Operand]:
     if isinstance(exponent, Constant):
-        less = exponent.value - 1
-        return times(exponent, 1 if less == 0 else base if less == 1 else base**less), 0
-    log = math.log(base.value) if isinstance(base, Constant) and base.value > 0 else np.log(base)
-    return times(exponent, base ** (exponent - 1)), times(y, log)
+        return times(exponent, _to_the(base, exponent.value - 1)), 0
+    if isinstance(base, Constant) and base.value > 0:
+        log_of_base = math.log(base.value)
+    else:
+        log_of_base = np.log(base)
+    return times(exponent, base ** (exponent - 1)), times(y, log_of_base)
 
 
 def _choice(first_wins: Value, ties: Value) -> tuple[Value, Value]:
     """A tie is shared evenly, as `abs` shares its two sides. So kinks that cancel each other, as
     in max(x, 0) + ln(1 + e^-|x|), leave the right slope."""
-    return np.where(ties, 0.5, np.where(first_wins, 1, 0)), np.where(
-        ties, 0.5, np.where(first_wins, 0, 1)
-    )
+    of_first = np.where(ties, 0.5, np.where(first_wins, 1, 0))
+    of_second = np.where(ties, 0.5, np.where(first_wins, 0, 1))
+    return of_first, of_second
 
 
 # For y = operation(a, b, ...): dy/da, dy/db, ... Those not listed are constant between jumps.
@@ -83,17 +85,21 @@ def derivative(
     shape = formula.shape
     symbols: list[Expression] = [Symbol(name) for name in shape.arguments]
     values: list[Expression] = formula.values(symbols, Setting, Constant, Applied)
-    steps = list(enumerate(shape.steps, len(values) - len(shape.steps)))
+    steps = shape.steps_by_place()
     start = shape.arguments.index(argument)
+    end = shape.results[0]
     if result and steps:
-        values[shape.results[0]] = Symbol(result)
+        values[end] = Symbol(result)
+
+    # Forward: find the values that change smoothly with the argument.
     varies = {start}
-    for place, step in steps:
+    for place, step in steps.items():
         if step.operation in PARTIALS and not varies.isdisjoint(step.operands):
             varies.add(place)
 
-    deltas = {shape.results[0]: as_number(times_this)}
-    for place, (operation, operands) in reversed(steps):
+    # Backward: each step sends its delta to its operands, times its slope with respect to each.
+    deltas = {end: as_number(times_this)}
+    for place, (operation, operands) in reversed(steps.items()):
         if place not in deltas or place not in varies:
             continue
         delta = deltas[place]
@@ -106,7 +112,7 @@ def derivative(
                 deltas[operand] = plus(deltas.get(operand, 0), times(delta, partial))
     found = deltas.get(start, Constant(0))
     if any(part.operation is op.CHAIN for part in in_order([found])):
-        return Applied(op.UNLESS_INFINITE, values[shape.results[0]], found)
+        return Applied(op.UNLESS_INFINITE, values[end], found)
     return found
 
 
@@ -115,14 +121,17 @@ def derivative(
 
 def _split(value: Operand) -> tuple[float, Expression | None]:
     """A number, and what it multiplies, if anything."""
-    number, rest = 1.0, as_number(value)
+    number = 1.0
+    rest = as_number(value)
     while True:
         if isinstance(rest, Constant):
             return number * rest.value, None
         if rest.operation is op.NEGATIVE:
-            number, rest = -number, rest.operands[0]
+            number = -number
+            rest = rest.operands[0]
         elif rest.operation is op.MULTIPLY and isinstance(rest.operands[0], Constant):
-            number, rest = number * rest.operands[0].value, rest.operands[1]
+            number *= rest.operands[0].value
+            rest = rest.operands[1]
         else:
             return number, rest
 
@@ -130,26 +139,49 @@ def _split(value: Operand) -> tuple[float, Expression | None]:
 def _scaled(number: float, rest: Expression | None) -> Expression:
     if rest is None or number == 0:
         return Constant(number)
-    return rest if number == 1 else -rest if number == -1 else number * rest
+    if number == 1:
+        return rest
+    if number == -1:
+        return -rest
+    return number * rest
+
+
+def _to_the(base: Expression, exponent: float) -> Operand:
+    if exponent == 0:
+        return 1
+    if exponent == 1:
+        return base
+    return base**exponent
 
 
 def _reciprocal(value: Expression) -> Operand:
-    return 1 / value.value if isinstance(value, Constant) and value.value else 1 / value
+    if isinstance(value, Constant) and value.value != 0:
+        return 1 / value.value
+    return 1 / value
 
 
 def times(a: Operand, b: Operand) -> Expression:
-    (m, first), (n, second) = _split(a), _split(b)
-    if m == 0 or n == 0:
+    a_number, a_rest = _split(a)
+    b_number, b_rest = _split(b)
+    if a_number == 0 or b_number == 0:
         return Constant(0)
-    if first is None or second is None:
-        return _scaled(m * n, second if first is None else first)
-    return _scaled(m * n, Applied(op.CHAIN, first, second))
+    number = a_number * b_number
+    if a_rest is None:
+        return _scaled(number, b_rest)
+    if b_rest is None:
+        return _scaled(number, a_rest)
+    return _scaled(number, Applied(op.CHAIN, a_rest, b_rest))
 
 
 def plus(a: Operand, b: Operand) -> Expression:
-    (m, first), (n, second) = _split(a), _split(b)
-    if m == 0 or n == 0:
-        return as_number(b if m == 0 else a)
-    if first is second:
-        return _scaled(m + n, first)
-    return as_number(a) - _scaled(-n, second) if n < 0 else as_number(a) + b
+    a_number, a_rest = _split(a)
+    b_number, b_rest = _split(b)
+    if a_number == 0:
+        return as_number(b)
+    if b_number == 0:
+        return as_number(a)
+    if a_rest is b_rest:
+        return _scaled(a_number + b_number, a_rest)
+    if b_number < 0:
+        return as_number(a) - _scaled(-b_number, b_rest)
+    return as_number(a) + b

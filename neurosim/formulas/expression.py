@@ -5,20 +5,16 @@ from __future__ import annotations
 import math
 import numbers
 import reprlib
-from collections.abc import Callable, Iterable
-from typing import Any, NoReturn, TypeAlias
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NoReturn, TypeAlias
 
 import numpy as np
 
 from neurosim.formulas import operations as op
 from neurosim.formulas.operations import OPERATIONS, Operation
+from neurosim.formulas.operations import Value as Value
 
 Operand: TypeAlias = "Expression | float"
-
-# What a formula is written on: a symbol when it is traced, or else a number or an array. It is
-# passed to NumPy, whose own types know nothing of symbols.
-Value: TypeAlias = Any
-
 
 DECIDES = (
     "it decides with if, and, or, max or min: use np.where(condition, a, b), & and |, np.maximum "
@@ -38,7 +34,7 @@ def _method(name: str, reflected: bool = False) -> Callable[[Expression, Operand
     return method
 
 
-def _refusal(reason: str) -> Callable[..., Any]:
+def _refusal(reason: str) -> Callable[..., Value]:
     def method(self: Expression, *_: object) -> NoReturn:
         raise Untraceable(reason)
 
@@ -51,25 +47,38 @@ class Expression:
     operation: Operation | None = None
     operands: tuple[Expression, ...] = ()
 
-    __add__, __radd__ = _method("add"), _method("add", reflected=True)
-    __sub__, __rsub__ = _method("subtract"), _method("subtract", reflected=True)
-    __mul__, __rmul__ = _method("multiply"), _method("multiply", reflected=True)
-    __truediv__, __rtruediv__ = _method("divide"), _method("divide", reflected=True)
-    __pow__, __rpow__ = _method("power"), _method("power", reflected=True)
-    __mod__, __rmod__ = _method("remainder"), _method("remainder", reflected=True)
+    __add__ = _method("add")
+    __sub__ = _method("subtract")
+    __mul__ = _method("multiply")
+    __truediv__ = _method("divide")
+    __pow__ = _method("power")
+    __mod__ = _method("remainder")
     __floordiv__ = _method("floor_divide")
+
+    # Python calls these when the symbol is on the right, as in 1 - y.
+    __radd__ = _method("add", reflected=True)
+    __rsub__ = _method("subtract", reflected=True)
+    __rmul__ = _method("multiply", reflected=True)
+    __rtruediv__ = _method("divide", reflected=True)
+    __rpow__ = _method("power", reflected=True)
+    __rmod__ = _method("remainder", reflected=True)
+
+    __lt__ = _method("less")
+    __le__ = _method("less_equal")
+    __gt__ = _method("greater")
+    __ge__ = _method("greater_equal")
+    __eq__ = _method("equal")  # type: ignore[assignment]
+    __ne__ = _method("not_equal")  # type: ignore[assignment]
+    __hash__ = object.__hash__
     __and__ = __rand__ = _method("bitwise_and")
     __or__ = __ror__ = _method("bitwise_or")
+
     __xor__ = __rxor__ = _refusal("it has ^, where a power is written **")
     __iter__ = _refusal("it loops over a symbol: to add up the outputs, use np.sum")
     __index__ = _refusal(
         "it gives a symbol as an axis or a count: for np.max(a, b), use np.maximum"
     )
     __call__ = _refusal("it calls a symbol: a memory is read as memory.name, and starts at 0")
-    __lt__, __le__ = _method("less"), _method("less_equal")
-    __gt__, __ge__ = _method("greater"), _method("greater_equal")
-    __eq__, __ne__ = _method("equal"), _method("not_equal")  # type: ignore[assignment]
-    __hash__ = object.__hash__
 
     def __neg__(self) -> Expression:
         return call("negative", self)
@@ -97,12 +106,22 @@ class Expression:
     def max(self, **options: object) -> Expression:
         return call("max", self, **options)
 
-    def __array_ufunc__(self, ufunc: np.ufunc, how: str, *given: Any, **options: Any) -> Expression:
+    # NumPy hands its functions over to these two when an argument is a symbol.
+
+    def __array_ufunc__(
+        self, ufunc: np.ufunc, how: str, *given: Operand, **options: object
+    ) -> Expression:
         if how != "__call__":
             raise Untraceable(f"it calls {ufunc.__name__}.{how}")
         return call(ufunc.__name__, *given, **options)
 
-    def __array_function__(self, function: Any, _: object, given: Any, options: Any) -> Expression:
+    def __array_function__(
+        self,
+        function: Callable[..., object],
+        _: object,
+        given: Sequence[Operand],
+        options: Mapping[str, object],
+    ) -> Expression:
         return call(function.__name__, *given, **options)
 
     def __array__(self, *_: object, **__: object) -> np.ndarray:
@@ -143,7 +162,8 @@ class Setting(Expression):
     value of it needs no new compiling."""
 
     def __init__(self, name: str, value: float) -> None:
-        self.name, self.value = name, float(value)
+        self.name = name
+        self.value = float(value)
 
     def __index__(self) -> int:
         if not self.value.is_integer():
@@ -152,19 +172,24 @@ class Setting(Expression):
 
 
 class Constant(Expression):
+    """A number that is written in the formula."""
+
     def __init__(self, value: float) -> None:
-        self.value = float(value) + 0.0  # there is one zero
+        self.value = float(value) + 0.0  # which turns -0.0 into 0.0
 
 
 class Applied(Expression):
+    """An operation, and the expressions that it is done to."""
+
     operation: Operation
 
     def __init__(self, operation: Operation, *operands: Operand) -> None:
-        if len(operands) != operation.conditions + operation.numbers:
+        if len(operands) != operation.operand_count:
             raise Untraceable(f"it gives {operation.name} {len(operands)} arguments")
-        conditions = map(as_condition, operands[: operation.conditions])
+        conditions = operands[: operation.conditions]
+        others = operands[operation.conditions :]
         self.operation = operation
-        self.operands = (*conditions, *map(as_number, operands[operation.conditions :]))
+        self.operands = (*map(as_condition, conditions), *map(as_number, others))
 
 
 def is_condition(value: object) -> bool:
@@ -183,6 +208,7 @@ def as_number(value: object) -> Expression:
 
 
 def as_condition(value: Operand) -> Expression:
+    """A number is true unless it is 0."""
     if isinstance(value, Expression) and is_condition(value):
         return value
     return Applied(op.NOT, Applied(op.EQUAL, value, 0))
@@ -246,13 +272,15 @@ def _logaddexp(a: Value, b: Value) -> Value:
 
 
 def _arcsinh(x: Value) -> Value:
+    """ln(x + sqrt(1 + x^2)), in forms that neither lose digits near 0 nor overflow far from it."""
     size = np.where(x < 0, -x, x)
     near = np.log1p(size + size * size / (1 + np.sqrt(1 + size * size)))
-    return np.where(x < 0, -1, 1) * np.where(size > 1e9, np.log(size) + math.log(2), near)
+    far = np.log(size) + math.log(2)
+    return np.where(x < 0, -1, 1) * np.where(size > 1e9, far, near)
 
 
 # NumPy's and SciPy's other functions, in terms of the operations.
-COMPOSED: dict[str, Callable[..., Any]] = {
+COMPOSED: dict[str, Callable[..., Value]] = {
     "greater": lambda a, b: call("less", b, a),
     "greater_equal": lambda a, b: call("less_equal", b, a),
     "not_equal": lambda a, b: ~call("equal", a, b),

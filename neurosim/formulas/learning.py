@@ -3,10 +3,6 @@
 from __future__ import annotations
 
 import copy
-import difflib
-import inspect
-import numbers
-from dataclasses import FrozenInstanceError
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -14,7 +10,6 @@ import numpy as np
 
 from neurosim.errors import InvalidTypeError, InvalidValueError
 from neurosim.formulas import operations as op
-from neurosim.formulas import tracing
 from neurosim.formulas.activation import Activation
 from neurosim.formulas.expression import (
     Applied,
@@ -23,27 +18,28 @@ from neurosim.formulas.expression import (
     Setting,
     Symbol,
     Value,
-    as_number,
     in_order,
 )
 from neurosim.formulas.formula import Formula
 from neurosim.formulas.losses import Loss, LossLike, find_loss
-from neurosim.formulas.rule import Rule, SavedRule, name_of, settings_of
+from neurosim.formulas.rule import Rule, SavedRule, name_of
+from neurosim.formulas.rule_tracing import CHANGE, CORRECTION, check_methods, trace
 from neurosim.formulas.rules import RULES, Backprop, is_built_in
 
-CORRECTION = ("x", "y", "t", "w", "delta", "is_bias")
-CHANGE = ("g", "w", "n", "is_bias")  # and then each memory
 OUTPUT_DELTA = ("t", "y", "net", "slope")
 USUAL_CORRECTION = Formula.of(CORRECTION, Symbol("delta") * Symbol("x"))
 
 
 class Outputs(NamedTuple):
+    """All that an output's delta may depend on, beside its own numbers."""
+
     activations: tuple[Activation, ...]
     at_a_step: int  # how many there are, which a loss may ask
     columns: int  # of their grid or, on a line, all of them
 
 
 def _if_targeted(value: Expression) -> Expression:
+    """The value, or 0 where the target is a NaN."""
     t = Symbol("t")
     return Applied(op.WHERE, t == t, value, 0)  # only a NaN is not equal to itself
 
@@ -51,9 +47,11 @@ def _if_targeted(value: Expression) -> Expression:
 def _apart(y: Value, columns: Value) -> Value:
     """How many steps each output lies from the winner, whose y is 1."""
     place = Applied(op.PLACE, y)
-    row = np.floor((place + 0.5) / columns)
+    row = np.floor((place + 0.5) / columns)  # the half keeps it clear of rounding
     column = place - row * columns
-    return np.maximum(abs(row - np.sum(y * row)), abs(column - np.sum(y * column)))
+    winners_row = np.sum(y * row)
+    winners_column = np.sum(y * column)
+    return np.maximum(abs(row - winners_row), abs(column - winners_column))
 
 
 class Differentiation(Rule):
@@ -82,23 +80,6 @@ class Observation(Rule):
         return "the forward pass"
 
 
-class Memory:
-    """What a rule's `change` is given as `memory`. Any name can be read, and set."""
-
-    def __init__(self) -> None:
-        vars(self)["__names__"] = {}
-
-    def __getattr__(self, name: str) -> Expression:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        vars(self)["__names__"].setdefault(name)
-        return Symbol(f"memory.{name}")
-
-    def __setattr__(self, name: str, value: object) -> None:
-        vars(self)["__names__"].setdefault(name)
-        vars(self)[name] = as_number(value)
-
-
 class Learning:
     """A rule's formulas.
 
@@ -110,11 +91,14 @@ class Learning:
         needs_targets: Whether the correction depends on the targets in any way.
         outputs_only: Whether it asks for the target itself, which only outputs have.
         asks_how_far: Whether it asks for `apart`, which then takes the place of an output's delta.
+        only_measures: Whether its deltas are derivatives of the outputs, and not of a loss.
+        has_gaps: Whether a target may be a NaN, which stands for none.
     """
 
     def __init__(self, rule: Rule) -> None:
-        self.rule, self.name = rule, name_of(rule)
-        self.correction, self.change = _trace(rule)
+        self.rule = rule
+        self.name = name_of(rule)
+        self.correction, self.change = trace(rule)
         remembered = self.change.shape.arguments[len(CHANGE) :]
         self.memories = tuple(name.removeprefix("memory.") for name in remembered)
         if self.correction.is_joint or self.change.is_joint:
@@ -123,7 +107,8 @@ class Learning:
                 "weight. To keep a value within limits, use np.clip"
             )
         uses = self.correction.uses
-        self.asks_how_far, self.only_measures = "apart" in uses, isinstance(rule, Differentiation)
+        self.asks_how_far = "apart" in uses
+        self.only_measures = isinstance(rule, Differentiation)
         if {"apart", "delta"} <= uses:
             raise InvalidValueError(
                 f"{self.name} asks for apart and delta, but a winner has no delta"
@@ -140,12 +125,14 @@ class Learning:
         elif "t" in uses and not self.loss:
             factor = _factor_of_x(self.correction.expression())
             if factor is not None:
-                self._local_delta, self.correction = factor, USUAL_CORRECTION
+                self._local_delta = factor
+                self.correction = USUAL_CORRECTION
         self._last_output_deltas: tuple[Outputs | None, list[Formula]] = None, []
         self.has_gaps = False
 
     @property
     def backpropagates(self) -> bool:
+        """Whether deltas are sent back from the outputs."""
         return self.loss is not None
 
     @property
@@ -154,11 +141,14 @@ class Learning:
         return self.backpropagates and self.is_delta_times_x and not self.only_measures
 
     def gives_a_delta_to(self, role: str) -> bool:
-        has_its_own = role == "output" and "delta" in self.correction.uses
-        return self.backpropagates or (has_its_own and not self.asks_how_far)
+        """Whether a neuron of this role has a delta to show."""
+        if self.backpropagates:
+            return True
+        return role == "output" and "delta" in self.correction.uses and not self.asks_how_far
 
     @cached_property
     def is_delta_times_x(self) -> bool:
+        """Whether the correction is the usual one, which is a matrix product over a batch."""
         return self.correction == USUAL_CORRECTION
 
     def output_deltas(self, outputs: Outputs) -> list[Formula]:
@@ -175,10 +165,11 @@ class Learning:
 
     def _output_delta(self, activation: Activation, outputs: Outputs) -> Formula:
         delta = self.loss.delta(activation) if self.loss else self._local_delta
-        general = Formula.of(
-            [*OUTPUT_DELTA, "outputs", "columns"], _if_targeted(delta) if self.has_gaps else delta
-        )
-        count, columns = Setting("outputs", outputs.at_a_step), Setting("columns", outputs.columns)
+        if self.has_gaps:
+            delta = _if_targeted(delta)
+        general = Formula.of([*OUTPUT_DELTA, "outputs", "columns"], delta)
+        count = Setting("outputs", outputs.at_a_step)
+        columns = Setting("columns", outputs.columns)
         return Formula.of(OUTPUT_DELTA, general.expression(outputs=count, columns=columns))
 
     @cached_property
@@ -208,7 +199,7 @@ def learning_of(rule: object) -> Learning:
             f"a saved network holds only the name and settings of your rule: to go on training, "
             f"define its class and pass {rule!r}"
         )
-    _check_methods(rule)
+    check_methods(rule)
     return Learning(rule)
 
 
@@ -220,76 +211,12 @@ def gradient_of(loss: LossLike) -> Learning:
     return learning_of(Backprop(1.0, loss=loss))
 
 
-def _check_methods(rule: Rule) -> None:
-    """Slips that would leave a formula unused."""
-    kind, name = type(rule), name_of(rule)
-    for method in ("correction", "change"):
-        function = inspect.getattr_static(kind, method)
-        arguments = function.__code__.co_varnames if inspect.isfunction(function) else ()
-        if arguments and arguments[0] in (*CORRECTION, *CHANGE, "apart", "memory"):
-            raise InvalidTypeError(f"{name}.{method} needs self as its first argument")
-        others = [each for each in vars(kind) if each != method and callable(getattr(kind, each))]
-        if method not in vars(kind) and (
-            near := difflib.get_close_matches(method, others, 1, 0.82)
-        ):
-            raise InvalidTypeError(f"{name}.{near[0]} would never be called: name it {method}")
-    if kind.correction is Rule.correction and kind.change is Rule.change:
-        raise InvalidTypeError(
-            f"{name} has no formula: give it a method correction(self, x, y, t, w, delta) "
-            "or change(self, g, w, n, memory), with those of the arguments that it needs"
-        )
-    if kind.change is Rule.change and not hasattr(rule, "learning_rate"):
-        raise InvalidTypeError(f"{name} needs a learning_rate, or a method change")
-
-
-def _with_symbols(rule: Rule) -> Rule:
-    """A copy of the rule in which each number knows its name."""
-    symbolic = copy.copy(rule)
-    for name, value in settings_of(rule).items():
-        if isinstance(value, numbers.Real) and not isinstance(value, bool):
-            object.__setattr__(symbolic, name, Setting(name, float(value)))
-    return symbolic
-
-
-def _trace(rule: Rule) -> tuple[Formula, Formula]:
-    """Its correction and its change."""
-    name, symbolic = name_of(rule), _with_symbols(rule)
-    before = dict(vars(symbolic))
-    try:
-        correction = tracing.named(
-            symbolic.correction, (*CORRECTION, "apart"), f"{name}.correction"
-        )
-        what = f"{name}.change"
-        return correction, tracing.twice(lambda: _trace_change(symbolic, what), what)
-    except tracing.CannotTraceError as error:
-        changed = any(value is not before.get(key) for key, value in vars(symbolic).items())
-        if changed or isinstance(error.__cause__, FrozenInstanceError):
-            raise InvalidValueError(
-                f"{name} keeps something on self, but each weight needs its own: give change the "
-                "argument memory, and write memory.name for self.name"
-            ) from None
-        raise
-
-
-def _trace_change(rule: Rule, what: str) -> Formula:
-    memory = Memory()
-    offered: dict[str, object] = {name: Symbol(name) for name in CHANGE}
-    change = tracing.by_name(rule.change, offered | {"memory": memory}, what)
-    new = dict(vars(memory))
-    names = tuple(new.pop("__names__"))
-    if unset := [name for name in names if name not in new]:
-        raise InvalidValueError(f"{what} reads memory.{unset[0]}, but never sets it")
-    if odd := [name for name in names if not name.isidentifier()]:
-        raise InvalidValueError(f"{what} has the memory {odd[0]!r}, which is not a Python name")
-    arguments = [*CHANGE, *(f"memory.{name}" for name in names)]
-    return Formula.of(arguments, change, *(new[name] for name in names))
-
-
 def _factor_of_x(correction: Expression) -> Expression | None:
     """For a product of x and something that is the same for all of a receiver's weights: that."""
     if correction.operation is not op.MULTIPLY:
         return None
-    for x, factor in (correction.operands, correction.operands[::-1]):
+    left, right = correction.operands
+    for x, factor in ((left, right), (right, left)):
         names = {each.name for each in in_order([factor]) if isinstance(each, Symbol)}
         if isinstance(x, Symbol) and x.name == "x" and names <= {"t", "y"}:
             return factor

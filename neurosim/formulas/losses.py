@@ -17,6 +17,7 @@ from neurosim.formulas.expression import Constant, Expression, Symbol, Value
 from neurosim.formulas.formula import Formula
 
 ARGUMENTS = ("t", "y", "outputs")
+SATURATED = 1e-6  # an output this near 0 or 1 has lost the digits that its logarithm needs
 
 
 class Loss:
@@ -33,6 +34,17 @@ class Loss:
         bounds: What the outputs' activation must keep y within.
         cancels: Activations whose slope it cancels, which leaves a delta of t - y.
     """
+
+    name: str
+    """What solutions and files call it."""
+    value: Formula
+    """One output's share of L, from t, y and the number of outputs."""
+    joint: Formula
+    """The same, for outputs that depend on each other."""
+    bounds: tuple[float, float]
+    """What the outputs' activation must keep y within."""
+    cancels: tuple[Activation, ...]
+    """The activations under which an output's delta is just t - y."""
 
     def __init__(
         self,
@@ -52,6 +64,7 @@ class Loss:
 
     @property
     def built_in(self) -> bool:
+        """Whether its name is enough to find it."""
         return LOSSES.get(self.name) == self
 
     def function(self, t: float, y: float, outputs: int = 1) -> float:
@@ -61,17 +74,19 @@ class Loss:
 
     def slope(self, t: float, y: float, outputs: int = 1) -> float:
         """dL/dy, for an output that does not depend on the others."""
-        return -float(Formula.of(ARGUMENTS, self._errors[self.value])(t, y, outputs))
+        error = Formula.of(ARGUMENTS, self._errors[self.value])
+        return -float(error(t, y, outputs))
 
     def formula_at(self, activation: Activation, y: Sequence[float]) -> Formula:
-        """For the value of the loss at these outputs. Near 0 or 1, y has lost the digits that its
-        logarithm needs, so cross-entropy is then worked out from the net input."""
-        is_saturated = min(y) < 1e-6 or max(y) > 1 - 1e-6
+        """The formula that gives the loss at these outputs. Where they are saturated,
+        cross-entropy is worked out from the net input."""
+        is_saturated = min(y) < SATURATED or max(y) > 1 - SATURATED
         if is_saturated and self == "cross_entropy" and activation in FROM_NET:
             return FROM_NET[activation]
         return self.formula_for(activation)
 
     def formula_for(self, activation: Activation) -> Formula:
+        """The formula for outputs with this activation."""
         return self.joint if activation.is_joint else self.value
 
     def delta(self, activation: Activation) -> Expression:
@@ -81,6 +96,7 @@ class Loss:
         return self.derived_delta(activation)
 
     def derived_delta(self, activation: Activation) -> Expression:
+        """The same by the chain rule, with nothing cancelled."""
         error = self._errors[self.formula_for(activation)]
         if activation.is_joint:
             return activation.slope.expression(error=error)
@@ -89,7 +105,8 @@ class Loss:
     @cached_property
     def _errors(self) -> dict[Formula, Expression]:
         """-dL/dy."""
-        return {formula: derivative(formula, "y", -1) for formula in (self.value, self.joint)}
+        forms = self.value, self.joint
+        return {formula: derivative(formula, "y", times_this=-1) for formula in forms}
 
     def __getstate__(self) -> dict[str, object]:
         return {key: value for key, value in vars(self).items() if key != "_errors"}
@@ -117,7 +134,7 @@ def _formula(function: Function, what: str) -> Formula:
             "already their sum, and for a mean divide by the argument `outputs`"
         )
     slope = derivative(formula, "y")
-    if isinstance(slope, Constant) and not slope.value:
+    if isinstance(slope, Constant) and slope.value == 0:
         raise InvalidValueError(
             f"{what} does not depend on y, or only by jumps, so nothing could be learnt from it"
         )
@@ -145,11 +162,14 @@ LOSSES = {
 
 
 def _binary_from_net(t: Value, net: Value) -> Value:
+    """-(t ln y + (1 - t) ln(1 - y)), where y is the sigmoid of net."""
     return np.where(net > 0, 1 - t, -t) * net + np.log1p(np.exp(-abs(net)))
 
 
 def _softmax_from_net(t: Value, net: Value) -> Value:
-    return t * (np.log(np.sum(np.exp(net - np.max(net)))) + (np.max(net) - net))
+    """-t ln y, where y is the softmax of net."""
+    top = np.max(net)
+    return t * (np.log(np.sum(np.exp(net - top))) + (top - net))
 
 
 FROM_NET = {

@@ -37,17 +37,26 @@ class Rule:
     """
 
     learning_rate: float
-    loss: LossLike = "squared"  # what the deltas come from, if the correction asks for them
+    """What the default `change` multiplies g by."""
+    loss: LossLike = "squared"
+    """What the deltas come from, if the correction asks for them."""
 
-    title: ClassVar[str] = ""  # as in "One step of ...". By default, the class's name
+    title: ClassVar[str] = ""
+    """What solutions call it, as in "One step of ...". By default, the class's name."""
     default_batch: ClassVar[int | str] = 1
-    stops_when_right: ClassVar[bool] = False  # training ends after an epoch with no mistake
-    outputs_only: ClassVar[bool] = False  # even though it does not ask for t
-    combine: ClassVar[str | None] = None  # the only kind of neuron whose weights it can change
+    """The batch size, unless `train` is given one."""
+    stops_when_right: ClassVar[bool] = False
+    """Whether training ends after an epoch with no mistake."""
+    outputs_only: ClassVar[bool] = False
+    """Whether it can train outputs alone, even though it does not ask for t."""
+    combine: ClassVar[str | None] = None
+    """The only kind of neuron whose weights it can change, if there is only one."""
 
     # A subclass chooses its own arguments, so these two are declared to take any.
     correction: ClassVar[Callable[..., Value]] = lambda self, delta, x: delta * x
+    """Which way one pattern would move one weight."""
     change: ClassVar[Callable[..., Value]] = lambda self, g: self.learning_rate * g
+    """What an update adds to one weight."""
 
     def objection(self, output: str, activation: Activation) -> str | None:
         """Why this rule cannot train an output with this activation, if it cannot."""
@@ -64,13 +73,16 @@ class Rule:
 
 
 def fields_of(rule: Rule | type[Rule]) -> tuple[dataclasses.Field[Any], ...]:
+    """Its fields, if it is a dataclass."""
     return dataclasses.fields(rule) if dataclasses.is_dataclass(rule) else ()
 
 
 def settings_of(rule: Rule) -> dict[str, Any]:
+    """Its fields and any other attributes, by name."""
     if isinstance(rule, SavedRule):
         return rule.settings
-    return {field.name: getattr(rule, field.name) for field in fields_of(rule)} | vars(rule)
+    declared = {field.name: getattr(rule, field.name) for field in fields_of(rule)}
+    return declared | vars(rule)
 
 
 def name_of(rule: Rule) -> str:
@@ -84,7 +96,7 @@ def symbols_of(rule: Rule) -> dict[str, str]:
 
 
 def number(
-    default: Any = dataclasses.MISSING,
+    default: object = dataclasses.MISSING,
     *,
     least: float = 0,
     above: float = -math.inf,

@@ -21,8 +21,12 @@ from neurosim.formulas.rule import Rule, number, option
 class Perceptron(Rule):
     """The discrete perceptron, with one step output or several.
 
-    The delta is t - y. With `update="target"`, Fausett's form, it is t wherever y is wrong.
     Training stops after an epoch without a mistake.
+
+    Args:
+        learning_rate: What each correction is multiplied by.
+        update: With "error" the delta is t - y. With "target", Fausett's form, it is t wherever
+            y is wrong.
     """
 
     learning_rate: float = number(1.0, above=0)
@@ -56,7 +60,11 @@ class Perceptron(Rule):
 
 @dataclass(frozen=True)
 class DeltaRule(Rule):
-    """The continuous perceptron, or Adaline when linear. The delta is t - y, with no slope."""
+    """The continuous perceptron, or Adaline when linear. The delta is t - y, with no slope.
+
+    Args:
+        learning_rate: What each correction is multiplied by.
+    """
 
     learning_rate: float = number(0.2, above=0)
 
@@ -75,12 +83,21 @@ class DeltaRule(Rule):
 
 def _decayed(g: Value, w: Value, is_bias: Value, weight_decay: float) -> Value:
     """Weights are drawn towards 0, and biases are not."""
-    return np.where(is_bias, g, g - weight_decay * w) if weight_decay else g
+    if not weight_decay:
+        return g
+    return np.where(is_bias, g, g - weight_decay * w)
 
 
 @dataclass(frozen=True)
 class Backprop(Rule):
-    """Backpropagation: change = rate * (delta * x - weight_decay * w) + momentum * last change."""
+    """Backpropagation: change = rate * (delta * x - weight_decay * w) + momentum * last change.
+
+    Args:
+        learning_rate: The size of a step down the gradient.
+        momentum: How much of the last change is added to the next, from 0 to below 1.
+        weight_decay: How strongly the weights are drawn towards 0. The biases are not.
+        loss: What is made smaller: a `Loss`, or the name of one.
+    """
 
     learning_rate: float = number(above=0)
     momentum: float = number(0.0, below=1, symbol="μ")
@@ -103,6 +120,14 @@ class Rprop(Rule):
 
     The step grows while g keeps its sign. When the sign turns, the step shrinks and the weight
     waits a turn. Only the sign counts, so by default all the patterns are one batch.
+
+    Args:
+        learning_rate: The first step size.
+        increase: What a step size is multiplied by while g keeps its sign.
+        decrease: What it is multiplied by when the sign turns.
+        min_step: The least step size.
+        max_step: The greatest step size.
+        loss: What is made smaller: a `Loss`, or the name of one.
     """
 
     learning_rate: float = number(0.1, above=0)
@@ -126,7 +151,17 @@ class Rprop(Rule):
 
 @dataclass(frozen=True)
 class Adam(Rule):
-    """Adam: each weight moves by its gradient's running mean over its root mean square."""
+    """Adam: each weight moves by its gradient's running mean over its root mean square.
+
+    Args:
+        learning_rate: Roughly the greatest change in one update.
+        beta1: How much of the running mean is kept at each update.
+        beta2: How much of the running mean square is kept.
+        epsilon: Added to the root mean square, so that nothing is divided by 0.
+        weight_decay: How strongly the weights are drawn towards 0. It is part of the gradient,
+            as in PyTorch's Adam, and unlike AdamW.
+        loss: What is made smaller: a `Loss`, or the name of one.
+    """
 
     learning_rate: float = number(0.001, above=0)
     beta1: float = number(0.9, below=1, symbol="β1")
@@ -148,7 +183,11 @@ class Adam(Rule):
 
 @dataclass(frozen=True)
 class Hebb(Rule):
-    """The Hebb rule: a weight grows by x t. One epoch is all that it needs."""
+    """The Hebb rule: a weight grows by x t. One epoch is all that it needs.
+
+    Args:
+        learning_rate: What each x t is multiplied by.
+    """
 
     learning_rate: float = number(1.0, above=0)
 
@@ -162,7 +201,11 @@ class Hebb(Rule):
 @dataclass(frozen=True)
 class Oja(Rule):
     """Oja's rule, which takes no targets. A linear neuron's weights become the first principal
-    component of inputs whose mean is 0. It changes no bias."""
+    component of inputs whose mean is 0. It changes no bias.
+
+    Args:
+        learning_rate: What each correction, y (x - y w), is multiplied by.
+    """
 
     learning_rate: float = number(0.01, above=0)
 
@@ -187,7 +230,13 @@ def _unless_a_winner(rule: Rule, output: str, activation: Activation) -> str | N
 @dataclass(frozen=True)
 class Kohonen(Rule):
     """Kohonen's rule, which takes no targets. The winner moves towards the pattern, and so do the
-    outputs within `radius` steps of it. On a grid, a diagonal step counts as one."""
+    outputs near it.
+
+    Args:
+        learning_rate: The fraction of the way to the pattern that they move.
+        radius: How many steps from the winner an output may lie, and still move. On a grid, a
+            diagonal step counts as one.
+    """
 
     learning_rate: float = number(0.1, above=0)
     radius: float = number(0.0, symbol="R")
@@ -198,14 +247,19 @@ class Kohonen(Rule):
     objection = _unless_a_winner
 
     def correction(self, x: Value, y: Value, w: Value, apart: Value, is_bias: Value) -> Value:
-        move = np.where(apart <= self.radius, x - w, 0) if self.radius else y * (x - w)
-        return np.where(is_bias, 0, move)
+        if self.radius:
+            return np.where(is_bias, 0, np.where(apart <= self.radius, x - w, 0))
+        return np.where(is_bias, 0, y * (x - w))  # y is 1 for the winner, and 0 for the others
 
 
 @dataclass(frozen=True)
 class LVQ(Rule):
     """Learning vector quantisation. The winner moves towards the pattern if its target is 1, and
-    away if that is 0."""
+    away if that is 0.
+
+    Args:
+        learning_rate: The fraction of its distance from the pattern that it moves.
+    """
 
     learning_rate: float = number(0.1, above=0)
 
@@ -223,4 +277,5 @@ RULES: dict[str, type[Rule]] = {
 
 
 def is_built_in(rule: Rule) -> bool:
+    """Whether it is one of these. A user's subclass of one is not."""
     return RULES.get(type(rule).__name__) is type(rule)

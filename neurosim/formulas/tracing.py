@@ -24,14 +24,18 @@ class CannotTraceError(InvalidValueError):
 
 def by_name(function: Callable[..., Value], offered: Mapping[str, object], what: str) -> Expression:
     """Call a function with those of the offered arguments that it asks for."""
-    wanted = asked_for(function, tuple(offered), what)
+    wanted = _asked_for(function, tuple(offered), what)
     return _run(lambda: function(**{name: offered[name] for name in wanted}), what)
 
 
-def asked_for(function: Callable[..., Value], offered: tuple[str, ...], what: str) -> list[str]:
-    """The names of a function's arguments. One with a default of its own may have any name."""
+def _check_callable(function: object, what: str) -> None:
     if not callable(function):
         raise InvalidTypeError(f"{what} must be a function, not {reprlib.repr(function)}")
+
+
+def _asked_for(function: Callable[..., Value], offered: tuple[str, ...], what: str) -> list[str]:
+    """The names of a function's arguments. One with a default of its own may have any name."""
+    _check_callable(function, what)
     choices = f"its arguments go by name, and may be any of {', '.join(offered)}"
     try:
         parameters = _parameters(function)
@@ -48,12 +52,13 @@ def asked_for(function: Callable[..., Value], offered: tuple[str, ...], what: st
 
 def _parameters(function: Callable[..., Value]) -> Sequence[inspect.Parameter]:
     if inspect.ismethod(function):
-        return _parameters_of_method(function.__func__)[1:]
+        return _parameters_of_method(function.__func__)[1:]  # all but self
     return list(inspect.signature(function).parameters.values())
 
 
 @lru_cache(maxsize=128)
 def _parameters_of_method(function: Callable[..., Value]) -> Sequence[inspect.Parameter]:
+    """A user's rule is traced anew for every step, and `inspect` is slow."""
     return list(inspect.signature(function).parameters.values())
 
 
@@ -67,7 +72,7 @@ def named(function: Callable[..., Value], arguments: Sequence[str], what: str) -
 
 def twice(trace: Callable[[], Formula], what: str) -> Formula:
     """Only a second run can show that a function does not always do the same."""
-    formula = limited(trace(), what)
+    formula = _within_limits(trace(), what)
     if trace() != formula:
         raise CannotTraceError(f"{what} gives another result each time, {NOT_ONE_FORMULA}")
     return formula
@@ -77,22 +82,22 @@ def of_net(function: Callable[[Value], Value], what: str) -> Formula:
     """The formula of a function of the net input, whatever it calls its one argument."""
     if isinstance(function, Formula):
         return function
-    if not callable(function):
-        raise InvalidTypeError(f"{what} must be a function, not {reprlib.repr(function)}")
+    _check_callable(function, what)
     try:
         inspect.signature(function).bind(0.0)
     except TypeError:
         raise InvalidTypeError(f"{what} must take one argument, the net input") from None
     except ValueError:
         pass  # some functions written in C do not say what they take
-    formula = limited(Formula.of(["net"], _run(lambda: function(Symbol("net")), what)), what)
+    result = _run(lambda: function(Symbol("net")), what)
+    formula = _within_limits(Formula.of(["net"], result), what)
     if not formula.is_joint and _differs_on_a_number(function, formula):
         raise CannotTraceError(f"{what} gives another result on a number, {NOT_ONE_FORMULA}")
     return formula
 
 
 def _differs_on_a_number(function: Callable[[Value], Value], formula: Formula) -> bool:
-    probe = np.float64(0.37)
+    probe = np.float64(0.37)  # any number at which nothing special happens
     try:
         with np.errstate(all="ignore"):
             direct = float(function(probe))
@@ -120,9 +125,13 @@ def _run(call: Callable[[], object], what: str) -> Expression:
         raise InvalidTypeError(f"{what} must return one number, not {shown:.60}") from None
 
 
-def limited(formula: Formula, what: str) -> Formula:
-    if (steps := len(formula.shape.steps)) > MAX_STEPS:
+def check_length(steps: int, what: str) -> None:
+    if steps > MAX_STEPS:
         raise TooLargeError(f"{what} has {steps:,} operations, and the limit is {MAX_STEPS}")
+
+
+def _within_limits(formula: Formula, what: str) -> Formula:
+    check_length(len(formula.shape.steps), what)
     if any(map(math.isnan, formula.shape.constants + formula.settings)):
         raise InvalidValueError(f"{what} has a NaN among its numbers")
     return formula

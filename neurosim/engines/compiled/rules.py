@@ -11,7 +11,8 @@ from neurosim.engines.compiled.layout import A, Style
 from neurosim.formulas import operations as op
 from neurosim.formulas.expression import Symbol
 from neurosim.formulas.formula import Formula, Shape
-from neurosim.formulas.learning import CHANGE, CORRECTION, USUAL_CORRECTION, Learning
+from neurosim.formulas.learning import USUAL_CORRECTION, Learning
+from neurosim.formulas.rule_tracing import CHANGE, CORRECTION
 
 
 class Choices(NamedTuple):
