@@ -16,9 +16,14 @@ from neurosim.errors import InvalidValueError
 from neurosim.model.plan import Plan
 from neurosim.model.structure import Structure
 
+MESSAGES_PER_GENERATION = 40  # take as long as NumPy does for a generation, however small
+
 
 def _light(kind: type[Light]) -> Callable[[Plan], Engine]:
-    return lambda plan: ThroughTime(plan, kind) if plan.is_recurrent else kind(plan)
+    def make(plan: Plan) -> Engine:
+        return ThroughTime(plan, kind) if plan.is_recurrent else kind(plan)
+
+    return make
 
 
 MAKERS: dict[str, Callable[[Plan], Engine]] = {
@@ -31,11 +36,23 @@ ENGINES = ("auto", *MAKERS)
 
 def choose(name: str, plan: Plan, rows_at_once: int) -> str:
     """The engine that is named or, for "auto", the best for training or predicting."""
-    if name == "auto":
-        if plan.opaque is None and compiled.is_available():
-            return "compiled"
-        return light(name, plan, rows_at_once)
-    if checks.choice(name, "engine", ENGINES) == "compiled" and plan.opaque is not None:
+    if name != "auto":
+        return _checked(name, plan)
+    if plan.opaque is None and compiled.is_available():
+        return "compiled"
+    return _better_light_engine(plan, rows_at_once)
+
+
+def light(name: str, plan: Plan, rows_at_once: int) -> str:
+    """The same, but "auto" never waits for a compiler."""
+    if name != "auto":
+        return _checked(name, plan)
+    return _better_light_engine(plan, rows_at_once)
+
+
+def _checked(name: str, plan: Plan) -> str:
+    checks.choice(name, "engine", ENGINES)
+    if name == "compiled" and plan.opaque is not None:
         raise InvalidValueError(
             f"the compiled engine cannot run your own activation "
             f"{plan.activations[plan.opaque].name!r} (on {plan.names[plan.opaque]}), since it "
@@ -44,13 +61,10 @@ def choose(name: str, plan: Plan, rows_at_once: int) -> str:
     return name
 
 
-def light(name: str, plan: Plan, rows_at_once: int) -> str:
-    """The same, but "auto" never waits for a compiler. NumPy costs as much for each generation as
-    a few dozen messages do."""
-    if name != "auto":
-        return choose(name, plan, rows_at_once)
+def _better_light_engine(plan: Plan, rows_at_once: int) -> str:
     messages = rows_at_once * len(plan.links)
-    return "messages" if messages <= 40 * plan.generations[-1] else "matrix"
+    generations = plan.generations[-1]
+    return "messages" if messages <= MESSAGES_PER_GENERATION * generations else "matrix"
 
 
 def engine_of(structure: Structure, name: str) -> Engine:

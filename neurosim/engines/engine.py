@@ -11,6 +11,8 @@ from neurosim.formulas.learning import Learning
 from neurosim.model.plan import Plan
 from neurosim.model.storage import State
 
+BATCHES_IN_A_STRETCH = 64
+
 
 class Lesson(NamedTuple):
     """The patterns to learn, as signals, and how to learn them."""
@@ -51,7 +53,7 @@ class Engine(ABC):
 
     def stretch(self, lesson: Lesson) -> int:
         """How many patterns to learn in one call, between looks at the progress."""
-        return 64 * lesson.batch
+        return BATCHES_IN_A_STRETCH * lesson.batch
 
     def learn(
         self, state: State, lesson: Lesson, order: Ints, epochs: int, goal: float
@@ -61,11 +63,11 @@ class Engine(ABC):
         errors = []
         with np.errstate(all="ignore"):  # training reports an overflow itself
             for epoch in range(epochs):
-                patterns, total = order[min(epoch, len(order) - 1)], 0.0
+                patterns = order[epoch] if len(order) > 1 else order[0]
+                total = 0.0
                 for start in range(0, len(patterns), lesson.batch):
-                    state, error = self.learn_batch(
-                        state, lesson, patterns[start : start + lesson.batch]
-                    )
+                    batch = patterns[start : start + lesson.batch]
+                    state, error = self.learn_batch(state, lesson, batch)
                     total += error
                 errors.append(total)
                 if total < goal:
@@ -73,7 +75,9 @@ class Engine(ABC):
         return state, np.array(errors)
 
     def learn_batch(self, state: State, lesson: Lesson, batch: Ints) -> tuple[State, float]:
-        inputs, targets = lesson.inputs.take(batch, axis=0), lesson.targets.take(batch, axis=0)
+        """One update, from the patterns with these numbers. Returns the new state, and their E."""
+        inputs = lesson.inputs.take(batch, axis=0)
+        targets = lesson.targets.take(batch, axis=0)
         g, error = self.corrections(state, inputs, targets, lesson.learning)
         if lesson.mean and len(batch) > 1:
             g *= 1 / len(batch)

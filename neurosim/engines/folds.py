@@ -1,7 +1,7 @@
 """Neurons that do not simply sum, for the matrix engine. No matrix product serves them, so their
 terms are an array (patterns, neurons, connections)."""
 
-from typing import Any
+from typing import cast
 
 import numpy as np
 
@@ -15,27 +15,31 @@ class Fold:
     """Neurons of one generation, with the same combination and equally many connections."""
 
     def __init__(self, plan: Plan, combination: Combination, neurons: list[int]) -> None:
-        self.combination, self.neurons = combination, ints(neurons)
+        self.combination = combination
+        self.join = cast(np.ufunc, combination.join.on_arrays)
+        self.neurons = ints(neurons)
         self.places = ints([plan.places_by_age(i) for i in neurons])
         self.senders = plan.connections.senders[self.places]
         self.weights = plan.connections.parameters[self.places]
 
     def _for_each(self, formula: Formula, values: Floats, signals: Floats) -> Floats:
+        """A formula of w and x, for each pattern, neuron and connection."""
         x = signals[:, self.senders]
         return np.broadcast_to(formula.on_arrays(values[self.weights], x), x.shape)
 
     def joined(self, values: Floats, signals: Floats) -> Floats:
-        join: Any = self.combination.join.on_arrays
-        return np.asarray(join.reduce(self._for_each(self.combination.term, values, signals), -1))
+        """The net inputs, but for the biases."""
+        terms = self._for_each(self.combination.term, values, signals)
+        return np.asarray(self.join.reduce(terms, axis=-1))
 
     def _shares(self, values: Floats, signals: Floats) -> Floats:
         """d(net)/d(term)."""
         combination = self.combination
-        join: Any = combination.join.on_arrays
         terms = self._for_each(combination.term, values, signals)
         before, after = np.full((2, *terms.shape), combination.neutral)
-        before[..., 1:] = join.accumulate(terms[..., :-1], -1)
-        after[..., :-1] = join.accumulate(terms[..., :0:-1], -1)[..., ::-1]
+        before[..., 1:] = self.join.accumulate(terms[..., :-1], axis=-1)
+        from_the_end = self.join.accumulate(terms[..., :0:-1], axis=-1)
+        after[..., :-1] = from_the_end[..., ::-1]
         return np.asarray(combination.share.on_arrays(before, terms, after))
 
     def by_signal(self, values: Floats, signals: Floats) -> Floats:

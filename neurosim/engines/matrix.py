@@ -9,14 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neurosim.arrays import Floats, Ints, selector
+from neurosim.arrays import Floats, Ints, Selector, selector
 from neurosim.engines.engine import Engine
 from neurosim.engines.folds import folds_of
 from neurosim.formulas.learning import Learning
 from neurosim.model.plan import Plan, grouped
 from neurosim.model.storage import State
 
-CELLS = 1 << 18  # numbers held at once, which bounds the memory that a long table takes
+CELLS = 2**18  # numbers held at once, which bounds the memory that a long table takes
+FEWEST_ROWS = 32  # at once. With fewer, a large network's matrix products would be slow
+SMALL_MATRIX = 128 * 128  # cells. It is not worth splitting, however many of them are 0
+CELLS_PER_WEIGHT = 8  # what a larger one may spend on zeros
 
 
 class Block:
@@ -25,7 +28,8 @@ class Block:
     def __init__(self, plan: Plan, neurons: range) -> None:
         links = plan.incoming(neurons)
         senders, columns = np.unique(links.senders, return_inverse=True)
-        self.neurons, self.senders = slice(neurons.start, neurons.stop), selector(senders)
+        self.neurons = slice(neurons.start, neurons.stop)
+        self.senders = selector(senders)
         self.shape = len(neurons), len(senders)
         self.weights = selector(links.parameters)
         self.biases = selector(plan.biases.parameters[self.neurons])
@@ -33,11 +37,12 @@ class Block:
         self.fed_by_inputs_alone = bool(senders.max(initial=0) < len(plan.inputs))
         self.is_full = len(links) == len(neurons) * len(senders)
         self.cells = None if self.is_full else (links.receivers - neurons.start, columns)
-        groups = grouped(plan.activations[self.neurons], neurons.start)
+        groups = grouped(plan.activations[self.neurons], start=neurons.start)
         self.groups = [(each, group) for each, group in groups if not each.is_joint]
         self.folds = folds_of(plan, neurons)  # for these, the matrix product is set aside
 
     def matrix(self, values: Floats) -> Floats:
+        """With a 0 for each connection that is missing."""
         if self.is_full:
             return values[self.weights].reshape(self.shape)
         matrix = np.zeros(self.shape)
@@ -48,11 +53,13 @@ class Block:
 def _split(plan: Plan, neurons: range) -> Iterator[Block]:
     """A generation as one block or, if its matrix would be large and mostly zeros, as several."""
     block = Block(plan, neurons)
-    if block.shape[0] * block.shape[1] <= 16384 + 8 * len(plan.incoming(neurons)):
+    receivers, senders = block.shape
+    if receivers * senders <= SMALL_MATRIX + CELLS_PER_WEIGHT * len(plan.incoming(neurons)):
         yield block
     else:
-        yield from _split(plan, neurons[: len(neurons) // 2])
-        yield from _split(plan, neurons[len(neurons) // 2 :])
+        half = len(neurons) // 2
+        yield from _split(plan, neurons[:half])
+        yield from _split(plan, neurons[half:])
 
 
 def blocks_of(plan: Plan) -> list[Block]:
@@ -64,19 +71,34 @@ class Pass(NamedTuple):
     signals: Floats
 
 
+class OutputGroup(NamedTuple):
+    """Outputs that have the same activation."""
+
+    first: int  # the place of one of them among the outputs
+    columns: Selector  # the places of them all
+    neurons: Selector
+
+
+def _output_groups(plan: Plan) -> list[OutputGroup]:
+    outputs = np.array(plan.outputs)
+    places = np.arange(len(outputs))
+    return [
+        OutputGroup(int(places[columns][0]), columns, selector(outputs[columns]))
+        for _, columns in plan.output_groups
+    ]
+
+
 class MatrixEngine(Engine):
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
         self.blocks = blocks_of(plan)
-        self.inputs, self.outputs = slice(len(plan.inputs)), plan.output_places
+        self.inputs = slice(len(plan.inputs))
+        self.outputs = plan.output_places
+        self.output_groups = _output_groups(plan)
         self.folds = [fold for block in self.blocks for fold in block.folds]
         terms = sum(fold.places.size for fold in self.folds)
-        self.rows = max(1 if terms else 32, CELLS // (plan.size + terms))
-        outputs = np.array(plan.outputs)
-        self.output_groups = [
-            (int(np.arange(len(outputs))[columns][0]), columns, selector(outputs[columns]))
-            for _, columns in plan.output_groups
-        ]
+        fewest = 1 if self.folds else FEWEST_ROWS
+        self.rows = max(fewest, CELLS // (plan.size + terms))  # how many to take at once
 
     def forward(self, values: Floats, inputs: Floats) -> Pass:
         """net = signals W' + bias, then signals = f(net), for each generation in turn."""
@@ -91,8 +113,9 @@ class MatrixEngine(Engine):
             for activation, group in block.groups:
                 signals[:, group] = activation.value.on_arrays(net[:, group])
         if self.plan.joint:
-            for _, _, group in self.output_groups:
-                signals[:, group] = self.plan.joint.value.on_arrays(net[:, group])
+            for outputs in self.output_groups:
+                together = net[:, outputs.neurons]
+                signals[:, outputs.neurons] = self.plan.joint.value.on_arrays(together)
         return Pass(net, signals)
 
     def slopes(self, done: Pass) -> Floats:
@@ -113,12 +136,12 @@ class MatrixEngine(Engine):
         to_inputs: bool = False,
     ) -> Floats:
         """deltas = (later deltas W) * f'(net), for each generation from the last."""
-        slopes, (arriving, deltas) = self.slopes(done), np.zeros((2, *done.net.shape))
+        slopes = self.slopes(done)
+        arriving, deltas = np.zeros((2, *done.net.shape))
         formulas = learning.output_deltas(self.plan.output_kinds)
         for first, columns, group in self.output_groups:
-            deltas[:, group] = formulas[first].on_arrays(
-                targets[:, columns], done.signals[:, group], done.net[:, group], slopes[:, group]
-            )
+            t, y, net = targets[:, columns], done.signals[:, group], done.net[:, group]
+            deltas[:, group] = formulas[first].on_arrays(t, y, net, slopes[:, group])
         if learning.backpropagates:
             for block in reversed(self.blocks):
                 deltas[:, block.neurons] += arriving[:, block.neurons] * slopes[:, block.neurons]
@@ -131,6 +154,7 @@ class MatrixEngine(Engine):
     def _send_back(
         self, block: Block, values: Floats, signals: Floats, deltas: Floats, arriving: Floats
     ) -> None:
+        """Add the block's weighted deltas to what has arrived at its senders."""
         of_sums = deltas[:, block.neurons].copy()
         for fold in block.folds:
             shares = deltas[:, fold.neurons, None] * fold.by_signal(values, signals)
@@ -182,24 +206,29 @@ class MatrixEngine(Engine):
         of_biases, of_weights = self.plan.split(g)
         of_biases[:] = deltas.sum(axis=0)
         for block in self.blocks:
-            factors = deltas[:, block.neurons].T, signals[:, block.senders]
+            delta = deltas[:, block.neurons]
+            x = signals[:, block.senders]
             if block.is_full:
-                np.dot(*factors, out=of_weights[block.places].reshape(block.shape))
+                np.dot(delta.T, x, out=of_weights[block.places].reshape(block.shape))
             else:
-                of_weights[block.places] = np.dot(*factors)[block.cells]
+                of_weights[block.places] = np.dot(delta.T, x)[block.cells]
         return g
 
     def _by_formula(
-        self, values: Floats, y: Floats, targets: Floats, deltas: Floats, learning: Learning
+        self, values: Floats, signals: Floats, targets: Floats, deltas: Floats, learning: Learning
     ) -> Floats:
         """Any other correction is no matrix product, so it is worked out for every link and row."""
-        links, t = self.plan.links, np.zeros(y.shape)
-        t[:, self.outputs] = targets
-        x = np.where(links.is_bias, 1.0, y[:, links.senders])
+        links = self.plan.links
+        x = np.where(links.is_bias, 1.0, signals[:, links.senders])
         if learning.backpropagates:
+            of_connections = x[:, len(self.plan.biases) :]
             for fold in self.folds:
-                x[:, self.plan.size + fold.places] = fold.by_weight(values, y)
-        y, t, deltas = (each[:, links.receivers] for each in (y, t, deltas))
+                of_connections[:, fold.places] = fold.by_weight(values, signals)
+        targets_by_neuron = np.zeros(signals.shape)
+        targets_by_neuron[:, self.outputs] = targets
+        y = signals[:, links.receivers]
+        t = targets_by_neuron[:, links.receivers]
         w = values[links.parameters]
-        g = learning.correction.on_arrays(x, y, t, w, deltas, links.is_bias)
+        delta = deltas[:, links.receivers]
+        g = learning.correction.on_arrays(x, y, t, w, delta, links.is_bias)
         return np.asarray(np.broadcast_to(g, x.shape).sum(axis=0))

@@ -21,7 +21,8 @@ class Double:
 
     def __init__(self, plan: Plan, state: State) -> None:
         wiring, neurons = unrolling.build(plan, state)
-        self.storage, self.messenger = wiring.storage, Messenger(plan, neurons)
+        self.storage = wiring.storage
+        self.messenger = Messenger(plan, neurons)
 
     def answer(self, pattern: Floats) -> list[float]:
         finish(self.messenger.feed_forward(pattern.tolist(), watched=False))
@@ -41,14 +42,16 @@ class MessageEngine(Engine):
         return double
 
     def predict(self, state: State, inputs: Floats, starts: Ints | None = None) -> Floats:
-        double, outputs = self._double(state), np.empty((len(inputs), len(self.plan.outputs)))
+        double = self._double(state)
+        outputs = np.empty((len(inputs), len(self.plan.outputs)))
         for row in range(len(inputs)):
             outputs[row] = double.answer(inputs[row])
         return outputs
 
     def signals(self, state: State, inputs: Floats) -> Floats:
         """Every neuron's output, for each row."""
-        double, signals = self._double(state), np.empty((len(inputs), self.plan.size))
+        double = self._double(state)
+        signals = np.empty((len(inputs), self.plan.size))
         for row in range(len(inputs)):
             double.answer(inputs[row])
             signals[row] = [neuron.output for neuron in double.messenger.neurons]
@@ -57,11 +60,12 @@ class MessageEngine(Engine):
     def corrections(
         self, state: State, inputs: Floats, targets: Floats, learning: Learning
     ) -> tuple[Floats, float]:
-        double, error = self._double(state), 0.0
+        double = self._double(state)
+        error = 0.0
         for row in range(len(inputs)):
             target = targets[row].tolist()
             for t, y in zip(target, double.answer(inputs[row]), strict=True):
-                if not math.isnan(t):
+                if not math.isnan(t):  # a step of a sequence may have no target
                     error += (t - y) * (t - y)
             finish(double.messenger.backpropagate(target, learning, watched=False, to_inputs=False))
             g = double.messenger.corrections(state.values, target, learning)

@@ -15,17 +15,21 @@ import numpy as np
 
 from neurosim.arrays import Floats
 from neurosim.formulas.learning import Learning
-from neurosim.model.neuron import Neuron, fire_together, take_targets_together
+from neurosim.model.neuron import Connection, Neuron, fire_together, take_targets_together
 from neurosim.model.plan import Plan, with_one
 
 
 class Message(NamedTuple):
-    """A weighted signal going forward, or a weighted delta going back. `source` sent it."""
+    """A weighted signal going forward, or a weighted delta going back."""
 
     kind: Literal["signal", "delta"]
+    """Which of the two it is."""
     source: str
+    """The name of the neuron that sent it."""
     target: str
+    """The name of the neuron that received it."""
     value: float
+    """What it carried."""
 
     def __str__(self) -> str:
         return f"{self.kind:<6} {self.source} -> {self.target}  {self.value: .6g}"
@@ -35,7 +39,8 @@ class Messenger:
     """Each pass is a generator. When watched, it pauses after every message."""
 
     def __init__(self, plan: Plan, neurons: list[Neuron]) -> None:
-        self.plan, self.neurons = plan, neurons
+        self.plan = plan
+        self.neurons = neurons
         self.inputs = [self.neurons[i] for i in self.plan.inputs]
         self.outputs = [self.neurons[i] for i in self.plan.outputs]
         self.joint_groups = [[neurons[i] for i in group] for group in plan.joint_groups]
@@ -44,12 +49,13 @@ class Messenger:
         self.incoming = {neuron: neuron.incoming for neuron in self.neurons}
         self.constants = [n for n in self.neurons if n.role != "input" and not self.incoming[n]]
         self.dead_ends = [n for n in self.neurons if not self.outgoing[n]]
-        self.other_kinds = [  # the connections into neurons that do not simply sum
-            (plan.size + place, connection)
-            for i in plan.folded
-            for place, connection in zip(plan.places_by_age(i), neurons[i].incoming, strict=True)
-        ]
         self.first_layer = {self.neurons[i] for i in self.plan.bands[0]}
+
+        # The connections into neurons that do not simply sum, with their places among the links.
+        self.other_kinds: list[tuple[int, Connection]] = []
+        for i in plan.folded:
+            places = len(plan.biases) + plan.places_by_age(i)
+            self.other_kinds += zip(places.tolist(), neurons[i].incoming, strict=True)
 
     def feed_forward(self, pattern: Sequence[float], watched: bool) -> Iterator[Message]:
         fired: list[Neuron] = []  # each neuron joins this queue as it fires
@@ -115,18 +121,21 @@ class Messenger:
         # Step 5. A weight's correction is its receiver's delta times its sender's signal:
         # delta_k zj for Wjk, and delta_j xi for Vij. A bias's signal is 1.
         links = self.plan.links
-        y = with_one([neuron.output for neuron in self.neurons])
+        signals = with_one([neuron.output for neuron in self.neurons])
         deltas = np.array([neuron.delta or 0.0 for neuron in self.neurons])
-        x, delta = y[links.senders], deltas[links.receivers]
+        x = signals[links.senders]
+        delta = deltas[links.receivers]
         if learning.backpropagates:  # in a product, say, x becomes d(net)/d(weight)
             for place, connection in self.other_kinds:
                 x[place] = connection.influence()
         if learning.is_delta_times_x:
             by_link = delta * x
         else:  # a rule with a correction of its own
-            t = np.zeros(len(self.neurons))
-            t[self.plan.output_places] = targets
-            y, t, w = y[links.receivers], t[links.receivers], values[links.parameters]
+            targets_by_neuron = np.zeros(len(self.neurons))
+            targets_by_neuron[self.plan.output_places] = targets
+            y = signals[links.receivers]
+            t = targets_by_neuron[links.receivers]
+            w = values[links.parameters]
             by_link = learning.correction(x, y, t, w, delta, links.is_bias)
 
         # Step 6. Only now, with every delta known, does the rule change the weights:
@@ -135,5 +144,6 @@ class Messenger:
 
 
 def finish(messages: Iterator[Message]) -> None:
+    """Deliver all that remain."""
     for _ in messages:
         pass

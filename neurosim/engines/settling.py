@@ -28,11 +28,13 @@ def _is_symmetric(network: Snapshot) -> bool:
     plan, values = network.plan, network.state.values
     wired = plan.connections
     wired = wired[(wired.senders >= len(plan.inputs)) & (values[wired.parameters] != 0)]
+    weights = values[wired.parameters]
     there = wired.receivers * plan.size + wired.senders  # which is already in order
     back = wired.senders * plan.size + wired.receivers
-    order, weights = np.argsort(back), values[wired.parameters]
-    mirrored = np.array_equal(there, back[order]) and np.allclose(weights, weights[order], 1e-12, 0)
-    return mirrored and not plan.folded
+    mirror = np.argsort(back)
+    if plan.folded or not np.array_equal(there, back[mirror]):
+        return False
+    return np.allclose(weights, weights[mirror], rtol=1e-12, atol=0)
 
 
 def _energy(network: Snapshot, signals: Floats) -> float:
@@ -41,31 +43,40 @@ def _energy(network: Snapshot, signals: Floats) -> float:
     wired = plan.connections
     halves = np.where(wired.senders < len(plan.inputs), 1.0, 0.5)
     pairs = halves * values[wired.parameters] * signals[wired.senders] * signals[wired.receivers]
-    return 0.0 - float(pairs.sum() + values[plan.biases.parameters] @ signals)
+    total = float(pairs.sum() + values[plan.biases.parameters] @ signals)
+    return 0.0 - total  # since -total would print 0 as -0.0
 
 
 class Unit:
     """A neuron that answers the present signals, whatever its connections' delays."""
 
     def __init__(self, network: Snapshot, i: int) -> None:
-        plan, incoming = network.plan, network.plan.incoming(i)
-        self.senders, self.weights = incoming.senders, network.state.values[incoming.parameters]
-        self.bias, self.own_weight = (
-            network.value(plan.biases[i]),
-            self.weights[self.senders == i].sum(),
-        )
-        self.combination, self.activation = plan.combinations[i], plan.activations[i]
+        plan = network.plan
+        incoming = plan.incoming(i)
+        self.senders = incoming.senders
+        self.weights = network.state.values[incoming.parameters]
+        self.own_weight = float(self.weights[self.senders == i].sum())
+        self.bias = network.value(plan.biases[i])
+        self.combination = plan.combinations[i]
+        self.activation = plan.activations[i]
 
     def net_input(self, signals: Floats) -> float:
         terms = self.combination.term.on_arrays(self.weights, signals[self.senders])
         return self.bias + self.combination.joined(terms.tolist())
 
+    def energy_lost(self, net: float, step: float) -> float:
+        """When its signal alone moves by `step`, in answer to this net input."""
+        return step * (net + self.own_weight * step / 2)
+
 
 def settle(network: Snapshot, start: Floats, order: list[list[int]], rounds: int) -> Course:
     """Each list in `order` is updated at once, and a round takes each in turn."""
     units = {i: Unit(network, i) for group in order for i in group}
-    states, nets, energies = [start], list[float](), [_energy(network, start)]
-    seen, period = {start.tobytes(): 0}, 0
+    states = [start]
+    nets: list[float] = []
+    energies = [_energy(network, start)]
+    seen = {start.tobytes(): 0}  # the first round that ended in each state
+    period = 0
     ending: Ending = "limit"
     for done in range(1, rounds + 1):
         if (len(states) + len(order)) * len(start) > MAX_NUMBERS:
@@ -75,20 +86,17 @@ def settle(network: Snapshot, start: Floats, order: list[list[int]], rounds: int
             )
         moved = 0.0
         for group in order:
-            old, new = states[-1], states[-1].copy()
+            old = states[-1]
+            new = old.copy()
             found = [units[i].net_input(old) for i in group]
-            new[group] = [
-                units[i].activation.value.on_floats(net)
-                for i, net in zip(group, found, strict=True)
-            ]
+            for i, net in zip(group, found, strict=True):
+                new[i] = units[i].activation.value.on_floats(net)
             change = float(abs(new - old).max())
             if not math.isfinite(change):
                 raise DivergenceError(f"the signals overflowed in round {done}, and never settled")
             if len(group) == 1:  # only this neuron's part of the energy has changed
-                step = new[group[0]] - old[group[0]]
-                energies.append(
-                    energies[-1] - step * (found[0] + units[group[0]].own_weight * step / 2)
-                )
+                (i,) = group
+                energies.append(energies[-1] - units[i].energy_lost(found[0], new[i] - old[i]))
             else:
                 energies.append(_energy(network, new))
             states.append(new)
@@ -97,8 +105,14 @@ def settle(network: Snapshot, start: Floats, order: list[list[int]], rounds: int
         if moved <= STILL:
             ending = "rest"
             break
-        if period := done - seen.setdefault(states[-1].tobytes(), done):
+        period = done - seen.setdefault(states[-1].tobytes(), done)
+        if period > 0:
             ending = "cycle"
             break
-    known = np.array(energies) if _is_symmetric(network) else None
-    return Course(np.array(states), nets, known, ending, period)
+    return Course(
+        states=np.array(states),
+        nets=nets,
+        energies=np.array(energies) if _is_symmetric(network) else None,
+        ending=ending,
+        period=period,
+    )

@@ -53,7 +53,8 @@ class ThroughTime(Engine):
 
     def _advance(self, state: State, group: Group, carry: Floats) -> Floats:
         """Go forward, and keep what is carried. Returns the outputs."""
-        plan, steps = group.engine.plan, group.rows.shape[1]
+        plan = group.engine.plan
+        steps = group.rows.shape[1]
         signals = group.engine.signals(state, group.inputs)
         last = [plan.index[f"{self.plan.names[i]}@{steps}"] for i in self.carried]
         carry[group.which] = signals[:, last]
@@ -64,9 +65,8 @@ class ThroughTime(Engine):
     ) -> Iterator[tuple[Ints, Floats]]:
         """Forward alone. Gives some rows at a time, with their outputs."""
         for done in range(0, counts.max(), WINDOW):
-            for group in self._alike(
-                inputs, first + done, np.minimum(counts - done, WINDOW), carry
-            ):
+            steps = np.minimum(counts - done, WINDOW)
+            for group in self._alike(inputs, first + done, steps, carry):
                 yield group.rows, self._advance(state, group, carry)
 
     def predict(self, state: State, inputs: Floats, starts: Ints | None = None) -> Floats:
@@ -82,15 +82,16 @@ class ThroughTime(Engine):
     ) -> tuple[Floats, float]:
         """For one sequence."""
         flat = from_rest(self.plan, inputs[None])
-        return self.engine_for(len(inputs)).corrections(
-            state, flat, targets.reshape(1, -1), learning
-        )
+        engine = self.engine_for(len(inputs))
+        return engine.corrections(state, flat, targets.reshape(1, -1), learning)
 
     def learn_batch(self, state: State, lesson: Lesson, batch: Ints) -> tuple[State, float]:
         """An update for each piece of the sequences. No delta goes back past a piece's start."""
         assert lesson.starts is not None
-        first, stops = lesson.starts[batch], lesson.starts[batch + 1]
-        carry, total = np.zeros((len(batch), len(self.carried))), 0.0
+        first = lesson.starts[batch]
+        stops = lesson.starts[batch + 1]
+        carry = np.zeros((len(batch), len(self.carried)))
+        total = 0.0
         piece = lesson.truncate or int((stops - first).max())
         if lesson.last_only:  # there is nothing to learn from before the last piece
             silent = np.maximum(stops - first - piece, 0)
@@ -98,14 +99,17 @@ class ThroughTime(Engine):
                 pass
             first = first + silent
         while (counts := np.minimum(stops - first, piece)).any():
-            g, first_after = np.zeros(len(state.values)), first + counts
+            g = np.zeros(len(state.values))
+            first_after = first + counts
+            goes_on = first_after < stops
             for group in self._alike(lesson.inputs, first, counts, carry):
                 targets = lesson.targets[group.rows].reshape(len(group.which), -1)
                 more, error = group.engine.corrections(
                     state, group.inputs, targets, lesson.learning
                 )
-                g, total = g + more, total + error
-                if (first_after < stops)[group.which].any():
+                g += more
+                total += error
+                if goes_on[group.which].any():
                     self._advance(state, group, carry)
             if lesson.mean:
                 g *= 1 / np.count_nonzero(counts)

@@ -12,17 +12,23 @@ from neurosim.model.storage import State
 
 def ready_for(learning: Learning, state: State) -> State:
     """The state from which this rule starts. Another kind of rule starts with a fresh memory."""
-    rule, last = learning.rule, state.rule
-    same_kind = (
-        last is not None
-        and (name_of(last), is_built_in(last)) == (learning.name, is_built_in(rule))
+    if _goes_on(learning, state):
+        memory = {name: state.memory[name] for name in learning.memories}
+        steps = state.steps
+    else:
+        memory = {name: np.zeros(len(state.values)) for name in learning.memories}
+        steps = 0
+    return State(state.values, state.frozen, memory, steps, learning.rule)
+
+
+def _goes_on(learning: Learning, state: State) -> bool:
+    """Whether the same kind of rule trained last, though perhaps with other settings."""
+    return (
+        state.rule is not None
+        and name_of(state.rule) == learning.name
+        and is_built_in(state.rule) == is_built_in(learning.rule)
         and state.memory.keys() == set(learning.memories)
     )
-    if same_kind:
-        memory, steps = {name: state.memory[name] for name in learning.memories}, state.steps
-    else:
-        memory, steps = {name: np.zeros(len(state.values)) for name in learning.memories}, 0
-    return State(state.values, state.frozen, memory, steps, rule)
 
 
 def update(plan: Plan, state: State, g: Floats, learning: Learning) -> tuple[State, Floats]:
@@ -44,5 +50,5 @@ def clipped(g: Floats, state: State, limit: float | None) -> Floats:
     """Scaled down, if its length over the parameters that can change is past the limit."""
     if limit is None:
         return g
-    length = float(np.hypot.reduce(g[~state.frozen], initial=0))
+    length = float(np.hypot.reduce(g[~state.frozen], initial=0))  # where squares might overflow
     return g * (limit / length) if length > limit else g

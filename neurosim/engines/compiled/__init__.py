@@ -3,10 +3,11 @@
 - `code` and `vectors` are values that write machine code when Python computes with them, and
   `compiler` runs a kernel on those. So a kernel reads as the loop that it becomes.
 - `formulas` and `elementary` do the same for activations, losses and rules.
-- `layout` arranges a network in panels of neurons, and `panels` has the steps for each panel.
+- `layout` arranges a network in panels of neurons, `tables` is how the kernels are told of
+  that, and `packing` puts the weights in its order. `panels` has the steps for each panel.
 - `by_pattern`, `by_batch`, `by_sequence` and `predict` are the kernels, and `team` shares one
   among threads.
-- `engine` and `sequence_engine` call them.
+- `engine`, `sequence_engine` and `predictor` call them.
 """
 
 import importlib.util
@@ -19,6 +20,7 @@ from neurosim.model.plan import Plan
 
 
 def _load() -> str | None:
+    """Returns why the engine cannot run, if it cannot."""
     try:
         importlib.import_module("neurosim.engines.compiled.sequence_engine")
         importlib.import_module("neurosim.engines.compiled.compiler").check_that_it_can_run()

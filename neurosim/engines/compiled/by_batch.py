@@ -18,12 +18,12 @@ from neurosim.engines.compiled.code import (
     whole,
 )
 from neurosim.engines.compiled.corrections import Corrector, Rows, Sums
-from neurosim.engines.compiled.job import Counts, Job, meets_goal, order_of
-from neurosim.engines.compiled.layout import A, Tables
+from neurosim.engines.compiled.job import Counts, Job, meets_goal, order_of, scale_of
 from neurosim.engines.compiled.panels import Calls, Folded, Formed, Network, Packed
 from neurosim.engines.compiled.rules import Choices, Settings
+from neurosim.engines.compiled.tables import A, Tables
 from neurosim.engines.compiled.team import STOP, Team
-from neurosim.engines.compiled.vectors import Array, Vector, any_lane, as_float, constant
+from neurosim.engines.compiled.vectors import Array, Vector, any_lane, constant
 
 GROUP = 16  # rows
 
@@ -35,6 +35,7 @@ class Scratch(NamedTuple, Generic[A]):
 
 
 def _net_inputs(panel: Formed, first: Int, count: int) -> None:
+    """For a tile of so many rows, which share each weight that is loaded."""
     rows = [panel.network.row(first + n) for n in range(count)]
     biases = panel.biases()
     sums = [[Variable(bias) for bias in biases] for _ in rows]
@@ -55,20 +56,19 @@ def forward(network: Network, first: Int, stop: Int) -> None:
         panel = network.panel(n)
         for formed in network.forms(panel):
             if isinstance(formed, Folded):
-                for row in loop(first, stop):
-                    formed.net_inputs(network.row(row))
+                for r in loop(first, stop):
+                    formed.net_inputs(network.row(r))
                 continue
             at_once = formed.tile_size
             left_over = stop - (stop - first) % at_once
-            for row in loop(first, left_over, at_once):
-                _net_inputs(formed, row, at_once)
+            for r in loop(first, left_over, at_once):
+                _net_inputs(formed, r, count=at_once)
             if at_once > 1:
-                for row in loop(left_over, stop):
-                    _net_inputs(formed, row, 1)
-        for row in loop(first, stop):
-            network.fire(
-                panel, network.row(row), network.row(row).net.load(panel.at, network.lanes)
-            )
+                for r in loop(left_over, stop):
+                    _net_inputs(formed, r, count=1)
+        for r in loop(first, stop):
+            row = network.row(r)
+            network.fire(panel, row, row.net.load(panel.at, network.lanes))
 
 
 def backward(choices: Choices, network: Network, first: Int, stop: Int) -> Vector:
@@ -112,14 +112,16 @@ def learn(
     team = Team(counters, me, threads)
     network = Network(choices.style, tables, calls, packed.weights, scratch.rows)
     counts: Counts[Int] = job.counts.record(Counts)
-    corrector = Corrector(choices, network, packed, settings, sums, counts.packed)
+    corrector = Corrector(choices, network, packed, settings, sums, size=counts.packed)
 
-    # A panel is updated as soon as it is corrected, unless that needs the sums of the others.
+    # A panel is updated as soon as it is corrected, in round 0. If that needs the sums of the
+    # others, for ties or for clipping, it waits for round 1.
     needs_all = (network.sizes.tied > 0) | any_lane(sums.clip.load(0) > 0.0)
     updating_round = choose(needs_all, whole(1), whole(0))
 
     def propagate(order: Array, group: Int, rows: Int) -> None:
-        first, stop = group * GROUP, smaller((group + 1) * GROUP, rows)
+        first = group * GROUP
+        stop = smaller((group + 1) * GROUP, rows)
         for r in loop(first, stop):
             network.take_inputs(network.row(r), job.inputs, order[r])
             network.take_targets(network.row(r), job.targets, order[r])
@@ -132,22 +134,26 @@ def learn(
         with when(ends_epoch), when(meets_goal(job, epoch.value)):
             counters[STOP] = epoch.value + 1
 
-    epoch, last, steps = Variable(whole(0)), Variable(counts.epochs), Variable(counts.steps)
+    epoch = Variable(whole(0))
+    last = Variable(counts.epochs)
+    steps = Variable(counts.steps)
     with as_long_as(lambda: epoch.value < last.value):
         order = order_of(job, counts, epoch.value)
         for start in loop(0, counts.rows, counts.batch):
             stop = smaller(start + counts.batch, counts.rows)
             steps.value += 1
             rule = corrector.rule_for(steps.value)
-            scale = 1.0 / as_float(choose(counts.mean != 0, stop - start, whole(1)))
+            scale = scale_of(counts, patterns=stop - start)
             for first in loop(start, stop, chunk_rows):
                 count = smaller(chunk_rows, stop - first)
                 rows = Rows(whole(0), count, resumes=first > start)
-                ends_batch, groups = first + count == stop, (count + (GROUP - 1)) // GROUP
+                ends_batch = first + count == stop
+                groups = (count + (GROUP - 1)) // GROUP
                 for group in team.stage(groups):
                     propagate(order + first, group, count)
 
-                for round in loop(0, choose(ends_batch, updating_round + 1, whole(1))):
+                rounds = choose(ends_batch, updating_round + 1, whole(1))
+                for round in loop(0, rounds):
                     with when(round == 1):
                         for _ in team.stage(whole(1)):
                             scratch.scale.store(0, corrector.finish(scale))

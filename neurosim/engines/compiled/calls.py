@@ -13,6 +13,7 @@ from neurosim.engines.compiled.formulas import Mapped, effort, map_over_neurons
 from neurosim.engines.compiled.panels import Call, Calls
 from neurosim.engines.compiled.vectors import Array, Vector
 from neurosim.formulas.activation import Activation
+from neurosim.formulas.expression import Constant
 from neurosim.formulas.formula import Formula
 
 
@@ -24,7 +25,7 @@ class Firing(NamedTuple):
 
 
 def for_answering(activation: Activation) -> Firing:
-    return Firing(activation.value, ("y",))
+    return Firing(activation.value, into=("y",))
 
 
 @lru_cache(maxsize=256)
@@ -32,22 +33,24 @@ def for_learning(activation: Activation, own_delta: Formula | None) -> Firing:
     """An output finds its own delta as soon as it has fired. Nothing has yet arrived."""
     y = activation.value.expression()
     slope = activation.own_slope.expression(y=y)
-    delta = 0 if own_delta is None else own_delta.expression(y=y, slope=slope)
-    return Firing(Formula.of(["net", "t"], y, slope, 0, delta), ("y", "slope", "arriving", "delta"))
+    delta = Constant(0) if own_delta is None else own_delta.expression(y=y, slope=slope)
+    results = {"y": y, "slope": slope, "arriving": Constant(0), "delta": delta}
+    return Firing(Formula.of(["net", "t"], *results.values()), into=tuple(results))
 
 
 class CallTable:
     """It keeps the machine code alive for as long as the kernels may call it."""
 
     def __init__(self, lanes: int, firings: Sequence[Firing]) -> None:
+        # Of the arguments of `map_over_neurons`, whose kinds are all that matters.
         examples = Array(""), Int(""), Int(""), Array(""), Array(""), Vector(lanes, "")
         self.code: list[Compiled] = []
-        calls, settings = list[Call[int]](), list[float]()
+        calls: list[Call[int]] = []
+        settings: list[float] = []
         for formula, into in firings:
-            self.code.append(
-                compiled(map_over_neurons, Mapped(formula.shape, into, lanes), examples)
-            )
-            calls.append(Call(self.code[-1].address, len(settings)))
+            code = compiled(map_over_neurons, Mapped(formula.shape, into, lanes), examples)
+            self.code.append(code)
+            calls.append(Call(code.address, settings=len(settings)))
             settings += formula.settings
         self.calls: Calls[np.ndarray] = Calls(ints(calls), np.array(settings))
         self.effort = max(effort(formula.shape, {"net", "t"}) for formula, _ in firings)

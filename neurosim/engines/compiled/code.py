@@ -51,7 +51,8 @@ class Register:
     """A value that is known only when the code runs."""
 
     def __init__(self, type: str, name: str) -> None:
-        self.type, self.name = type, name
+        self.type = type
+        self.name = name
 
     def renamed(self, name: str) -> Self:
         """Another value of the same kind."""
@@ -91,7 +92,8 @@ class Condition(Register):
         return a.renamed(result_of(f"or {a}, {b.name}"))
 
     def __invert__(self) -> Condition:
-        return self.renamed(result_of(f"xor {self}, {'splat (i1 true)' if self.lanes else 'true'}"))
+        true = "splat (i1 true)" if self.lanes else "true"
+        return self.renamed(result_of(f"xor {self}, {true}"))
 
 
 def choose(condition: Condition, yes: R, no: R) -> R:
@@ -117,16 +119,23 @@ def _comparison(kind: str) -> Callable[[Int, IntLike], Condition]:
 
 
 class Int(Register):
+    """A whole number. // and % are for those that are not negative, or for powers of 2."""
+
     def __init__(self, name: str) -> None:
         super().__init__("i64", name)
 
     __add__ = __radd__ = _arithmetic("add")
-    __sub__, __rsub__ = _arithmetic("sub"), _arithmetic("sub", reflected=True)
+    __sub__ = _arithmetic("sub")
+    __rsub__ = _arithmetic("sub", reflected=True)
     __mul__ = __rmul__ = _arithmetic("mul")
-    __floordiv__, __mod__ = _arithmetic("udiv"), _arithmetic("urem")
-    __lt__, __le__ = _comparison("slt"), _comparison("sle")
-    __gt__, __ge__ = _comparison("sgt"), _comparison("sge")
-    __eq__, __ne__ = _comparison("eq"), _comparison("ne")  # type: ignore[assignment]
+    __floordiv__ = _arithmetic("udiv")
+    __mod__ = _arithmetic("urem")
+    __lt__ = _comparison("slt")
+    __le__ = _comparison("sle")
+    __gt__ = _comparison("sgt")
+    __ge__ = _comparison("sge")
+    __eq__ = _comparison("eq")  # type: ignore[assignment]
+    __ne__ = _comparison("ne")  # type: ignore[assignment]
 
 
 def whole(value: IntLike) -> Int:
@@ -142,7 +151,8 @@ class Variable(Generic[R]):
 
     def __init__(self, first: R) -> None:
         function = current.get()
-        self.like, self.address = first, function.new_name()
+        self.like = first
+        self.address = function.new_name()
         function.variables.append(f"{self.address} = alloca {first.type}")
         self.value = first
 
@@ -155,42 +165,54 @@ class Variable(Generic[R]):
         do(f"store {value}, ptr {self.address}")
 
 
-def _begin(label: str) -> None:
+def _new_labels(count: int) -> list[str]:
+    return [current.get().new_name() for _ in range(count)]
+
+
+def _put(label: str) -> None:
+    do(f"{label.removeprefix('%')}:")
+
+
+def _go_to(label: str) -> None:
     do(f"br label {label}")
-    do(f"{label[1:]}:")
 
 
 @contextmanager
 def when(condition: Condition, rarely: bool = False) -> Iterator[None]:
-    body, after = current.get().new_name(), current.get().new_name()
+    """As `if`."""
+    body, after = _new_labels(2)
     odds = ', !prof !{!"branch_weights", i32 1, i32 100000}' if rarely else ""
     do(f"br {condition}, label {body}, label {after}{odds}")
-    do(f"{body[1:]}:")
+    _put(body)
     yield
-    _begin(after)
+    _go_to(after)
+    _put(after)
 
 
 def either(condition: Condition) -> Iterator[bool]:
     """`for holds in either(...)` writes its body twice, once for True and once for False."""
-    yes, no, after = (current.get().new_name() for _ in range(3))
+    yes, no, after = _new_labels(3)
     do(f"br {condition}, label {yes}, label {no}")
-    do(f"{yes[1:]}:")
+    _put(yes)
     yield True
-    do(f"br label {after}")
-    do(f"{no[1:]}:")
+    _go_to(after)
+    _put(no)
     yield False
-    _begin(after)
+    _go_to(after)
+    _put(after)
 
 
 @contextmanager
 def as_long_as(condition: Callable[[], Condition]) -> Iterator[None]:
-    test, body, after = (current.get().new_name() for _ in range(3))
-    _begin(test)
+    """As `while`."""
+    test, body, after = _new_labels(3)
+    _go_to(test)
+    _put(test)
     do(f"br {condition()}, label {body}, label {after}")
-    do(f"{body[1:]}:")
+    _put(body)
     yield
-    do(f"br label {test}")
-    do(f"{after[1:]}:")
+    _go_to(test)
+    _put(after)
 
 
 def loop(start: IntLike, stop: IntLike, step: IntLike = 1) -> Iterator[Int]:

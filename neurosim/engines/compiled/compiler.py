@@ -22,10 +22,12 @@ from neurosim.engines.compiled.sheltered import sheltered
 from neurosim.engines.compiled.vectors import Array
 
 MOST_KEPT = 256  # compiled functions, beside those that some network is using
+OLDEST_LLVM = (20,)
 ELEMENTS = {"float64": "double", "int64": "i64", "int32": "i32"}
 
 # In an array the address of the numbers follows the object's head, and a tuple's items follow it.
-NUMBERS_AT, ITEMS_AT = object.__basicsize__, tuple.__basicsize__
+NUMBERS_AT = object.__basicsize__
+ITEMS_AT = tuple.__basicsize__
 
 Kernel = Callable[..., None]
 
@@ -54,7 +56,7 @@ def check_that_it_can_run() -> None:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     llvm.check_jit_execution()
-    if llvm.llvm_version_info < (20,):
+    if llvm.llvm_version_info < OLDEST_LLVM:
         raise OSError("this llvmlite is too old")
     array = np.zeros(1)
     holder = (array,)
@@ -67,10 +69,12 @@ def check_that_it_can_run() -> None:
 
 
 def _field(pointer: str, offset: int) -> str:
-    return result_of(f"load ptr, ptr {result_of(f'getelementptr i8, ptr {pointer}, i64 {offset}')}")
+    """The pointer that an object holds, so many bytes from its start."""
+    address = result_of(f"getelementptr i8, ptr {pointer}, i64 {offset}")
+    return result_of(f"load ptr, ptr {address}")
 
 
-def _stand_in(example: Any, name: str) -> Any:
+def _stand_in(example: object, name: str) -> object:
     """What the kernel is written on, in place of an argument like this one."""
     if isinstance(example, Register):
         return example.renamed(name)
@@ -78,17 +82,23 @@ def _stand_in(example: Any, name: str) -> Any:
         return Int(name)
     if isinstance(example, np.ndarray):
         return Array(_field(name, NUMBERS_AT), ELEMENTS[example.dtype.name])
+    assert isinstance(example, tuple)
     size = ctypes.sizeof(ctypes.c_void_p)
-    items = (_stand_in(item, _field(name, ITEMS_AT + size * n)) for n, item in enumerate(example))
-    return type(example)(*items)
+    items = [_stand_in(item, _field(name, ITEMS_AT + size * n)) for n, item in enumerate(example)]
+    make: Callable[..., object] = type(example)
+    return make(*items)
 
 
-def _types(example: object) -> tuple[str, Any]:
+def _llvm_type(example: object) -> str:
+    if isinstance(example, Register):
+        return example.type
+    return "i64" if isinstance(example, int) else "ptr"
+
+
+def _c_type(example: object) -> type:
     if isinstance(example, Register):  # the kernel is called by other kernels, and not by Python
-        return example.type, ctypes.c_void_p
-    if isinstance(example, int):
-        return "i64", ctypes.c_int64
-    return "ptr", ctypes.py_object
+        return ctypes.c_void_p
+    return ctypes.c_int64 if isinstance(example, int) else ctypes.py_object
 
 
 def source(kernel: Kernel, choices: Hashable, examples: Sequence[object], lanes: int) -> str:
@@ -96,8 +106,9 @@ def source(kernel: Kernel, choices: Hashable, examples: Sequence[object], lanes:
     function = code.Function()
     code.current.set(function)
     kernel(choices, *(_stand_in(each, f"%a{n}") for n, each in enumerate(examples)))
-    arguments = ", ".join(f"{_types(each)[0]} %a{n}" for n, each in enumerate(examples))
-    width = f'"min-legal-vector-width"="{64 * lanes}" "prefer-vector-width"="{64 * lanes}"'
+    arguments = ", ".join(f"{_llvm_type(each)} %a{n}" for n, each in enumerate(examples))
+    bits = 64 * lanes
+    width = f'"min-legal-vector-width"="{bits}" "prefer-vector-width"="{bits}"'
     opening = f"define void @kernel({arguments}) nounwind {width} {{"
     lines = [*sorted(function.declarations), opening, *function.variables, *function.lines]
     return "\n".join([*lines, "ret void", "}"])
@@ -132,13 +143,15 @@ class Compiled:
 
     def __init__(self, kernel: Kernel, choices: Hashable, examples: Sequence[object]) -> None:
         processor = this_processor()
-        machine, context = target_machine(processor), llvm.create_context()
-        module = optimised(source(kernel, choices, examples, processor.lanes), machine, context)
+        machine = target_machine(processor)
+        context = llvm.create_context()
+        text = source(kernel, choices, examples, processor.lanes)
+        module = optimised(text, machine, context)
         owner = llvm.create_mcjit_compiler(module, machine)
         weakref.finalize(self, _free, owner, context).atexit = False
         owner.finalize_object()
         self.address: int = owner.get_function_address("kernel")
-        signature = ctypes.CFUNCTYPE(None, *(_types(each)[1] for each in examples))
+        signature = ctypes.CFUNCTYPE(None, *map(_c_type, examples))
         self.run: Kernel = signature(self.address)
         self.last_used = next(_clock)
 

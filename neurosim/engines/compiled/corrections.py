@@ -6,9 +6,9 @@ from typing import Generic, NamedTuple
 from neurosim.engines.compiled.code import Condition, Int, Variable, either, loop, when
 from neurosim.engines.compiled.elementary import maximum
 from neurosim.engines.compiled.formulas import Partial
-from neurosim.engines.compiled.layout import A
 from neurosim.engines.compiled.panels import Formed, Learner, Network, Packed, Row
 from neurosim.engines.compiled.rules import Choices, Settings
+from neurosim.engines.compiled.tables import A
 from neurosim.engines.compiled.vectors import (
     Array,
     Vector,
@@ -37,6 +37,8 @@ class Rows(NamedTuple):
 
 
 class Corrector:
+    """The two halves of an update: `add_up` for every panel, and after `finish`, `update`."""
+
     def __init__(
         self,
         choices: Choices,
@@ -46,8 +48,12 @@ class Corrector:
         sums: Sums[Array],
         size: Int,
     ) -> None:
-        self.choices, self.network, self.packed, self.sums = choices, network, packed, sums
-        self.lanes, self.size = choices.lanes, size
+        self.choices = choices
+        self.network = network
+        self.packed = packed
+        self.sums = sums
+        self.size = size
+        self.lanes = choices.lanes
         self.learner = Learner(self.lanes, packed, size, choices.memories)
         self.correction = Partial.start(choices.correction, settings.correction).given()
         self.change = Partial.start(choices.change, settings.change).given()
@@ -59,19 +65,24 @@ class Corrector:
         rows = rows._replace(resumes=rows.resumes | (panel.repeats != 0))
         with when(panel.run > 0):
             for formed in self.network.forms(panel):
-                self._tile(formed, n, rows, None)
+                self._tile(formed, n, rows, first=None)
                 for sender in loop(0, panel.fan_in, formed.tile_size):
-                    self._tile(formed, n, rows, sender)
+                    self._tile(formed, n, rows, first=sender)
 
     def _uses(self, panel: Formed, n: Int, rows: Rows) -> Iterator[tuple[Formed, Row]]:
+        """Each panel of the run, with each row."""
         for m in loop(n, n + panel.panel.run):
             user = self.network.formed(self.network.panel(m), panel.form)
-            for r in [rows.first] if rows.stop is None else loop(rows.first, rows.stop):
-                yield user, self.network.row(r)
+            if rows.stop is None:
+                yield user, self.network.row(rows.first)
+            else:
+                for r in loop(rows.first, rows.stop):
+                    yield user, self.network.row(r)
 
     def _tile(self, panel: Formed, number: Int, rows: Rows, first: Int | None) -> None:
         """For some senders from the first or, with None, for the biases."""
-        lanes, sums = self.lanes, self.sums.packed
+        lanes = self.lanes
+        sums = self.sums.packed
         if first is None:
             senders: list[Int | None] = [None]
             places = [[panel.bias(offset) for offset in panel.offsets]]
@@ -106,14 +117,18 @@ class Corrector:
 
         Returns what to multiply the sums by: `scale`, or less if they are to be clipped.
         """
-        sums, starts, places = self.sums.packed, self.sums.tie_starts + 1, self.sums.tie_places
+        sums = self.sums.packed
+        starts = self.sums.tie_starts + 1
+        places = self.sums.tie_places
         for tie in loop(0, self.sums.tie_starts[0]):
-            total, start, stop = Variable(constant(0.0)), starts[tie], starts[tie + 1]
+            total = Variable(constant(0.0))
+            start, stop = starts[tie], starts[tie + 1]
             for n in loop(start, stop):
                 total.value += sums.load(places[n])
             for n in loop(start, stop):
                 sums.store(places[n], total.value)
-        limit, factor = self.sums.clip.load(0), Variable(scale)
+        limit = self.sums.clip.load(0)
+        factor = Variable(scale)
         with when(any_lane(limit > 0.0)):
             length = scale * self._length()
             factor.value = where(length > limit, scale * (limit / length), scale)
@@ -121,12 +136,13 @@ class Corrector:
 
     def _length(self) -> Vector:
         """In units of the largest, since the squares of gradients that explode would overflow."""
+        lanes = self.lanes
 
         def counted(place: Int) -> Vector:
             return self.sums.packed.load(place, lanes).only(self.sums.once.load(place, lanes))
 
-        lanes = self.lanes
-        largest, squares = Variable(constant(1e-300, lanes)), Variable(constant(0.0, lanes))
+        largest = Variable(constant(1e-300, lanes))  # not 0, since it is divided by
+        squares = Variable(constant(0.0, lanes))
         for place in loop(0, self.size, lanes):
             largest.value = maximum(largest.value, abs(counted(place)))
         unit = largest.value.across(maximum)
@@ -145,13 +161,17 @@ class Corrector:
             self._update(n, rule, scale)
 
     def _update(self, n: Int, rule: Partial, scale: Vector) -> None:
-        panel, lanes = self.network.panel(n), self.lanes
+        panel = self.network.panel(n)
         first_weight = panel.weights + panel.width
         end = first_weight + panel.fan_in * panel.width
-        for is_bias, start, stop in ((1, panel.weights, first_weight), (0, first_weight, end)):
-            for_these = rule.given(is_bias=constant(is_bias)).spread(lanes)
+
+        def change(start: Int, stop: Int, is_bias: bool) -> None:
+            for_these = rule.given(is_bias=constant(is_bias)).spread(self.lanes)
             cases = either(self.packed.masked[n] != 0) if self.choices.keeps_zeros else [True]
             for masked in cases:
-                for place in loop(start, stop, lanes):
-                    g = self.sums.packed.load(place, lanes) * scale
+                for place in loop(start, stop, self.lanes):
+                    g = self.sums.packed.load(place, self.lanes) * scale
                     self.learner.learn(for_these, place, masked, g=g)
+
+        change(panel.weights, first_weight, is_bias=True)
+        change(first_weight, end, is_bias=False)

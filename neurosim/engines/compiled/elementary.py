@@ -9,7 +9,6 @@ import operator
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
 from neurosim.engines.compiled.code import Register, Variable, call_library, loop, result_of, when
 from neurosim.engines.compiled.vectors import (
@@ -17,17 +16,28 @@ from neurosim.engines.compiled.vectors import (
     Vector,
     alike,
     any_lane,
+    constant,
     intrinsic,
     where,
 )
 from neurosim.formulas import operations as op
-from neurosim.formulas.operations import Operation
+from neurosim.formulas.operations import Operation, Value
 
+# A float's bits are its sign, its exponent plus a bias, and then its fraction.
+FRACTION_BITS = 52
+EXPONENT_BIAS = 1023
+BITS_OF_ONE = 0x3FF0000000000000
+BITS_OF_HALF_ROOT_2 = 0x3FE6A09E667F3BCD
+BITS_OF_2_TO_THE_52 = 0x4330000000000000
 ROUNDER = 1.5 * 2**52  # adding this leaves the nearest whole number in a float's lowest bits
-LN2_HIGH, LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # whole * LN2_HIGH is exact
-LARGE = 700.0
+
+# ln 2 in two parts, so that a whole number times the first is exact.
+LN2_HIGH = 0.6931471803691238
+LN2_LOW = 1.9082149292705877e-10
+
+LARGE = 700.0  # e^x overflows soon after this
 TAYLOR = [1 / math.factorial(k) for k in range(14)]  # of e^r
-ONE_BITS, HALF_ROOT_2_BITS = 0x3FF0000000000000, 0x3FE6A09E667F3BCD
+MOST_FACTORS = 16  # a power up to this is multiplied out
 
 
 def _polynomial(coefficients: Sequence[float], x: Vector) -> Vector:
@@ -35,7 +45,8 @@ def _polynomial(coefficients: Sequence[float], x: Vector) -> Vector:
     terms: list[Number] = list(coefficients)
     while len(terms) > 1:
         pairs = [x * terms[k + 1] + terms[k] for k in range(0, len(terms) - 1, 2)]
-        terms, x = [*pairs, *terms[2 * len(pairs) :]], x * x
+        terms = [*pairs, *terms[2 * len(pairs) :]]
+        x = x * x
     return alike(terms[0])[0]
 
 
@@ -55,7 +66,8 @@ def _reduced(x: Vector) -> tuple[Vector, Vector]:
     """(2^n, r), where x = n ln 2 + r with r small. The size of x must be below LARGE."""
     rounded = x * (1 / math.log(2)) + ROUNDER
     n = rounded - ROUNDER
-    return rounded.bits("add", 1023).bits("shl", 52), x - n * LN2_HIGH - n * LN2_LOW
+    power = rounded.bits("add", EXPONENT_BIAS).bits("shl", FRACTION_BITS)
+    return power, x - n * LN2_HIGH - n * LN2_LOW
 
 
 def _unless_large(name: str, x: Vector, usual: Vector) -> Vector:
@@ -82,6 +94,7 @@ def expm1(x: Vector) -> Vector:
 
 
 def tanh(x: Vector) -> Vector:
+    """With m = e^(-2|x|) - 1, its size is -m / (2 + m)."""
     twice = -2.0 * abs(x)
     less_one = _usual_expm1(where(twice < -LARGE, -LARGE, twice))  # which keeps its digits near 0
     return intrinsic("copysign", less_one, x) / (2.0 + less_one)
@@ -89,11 +102,15 @@ def tanh(x: Vector) -> Vector:
 
 def log(x: Vector) -> Vector:
     """With x = 2^n (1 + f), and s = f / (2 + f), ln(1 + f) is 2 (s + s^3 / 3 + s^5 / 5 ...)."""
-    tiny = x < sys.float_info.min
-    shifted = where(tiny, x * 2.0**54, x).bits("add", ONE_BITS - HALF_ROOT_2_BITS)
-    exponent = shifted.bits("lshr", 52).bits("or", 0x4330000000000000) - 2.0**52
-    n = exponent - where(tiny, 1023.0 + 54, 1023.0)
-    f = shifted.bits("and", 2**52 - 1).bits("add", HALF_ROOT_2_BITS) - 1.0
+    tiny = x < sys.float_info.min  # its exponent is out of range, until it is scaled up
+    scaled = where(tiny, x * 2.0**54, x)
+
+    # The shift puts 1 + f between the square roots of 1/2 and 2, where f is smallest.
+    shifted = scaled.bits("add", BITS_OF_ONE - BITS_OF_HALF_ROOT_2)
+    exponent = shifted.bits("lshr", FRACTION_BITS).bits("or", BITS_OF_2_TO_THE_52) - 2.0**52
+    n = exponent - where(tiny, EXPONENT_BIAS + 54, EXPONENT_BIAS)
+    f = shifted.bits("and", 2**FRACTION_BITS - 1).bits("add", BITS_OF_HALF_ROOT_2) - 1.0
+
     s = f / (2.0 + f)
     tail = s * s * _polynomial([2 / (2 * k + 1) for k in range(1, 11)], s * s)
     result = n * LN2_HIGH + (f - (s * (f - tail) - n * LN2_LOW))
@@ -110,12 +127,14 @@ def log1p(x: Vector) -> Vector:
 
 def power(base: Vector, exponent: Vector, known: float | None = None) -> Vector:
     """`known` is the exponent, if it is written in the formula."""
-    if known is None or not (2 * known).is_integer() or abs(known) > 16:
+    if known is None or not (2 * known).is_integer() or abs(known) > MOST_FACTORS:
         return _from_the_library("pow", base, exponent)
     if known < 0:
         return 1.0 / power(base, exponent, -known)
-    if known in (0, 1):
-        return base if known else alike(1.0, base)[0]
+    if known == 0:
+        return constant(1.0, base.lanes)
+    if known == 1:
+        return base
     if not known.is_integer():
         root = intrinsic("sqrt", base)
         return root if known == 0.5 else root * power(base, exponent, known - 0.5)
@@ -128,14 +147,28 @@ def maximum(a: Vector, b: Vector) -> Vector:
     return where(a != a, a, where(a > b, a, b))
 
 
+def minimum(a: Vector, b: Vector) -> Vector:
+    return where(a != a, a, where(a < b, a, b))
+
+
+def sign(x: Vector) -> Vector:
+    return where(x > 0.0, 1.0, where(x < 0.0, -1.0, x))
+
+
 def chain(a: Vector, b: Vector) -> Vector:
+    """A factor of 0 gives 0, even beside an infinity. Only a product that is NaN needs the test."""
     product = Variable(a * b)
     with when(any_lane(product.value != product.value), rarely=True):
         product.value = where((a != 0.0) & (b != 0.0), product.value, 0.0)
     return product.value
 
 
-ON_VECTORS: dict[Operation, Callable[..., Any]] = {
+def unless_infinite(value: Vector, derivative: Vector) -> Vector:
+    return where(abs(value) == math.inf, math.nan, derivative)
+
+
+# Each gives a vector of numbers, or of conditions.
+ON_VECTORS: dict[Operation, Callable[..., Value]] = {
     op.ADD: operator.add,
     op.SUBTRACT: operator.sub,
     op.MULTIPLY: operator.mul,
@@ -143,9 +176,7 @@ ON_VECTORS: dict[Operation, Callable[..., Any]] = {
     op.POWER: power,
     op.NEGATIVE: operator.neg,
     op.CHAIN: chain,
-    op.UNLESS_INFINITE: lambda value, derivative: where(
-        abs(value) == math.inf, math.nan, derivative
-    ),
+    op.UNLESS_INFINITE: unless_infinite,
     op.SINH: lambda x: 0.5 * (expm1(x) - expm1(-x)),
     op.COSH: lambda x: 0.5 * (exp(x) + exp(-x)),
     op.EXP: exp,
@@ -159,10 +190,10 @@ ON_VECTORS: dict[Operation, Callable[..., Any]] = {
     op.ARCTAN: partial(_from_the_library, "atan"),
     op.ERFC: partial(_from_the_library, "erfc"),
     op.ABSOLUTE: abs,
-    op.SIGN: lambda x: where(x > 0.0, 1.0, where(x < 0.0, -1.0, x)),
+    op.SIGN: sign,
     op.FLOOR: partial(intrinsic, "floor"),
     op.MAXIMUM: maximum,
-    op.MINIMUM: lambda a, b: where(a != a, a, where(a < b, a, b)),
+    op.MINIMUM: minimum,
     op.WHERE: where,
     op.LESS: operator.lt,
     op.LESS_EQUAL: operator.le,

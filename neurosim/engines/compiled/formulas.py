@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from neurosim.engines.compiled.code import Int, Variable, loop, smaller
 from neurosim.engines.compiled.elementary import ACROSS, EFFORT, ON_VECTORS, power
-from neurosim.engines.compiled.layout import PLANES
+from neurosim.engines.compiled.tables import PLANES
 from neurosim.engines.compiled.vectors import Array, Vector, constant, where
 from neurosim.formulas import operations as op
 from neurosim.formulas.expression import Applied, Constant, Expression, Setting, Symbol
-from neurosim.formulas.formula import Formula, Shape
-from neurosim.formulas.operations import Operation
+from neurosim.formulas.formula import Formula
+from neurosim.formulas.operations import Operation, Value
+from neurosim.formulas.shape import Shape
 
 
 class Partial:
@@ -22,16 +23,17 @@ class Partial:
     settings alone is worked out once, and what depends on a neuron once for all its weights.
     """
 
-    def __init__(self, shape: Shape, known: Mapping[int, Any]) -> None:
-        self.shape, self.known = shape, dict(known)
-        self.first_constant = len(shape.arguments) + len(shape.settings)
-        self.steps = dict(enumerate(shape.steps, self.first_constant + len(shape.constants)))
+    def __init__(self, shape: Shape, known: Mapping[int, Value]) -> None:
+        self.shape = shape
+        self.steps = shape.steps_by_place()
+        self.known = dict(known)  # by place
 
     @classmethod
     def start(cls, shape: Shape, settings: Array) -> Partial:
+        """With the settings and the constants known."""
         values = [settings.load(n) for n in range(len(shape.settings))]
         values += map(constant, shape.constants)
-        return cls(shape, dict(enumerate(values, len(shape.arguments))))
+        return cls(shape, dict(enumerate(values, shape.first_setting)))
 
     def given(self, **values: Vector) -> Partial:
         """With these arguments too. Those that the formula does not take are passed over."""
@@ -46,7 +48,7 @@ class Partial:
                 further.known[place] = further._apply(operation, operands)
         return further
 
-    def _apply(self, operation: Operation, operands: tuple[int, ...]) -> Any:
+    def _apply(self, operation: Operation, operands: tuple[int, ...]) -> Value:
         values = [self.known[place] for place in operands]
         if operation is op.POWER:
             return power(values[0], values[1], known=exponent_of(self.shape, operands))
@@ -62,44 +64,46 @@ class Partial:
 
 def exponent_of(shape: Shape, operands: tuple[int, ...]) -> float | None:
     """A power's exponent, if that is a constant."""
-    n = operands[1] - len(shape.arguments) - len(shape.settings)
-    return shape.constants[n] if 0 <= n < len(shape.constants) else None
+    return shape.constants_by_place().get(operands[1])
 
 
 def effort(shape: Shape, varying: set[str]) -> int:
     """Roughly how many multiplications' time it takes, when these of its arguments change."""
     varies = {n for n, name in enumerate(shape.arguments) if name in varying}
-    total, first = 0, len(shape.arguments) + len(shape.settings) + len(shape.constants)
-    for place, (operation, operands) in enumerate(shape.steps, first):
+    total = 0
+    for place, (operation, operands) in shape.steps_by_place().items():
         if not varies.isdisjoint(operands):
             varies.add(place)
-            is_square = operation is op.POWER and exponent_of(shape, operands) in (2, 3)
-            total += 1 if is_square else EFFORT.get(operation, 1)
+            is_multiplied_out = operation is op.POWER and exponent_of(shape, operands) in (2, 3)
+            total += 1 if is_multiplied_out else EFFORT.get(operation, 1)
     return total
 
 
 def regrouped(formula: Formula, depths: Mapping[str, int]) -> Formula:
     """The same formula, with the factors that change least often multiplied first: rate * (delta
     * x) becomes (rate * delta) * x. `depths` says in how deep a loop each argument changes."""
-    depth: dict[Expression, int] = {}
+    symbols: list[Expression] = [Symbol(name) for name in formula.shape.arguments]
+    known = dict(zip(symbols, (depths[name] for name in formula.shape.arguments), strict=True))
+
+    def depth(value: Expression) -> int:
+        return known.get(value, 0)  # settings and constants never change
 
     def apply(operation: Operation, *operands: Expression) -> Expression:
-        if operation is op.DIVIDE and depth.get(operands[1], 0) == 0 < depth.get(operands[0], 0):
-            return apply(op.MULTIPLY, operands[0], apply(op.DIVIDE, Constant(1), operands[1]))
+        if operation is op.DIVIDE:
+            numerator, denominator = operands
+            if depth(denominator) == 0 and depth(numerator) > 0:
+                return apply(op.MULTIPLY, numerator, apply(op.DIVIDE, Constant(1), denominator))
         if operation is op.MULTIPLY:
-            outer, inner = operands = tuple(sorted(operands, key=lambda each: depth.get(each, 0)))
+            operands = tuple(sorted(operands, key=depth))
+            outer, inner = operands
             if inner.operation is op.MULTIPLY:
                 slow, fast = inner.operands
-                if max(depth.get(outer, 0), depth.get(slow, 0)) < depth[inner]:
+                if max(depth(outer), depth(slow)) < depth(inner):
                     return apply(op.MULTIPLY, apply(op.MULTIPLY, outer, slow), fast)
         result = Applied(operation, *operands)
-        depth[result] = max(depth.get(each, 0) for each in operands)
+        known[result] = max(map(depth, operands))
         return result
 
-    symbols: list[Expression] = [Symbol(name) for name in formula.shape.arguments]
-    depth |= {
-        each: depths[name] for each, name in zip(symbols, formula.shape.arguments, strict=True)
-    }
     values = formula.values(symbols, Setting, Constant, apply)
     return Formula.of(formula.shape.arguments, *(values[n] for n in formula.shape.results))
 
@@ -130,11 +134,10 @@ def map_over_neurons(
     shape, into, lanes = what
     planes = {name: first + plane_size * n for n, name in enumerate(PLANES)}
     formula = Partial.start(shape, settings).given().spread(lanes)
-    is_joint = any(step.operation.across_outputs for step in shape.steps)
     numberings = [place for place, step in formula.steps.items() if step.operation is op.PLACE]
 
     def each_vector(formula: Partial) -> Iterator[tuple[Int, Partial]]:
-        nets = Variable(planes["net"].load(0, lanes) if is_joint else first_nets)
+        nets = Variable(planes["net"].load(0, lanes) if shape.is_joint else first_nets)
         for at in loop(0, count, lanes):
             numbered = {place: live.load(plane_size + at, lanes) for place in numberings}
             here = formula.given_places(numbered) if numbered else formula

@@ -2,9 +2,9 @@
 
 from typing import Generic, NamedTuple
 
-from neurosim.engines.compiled.code import Condition, Int
-from neurosim.engines.compiled.layout import A, N
-from neurosim.engines.compiled.vectors import Array, any_lane
+from neurosim.engines.compiled.code import Condition, Int, choose, whole
+from neurosim.engines.compiled.tables import A, N
+from neurosim.engines.compiled.vectors import Array, Vector, any_lane, as_float
 
 
 class Counts(NamedTuple, Generic[N]):
@@ -14,7 +14,7 @@ class Counts(NamedTuple, Generic[N]):
     steps: N  # updates that the rule has already made
     packed: N  # how many packed weights there are
     batch: N
-    mean: N
+    mean: N  # whether a batch's corrections are averaged
 
 
 class Job(NamedTuple, Generic[A]):
@@ -28,6 +28,11 @@ class Job(NamedTuple, Generic[A]):
 
 def order_of(job: Job[Array], counts: Counts[Int], epoch: Int) -> Array:
     return job.order + epoch * counts.order_step
+
+
+def scale_of(counts: Counts[Int], patterns: Int) -> Vector:
+    """What the summed corrections of so many patterns are multiplied by."""
+    return 1.0 / as_float(choose(counts.mean != 0, patterns, whole(1)))
 
 
 def meets_goal(job: Job[Array], epoch: Int) -> Condition:

@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple
 from neurosim.engines.compiled.code import Int, IntLike, Variable, do, either, loop, result_of, when
 from neurosim.engines.compiled.elementary import ON_VECTORS
 from neurosim.engines.compiled.formulas import Partial
-from neurosim.engines.compiled.layout import (
+from neurosim.engines.compiled.tables import (
     FOLDED,
     FORMS,
     PLANES,
@@ -60,7 +60,10 @@ class Network:
     def __init__(
         self, style: Style, tables: Tables[Array], calls: Calls[Array], weights: Array, rows: Array
     ) -> None:
-        self.lanes, self.tables, self.calls, self.weights = style.lanes, tables, calls, weights
+        self.lanes = style.lanes
+        self.tables = tables
+        self.calls = calls
+        self.weights = weights
         self.folded = {FOLDED[each]: each for each in style.combinations}
         self.sizes: Sizes[Int] = tables.sizes.record(Sizes)
         self.rows = rows.aligned()
@@ -79,7 +82,9 @@ class Network:
                 yield self.formed(panel, form)
 
     def formed(self, panel: Panel[Int], form: int) -> "Formed":
-        return (Folded if form in self.folded else Formed)(self, panel, form)
+        if form in self.folded:
+            return Folded(self, panel, form)
+        return Formed(self, panel, form)
 
     # Forward
 
@@ -95,7 +100,8 @@ class Network:
         self._copy(inputs + pattern * self.sizes.inputs, row.y, self.sizes.inputs)
 
     def take_targets(self, row: Row, targets: Array, pattern: Int) -> None:
-        given, positions = targets + pattern * self.sizes.outputs, self.tables.outputs
+        given = targets + pattern * self.sizes.outputs
+        positions = self.tables.outputs
         for in_order in either(self.sizes.in_order != 0):
             if in_order:
                 self._copy(given, row.t + positions[0], self.sizes.outputs)
@@ -110,9 +116,15 @@ class Network:
 
     def fire(self, panel: Panel[Int], row: Row, first_nets: Vector) -> None:
         """y = f(net), and what else `calls.py` says."""
-        at = panel.fire_at
-        arguments = row.start + at, self.sizes.plane, panel.fire_width, self.tables.live + at
-        call_fire(self.calls, panel.kind, *arguments, first_nets)
+        call_fire(
+            self.calls,
+            panel.kind,
+            first=row.start + panel.fire_at,
+            plane=self.sizes.plane,
+            count=panel.fire_width,
+            live=self.tables.live + panel.fire_at,
+            nets=first_nets,
+        )
 
     # Backward
 
@@ -138,9 +150,12 @@ class Formed:
     """A panel whose form is known while the kernel is written."""
 
     def __init__(self, network: Network, panel: Panel[Int], form: int) -> None:
-        self.network, self.panel, self.lanes = network, panel, network.lanes
-        self.form, self.is_sparse = form, form <= SPARSE
-        self.width = max(form, 1) * self.lanes
+        self.network = network
+        self.panel = panel
+        self.lanes = network.lanes
+        self.form = form
+        self.is_sparse = form <= SPARSE
+        self.width = self.lanes if self.is_sparse else form * self.lanes
         self.offsets = range(0, self.width, self.lanes)  # of its vectors
         # How many rows, or senders, a tile takes. Wide vectors come with twice as many registers.
         self.tile_size = 1 if self.is_sparse else min(UNROLLED, 2 * self.lanes // len(self.offsets))
@@ -183,7 +198,10 @@ class Formed:
         return nets[0]
 
     def net_inputs(self, row: Row) -> Vector:
-        return self.sum_up(row, self.biases(), lambda n: (self.signal(row.y, n), self.weights(n)))
+        def terms(sender: Int) -> tuple[Vector, list[Vector]]:
+            return self.signal(row.y, sender), self.weights(sender)
+
+        return self.sum_up(row, self.biases(), terms)
 
     def signal(self, y: Array, sender: Int) -> Vector:
         """What the nth sender emitted, for each lane."""
@@ -282,19 +300,26 @@ class Folded(Formed):
     def deltas(self, row: Row) -> list[Vector]:
         """Whoever needs these needs the shares next."""
         if self.keeps_terms:
-            before, after = self._neutral(), self._neutral()
-            for at in map(self._term_at, loop(0, self.panel.fan_in)):
-                row.slope.store(at, before.value)
-                before.value = self.join(before.value, row.net.load(at, self.lanes))
-            for n in loop(0, self.panel.fan_in):
-                at = self._term_at(self.panel.fan_in - 1 - n)
-                term, earlier = row.net.load(at, self.lanes), row.slope.load(at, self.lanes)
-                share = self._value(
-                    self.combination.share, before=earlier, term=term, after=after.value
-                )
-                row.slope.store(at, share)
-                after.value = self.join(after.value, term)
+            self._keep_shares(row)
         return super().deltas(row)
+
+    def _keep_shares(self, row: Row) -> None:
+        """A pass forward leaves the join of the terms before each, where its share is to go. A
+        pass backward joins those after it."""
+        before, after = self._neutral(), self._neutral()
+        for sender in loop(0, self.panel.fan_in):
+            at = self._term_at(sender)
+            row.slope.store(at, before.value)
+            before.value = self.join(before.value, row.net.load(at, self.lanes))
+        for n in loop(0, self.panel.fan_in):
+            at = self._term_at(self.panel.fan_in - 1 - n)
+            term = row.net.load(at, self.lanes)
+            earlier = row.slope.load(at, self.lanes)
+            share = self._value(
+                self.combination.share, before=earlier, term=term, after=after.value
+            )
+            row.slope.store(at, share)
+            after.value = self.join(after.value, term)
 
     def _slope(self, of_term: Formula, row: Row, sender: Int) -> Vector:
         if self.keeps_terms:
@@ -315,7 +340,8 @@ class Learner:
     """Changes a vector of weights by a rule, whose results are the change and the new memories."""
 
     def __init__(self, lanes: int, packed: Packed[Array], size: Int, memories: int) -> None:
-        self.lanes, self.packed = lanes, packed
+        self.lanes = lanes
+        self.packed = packed
         self.memories = [packed.weights + size * (n + 1) for n in range(memories)]
 
     def learn(self, rule: Partial, place: Int, masked: bool, **given: Vector) -> Vector:

@@ -5,20 +5,21 @@ from typing import Generic, NamedTuple
 
 from neurosim.engines.compiled import by_batch
 from neurosim.engines.compiled.code import Int, Variable, as_long_as, loop, smaller, whole
-from neurosim.engines.compiled.layout import A, Sizes, Style, Tables
 from neurosim.engines.compiled.panels import Calls, Network, call_fire
+from neurosim.engines.compiled.tables import A, N, Style, Tables
 from neurosim.engines.compiled.team import FINISHED, Team
 from neurosim.engines.compiled.vectors import Array
 
 VECTORS = 4  # of rows, for each neuron
+NEXT_ROW = FINISHED  # with no stages, the team's count of finished shares is free to count rows
 
 
 def _claims(team: Team, rows: Int, at_once: int) -> Iterator[tuple[Int, Int]]:
     """The first row of each claim, and how many it has."""
-    first = Variable(team.change("add", FINISHED, at_once))
+    first = Variable(team.change("add", NEXT_ROW, at_once))
     with as_long_as(lambda: first.value < rows):
         yield first.value, smaller(at_once, rows - first.value)
-        first.value = team.change("add", FINISHED, at_once)
+        first.value = team.change("add", NEXT_ROW, at_once)
 
 
 def by_panels(
@@ -45,10 +46,16 @@ def by_panels(
             network.give_outputs(network.row(n), outputs, first + n)
 
 
+class WireSizes(NamedTuple, Generic[N]):
+    inputs: N
+    outputs: N
+    neurons: N
+
+
 class Wires(NamedTuple, Generic[A]):
     """A plan's own arrays."""
 
-    sizes: A  # with the neurons in place of the panels
+    sizes: A
     starts: A
     senders: A
     weights: A  # the parameter of each connection
@@ -74,8 +81,9 @@ def by_rows(
 ) -> None:
     """With a row to each lane, so that no lane is idle however narrow or sparse the network."""
     lanes = style.lanes
-    sizes: Sizes[Int] = wires.sizes.record(Sizes)
-    signals, width = (scratch + me * scratch_size).aligned(), VECTORS * lanes
+    sizes: WireSizes[Int] = wires.sizes.record(WireSizes)
+    signals = (scratch + me * scratch_size).aligned()
+    width = VECTORS * lanes
     offsets = range(0, width, lanes)
     for first, count in _claims(Team(counters, me, threads), rows, width):
         for n in loop(0, count):
@@ -83,7 +91,7 @@ def by_rows(
             for i in loop(0, sizes.inputs):
                 signals.store(i * width + n, given.load(i))
 
-        for i in loop(sizes.inputs, sizes.panels):
+        for i in loop(sizes.inputs, sizes.neurons):
             bias = values.load(wires.biases[i]).spread(lanes)
             nets = [Variable(bias) for _ in offsets]
             for connection in loop(wires.starts[i], wires.starts[i + 1]):
@@ -94,8 +102,15 @@ def by_rows(
             own = signals + i * width
             for net, offset in zip(nets, offsets, strict=True):
                 own.store(offset, net.value)
-            # With planes of size 0, each output takes the place of its net input.
-            call_fire(calls, wires.kinds[i], own, whole(0), whole(width), wires.live, nets[0].value)
+            call_fire(
+                calls,
+                wires.kinds[i],
+                first=own,
+                plane=whole(0),  # so that each output takes the place of its net input
+                count=whole(width),
+                live=wires.live,
+                nets=nets[0].value,
+            )
 
         for n in loop(0, count):
             answers = outputs + (first + n) * sizes.outputs

@@ -7,12 +7,13 @@ import numpy as np
 
 from neurosim.arrays import Floats
 from neurosim.engines.compiled.formulas import effort, regrouped
-from neurosim.engines.compiled.layout import A, Style
+from neurosim.engines.compiled.tables import A, Style
 from neurosim.formulas import operations as op
 from neurosim.formulas.expression import Symbol
-from neurosim.formulas.formula import Formula, Shape
+from neurosim.formulas.formula import Formula
 from neurosim.formulas.learning import USUAL_CORRECTION, Learning
 from neurosim.formulas.rule_tracing import CHANGE, CORRECTION
+from neurosim.formulas.shape import Shape
 
 
 class Choices(NamedTuple):
@@ -55,19 +56,23 @@ def _prepare(correction: Formula, change: Formula, backpropagates: bool, style: 
     memories = {name: Symbol(f"memory{n}") for n, name in enumerate(names)}
     numbered = [symbol.name for symbol in memories.values()]
     by_weight = ["x", "w", "g", *numbered]
-    depths = {"n": 0, "is_bias": 0, "y": 1, "t": 1, "delta": 1} | dict.fromkeys(by_weight, 2)
+    depths = {"n": 0, "is_bias": 0}  # once for an update,
+    depths |= {"y": 1, "t": 1, "delta": 1}  # for each neuron,
+    depths |= dict.fromkeys(by_weight, 2)  # and for each of its weights
 
     from_g = Formula.of([*CHANGE, *numbered], *change.expressions(**memories))
     composed = from_g.expressions(g=correction.expression())
     both = Formula.of([*CORRECTION, "n", *numbered], *composed)
-    formulas = [regrouped(each, depths) for each in (correction, from_g, both)]
+    fast_correction = regrouped(correction, depths)
+    fast_change = regrouped(from_g, depths)
+    fast_both = regrouped(both, depths)
 
     is_usual = correction == USUAL_CORRECTION
     choices = Choices(
         style=style,
-        correction=formulas[0].shape,
-        change=formulas[1].shape,
-        both=formulas[2].shape,
+        correction=fast_correction.shape,
+        change=fast_change.shape,
+        both=fast_both.shape,
         memories=len(names),
         backpropagates=backpropagates,
         keeps_zeros=is_usual and _keeps_zeros(change),
@@ -75,19 +80,28 @@ def _prepare(correction: Formula, change: Formula, backpropagates: bool, style: 
     )
     return Prepared(
         choices,
-        Settings(*(np.array(each.settings) for each in formulas)),
+        Settings(
+            correction=np.array(fast_correction.settings),
+            change=np.array(fast_change.settings),
+            both=np.array(fast_both.settings),
+        ),
         correcting=effort(choices.correction, set(by_weight)),
         changing=effort(choices.change, set(by_weight)),
     )
 
 
 def _keeps_zeros(change: Formula) -> bool:
-    """Tried at the first update and at a later one, for a weight and for a bias."""
-    n, is_bias, zeros = np.array([1.0, 1, 1000, 1000]), np.array([0.0, 1, 0, 1]), np.zeros(4)
+    """Whether nothing changes where g, w and the memories are 0. It is tried at the first update
+    and at a later one, for a weight and for a bias."""
+    n = np.array([1.0, 1.0, 1000.0, 1000.0])
+    is_bias = np.array([0.0, 1.0, 0.0, 1.0])
+    zeros = np.zeros(len(n))
     memories = [zeros] * (len(change.shape.arguments) - len(CHANGE))
     with np.errstate(all="ignore"):
         results = change.on_arrays(zeros, zeros, n, is_bias, *memories)
-    return not any(np.any(each) for each in (results if memories else [results]))
+    if not memories:
+        results = [results]
+    return not any(np.any(each) for each in results)
 
 
 def _is_a_multiple_of_g(change: Formula) -> bool:

@@ -7,6 +7,7 @@ from neurosim.engines.compiled import by_sequence
 from neurosim.engines.compiled.compiler import Compiled, compiled
 from neurosim.engines.compiled.corrections import Sums
 from neurosim.engines.compiled.engine import CompiledEngine
+from neurosim.engines.compiled.job import Job
 from neurosim.engines.compiled.packing import LONGEST_CALL, scratch
 from neurosim.engines.compiled.panels import Packed
 from neurosim.engines.compiled.sheltered import in_the_background
@@ -26,7 +27,8 @@ def call(code: Compiled, arguments: tuple[object, ...], work: int) -> None:
 class SequenceEngine(CompiledEngine):
     def predict(self, state: State, inputs: Floats, starts: Ints | None = None) -> Floats:
         assert starts is not None
-        predictor, outputs = self.by_panels, np.empty((len(inputs), len(self.plan.outputs)))
+        predictor = self.by_panels
+        outputs = np.empty((len(inputs), len(self.plan.outputs)))
         arguments = (
             predictor.tables,
             predictor.table.calls,
@@ -42,63 +44,66 @@ class SequenceEngine(CompiledEngine):
         return outputs
 
     def stretch(self, lesson: Lesson) -> int:
-        return LONGEST_CALL // self._work(lesson) or 1
+        return max(1, LONGEST_CALL // self._work(lesson))
 
     def _work(self, lesson: Lesson) -> int:
         """For a sequence of average length."""
-        ready, steps = self._ready(lesson.learning), len(lesson.inputs) // lesson.patterns
-        updates = 1 + steps // (lesson.truncate or steps + 1)
+        ready = self._ready(lesson.learning)
+        steps = len(lesson.inputs) // lesson.patterns
+        updates = 1
+        if lesson.truncate:
+            updates += steps // lesson.truncate
         return steps * ready.propagating + updates * ready.updating // lesson.batch
 
     def learn(
         self, state: State, lesson: Lesson, order: Ints, epochs: int, goal: float
     ) -> tuple[State, Floats]:
-        numbers = self.packer.pack([state.values, *state.memory.values()])
+        packed = self.packer.packed([state.values, *state.memory.values()], state.frozen)
         sums = self.packer.sums(state.frozen, lesson.clip)
-        errors, steps = self._through(
-            state, numbers, sums, lesson, order, epochs, goal, updates=True
-        )
-        return self.packer.state_from(numbers, state, steps), errors
+        job = self._job(state, lesson, order, epochs, goal)
+        errors, steps = self._through(lesson, job, packed, sums, updates=True)
+        return self.packer.state_from(packed.weights, state, steps), errors
 
     def corrections(
         self, state: State, inputs: Floats, targets: Floats, learning: Learning
     ) -> tuple[Floats, float]:
-        lesson = Lesson(
-            inputs, targets, learning, batch=1, mean=False, starts=ints([0, len(inputs)])
-        )
-        numbers, sums = self.packer.pack([state.values]), self.packer.sums(state.frozen, clip=None)
-        errors, _ = self._through(state, numbers, sums, lesson, ints([[0]]), 1, 0.0, updates=False)
+        starts = ints([0, len(inputs)])
+        lesson = Lesson(inputs, targets, learning, batch=1, mean=False, starts=starts)
+        packed = self.packer.packed([state.values], state.frozen)
+        sums = self.packer.sums(state.frozen, clip=None)
+        job = self._job(state, lesson, order=ints([[0]]), epochs=1, goal=0.0)
+        errors, _ = self._through(lesson, job, packed, sums, updates=False)
         return self.packer.unpack(sums.packed), float(errors[0])
 
     def _through(
         self,
-        state: State,
-        numbers: Floats,
-        sums: Sums[np.ndarray],
         lesson: Lesson,
-        order: Ints,
-        epochs: int,
-        goal: float,
+        job: Job[np.ndarray],
+        packed: Packed[np.ndarray],
+        sums: Sums[np.ndarray],
         updates: bool,
     ) -> tuple[Floats, int]:
         """Each epoch's error, and how many updates the rule has then made."""
         assert lesson.starts is not None
-        ready, layout = self._ready(lesson.learning), self.packer.layout
-        lengths = lesson.starts[order[0] + 1] - lesson.starts[order[0]]
+        ready = self._ready(lesson.learning)
+        layout = self.packer.layout
+        sequences = job.order[0]
+        lengths = lesson.starts[sequences + 1] - lesson.starts[sequences]
         longest = int(lengths.max())
         piece = min(lesson.truncate or longest, longest)
         carried_size = layout.plane if piece < longest else 0
-        job, results = self._job(state, lesson, order, epochs, goal), ints([0, 0])
+        space = by_sequence.Scratch(
+            rows=self._rows(1 + piece), carried=scratch(lesson.batch * carried_size)
+        )
+        results = ints([0, 0])
         arguments = (
             layout.tables,
             ready.table.calls,
-            Packed(numbers, *self.packer.masks(state.frozen)),
+            packed,
             ready.rule.settings,
             job,
             sums,
-            by_sequence.Scratch(
-                rows=self._rows(1 + piece), carried=scratch(lesson.batch * carried_size)
-            ),
+            space,
             lesson.starts,
             piece,
             int(lesson.last_only),
@@ -107,6 +112,7 @@ class SequenceEngine(CompiledEngine):
             results,
         )
         code = compiled(by_sequence.learn, ready.rule.choices, arguments)
-        steps = epochs * int(lengths.sum())
-        call(code, arguments, steps * (ready.propagating + ready.updating // piece))
-        return job.errors[: results[0]], int(results[1])
+        steps = len(job.errors) * int(lengths.sum())
+        call(code, arguments, work=steps * ready.work_per_pattern(batch=piece))
+        epochs, updates_made = results.tolist()
+        return job.errors[:epochs], updates_made

@@ -31,7 +31,9 @@ from neurosim.engines.compiled.vectors import Array
 
 MOST = 16  # shares in a stage
 APART = 16  # counters lie on separate cache lines
-FINISHED, STOP, CLAIMS = 0, APART, 2 * APART  # then comes the last claim on each share
+FINISHED = 0  # the counter of the shares that are done
+STOP = APART  # of the epochs after which the goal was met, or 0
+CLAIMS = 2 * APART  # the first of the counters that hold the last claim on each share
 WORTH_A_THREAD = 20_000_000  # of work, which is about half a millisecond
 PATIENCE = 300_000  # looks at a counter, before a thread sleeps between looks
 
@@ -48,7 +50,8 @@ def allowed() -> int:
 
 def size(work: int) -> int:
     """How many threads this much work is worth."""
-    return min(allowed(), work // WORTH_A_THREAD) if work >= 2 * WORTH_A_THREAD else 1
+    worth = work // WORTH_A_THREAD
+    return min(allowed(), worth) if worth > 1 else 1
 
 
 def run(kernel: Callable[..., None], arguments: tuple[object, ...], threads: int) -> Ints:
@@ -71,9 +74,11 @@ EXAMPLES = np.zeros(0, np.int64), 0, 1  # of the arguments that `run` adds
 
 def _sleep() -> None:
     if os.name == "nt":
-        function, time = ctypes.CDLL("kernel32").Sleep, 0  # which gives the core to another thread
+        function = ctypes.CDLL("kernel32").Sleep
+        time = 0  # which gives the core to another thread
     else:
-        function, time = ctypes.CDLL(None).usleep, 50
+        function = ctypes.CDLL(None).usleep
+        time = 50  # microseconds
     address = result_of(f"inttoptr i64 {ctypes.cast(function, ctypes.c_void_p).value} to ptr")
     do(f"call void {address}(i32 {time})")
 
@@ -82,7 +87,9 @@ class Team:
     """One thread's view of the others, within a kernel."""
 
     def __init__(self, counters: Array, me: Int, threads: Int) -> None:
-        self.counters, self.me, self.threads = counters, me, threads
+        self.counters = counters
+        self.me = me
+        self.threads = threads
         self.goal = Variable(whole(0))  # the shares up to the end of the present stage
 
     def peek(self, counter: IntLike) -> Int:
@@ -96,12 +103,14 @@ class Team:
     def stage(self, shares: Int) -> Iterator[Int]:
         """The shares that fall to this thread. After the loop, everyone's are finished."""
         goal = self.goal.value = self.goal.value + shares
-        in_company, own = self.threads > 1, Variable(whole(0))
+        in_company = self.threads > 1
+        own = Variable(whole(0))
         with when(in_company):
             own.value = self.me * shares // self.threads
         for turn in loop(own.value, own.value + shares):
             share = choose(turn < shares, turn, turn - shares)
-            claim, mine = CLAIMS + APART * share, Variable(~in_company)
+            claim = CLAIMS + APART * share
+            mine = Variable(~in_company)
             with when(in_company), when(self.peek(claim) < goal):
                 mine.value = self.change("max", claim, goal) < goal
             with when(mine.value):

@@ -24,6 +24,9 @@ from neurosim.engines.compiled.code import (
 Number: TypeAlias = "Vector | float"
 Record = TypeVar("Record", bound=tuple[Int, ...])
 
+FLOAT_BYTES = 8
+CACHE_LINE = 8  # floats
+
 
 def _arithmetic(instruction: str, reflected: bool = False) -> Callable[[Vector, Number], Vector]:
     def method(self: Vector, other: Number) -> Vector:
@@ -49,12 +52,17 @@ class Vector(Register):
         self.lanes = lanes
 
     __add__ = __radd__ = _arithmetic("fadd")
-    __sub__, __rsub__ = _arithmetic("fsub"), _arithmetic("fsub", reflected=True)
+    __sub__ = _arithmetic("fsub")
+    __rsub__ = _arithmetic("fsub", reflected=True)
     __mul__ = __rmul__ = _arithmetic("fmul")
-    __truediv__, __rtruediv__ = _arithmetic("fdiv"), _arithmetic("fdiv", reflected=True)
-    __lt__, __le__ = _comparison("olt"), _comparison("ole")
-    __gt__, __ge__ = _comparison("ogt"), _comparison("oge")
-    __eq__, __ne__ = _comparison("oeq"), _comparison("une")  # type: ignore[assignment]
+    __truediv__ = _arithmetic("fdiv")
+    __rtruediv__ = _arithmetic("fdiv", reflected=True)
+    __lt__ = _comparison("olt")
+    __le__ = _comparison("ole")
+    __gt__ = _comparison("ogt")
+    __ge__ = _comparison("oge")
+    __eq__ = _comparison("oeq")  # type: ignore[assignment]
+    __ne__ = _comparison("une")  # type: ignore[assignment]
 
     def __neg__(self) -> Vector:
         return self.renamed(result_of(f"fneg {self}"))
@@ -126,8 +134,8 @@ def intrinsic(name: str, *operands: Vector) -> Vector:
 
 def shuffled(a: Vector, b: Vector, lanes: Sequence[int]) -> Vector:
     """These lanes of a and b, where b's are numbered after a's."""
-    order = f"<{len(lanes)} x i32> <{', '.join(f'i32 {lane}' for lane in lanes)}>"
-    return Vector(len(lanes), result_of(f"shufflevector {a}, {b}, {order}"))
+    order = ", ".join(f"i32 {lane}" for lane in lanes)
+    return Vector(len(lanes), result_of(f"shufflevector {a}, {b}, <{len(lanes)} x i32> <{order}>"))
 
 
 def from_scalars(names: Sequence[str]) -> Vector:
@@ -142,8 +150,12 @@ def as_float(number: Int) -> Vector:
 
 
 def totals(vectors: list[Vector]) -> Vector:
-    """From as many vectors as they have lanes: the vector whose lane n is the total of the nth."""
-    lanes, step = vectors[0].lanes, 1
+    """From as many vectors as they have lanes: the vector whose lane n is the total of the nth.
+
+    Each round adds lanes that lie `step` apart, and so fits two vectors' sums into one.
+    """
+    lanes = vectors[0].lanes
+    step = 1
     while len(vectors) > 1:
         kept = [lanes + n if n & step else n for n in range(lanes)]
         moved = [lanes + n - step if n & step else n + step for n in range(lanes)]
@@ -155,8 +167,10 @@ def totals(vectors: list[Vector]) -> Vector:
 
 def added(vectors: Sequence[Vector]) -> Vector:
     """Their sum, in pairs, so that few additions wait for each other."""
+    if len(vectors) == 1:
+        return vectors[0]
     half = len(vectors) // 2
-    return added(vectors[:half]) + added(vectors[half:]) if half else vectors[0]
+    return added(vectors[:half]) + added(vectors[half:])
 
 
 class Array(Register):
@@ -172,7 +186,9 @@ class Array(Register):
     def __getitem__(self, index: IntLike) -> Int:
         """One of an array of whole numbers."""
         value = result_of(f"load {self.element}, {self + index}")
-        return Int(value if self.element == "i64" else result_of(f"sext i32 {value} to i64"))
+        if self.element == "i32":
+            value = result_of(f"sext i32 {value} to i64")
+        return Int(value)
 
     def __setitem__(self, index: IntLike, value: Int) -> None:
         do(f"store {value}, {self + index}")
@@ -190,9 +206,12 @@ class Array(Register):
     def load_some(self, index: IntLike, count: Int, lanes: int) -> Vector:
         """Only the first `count` lanes are read. The others are 0."""
         numbers = Vector(lanes, f"<{', '.join(f'double {n}.0' for n in range(lanes))}>")
-        zeros, function = constant(0, lanes), f"llvm.masked.load.v{lanes}f64.p0"
-        arguments = self + index, Register("i32", "8"), numbers < as_float(count), zeros
-        return zeros.renamed(call_library(function, zeros.type, *arguments))
+        zeros = constant(0, lanes)
+        start = self + index
+        alignment = Register("i32", str(FLOAT_BYTES))
+        wanted = numbers < as_float(count)
+        function = f"llvm.masked.load.v{lanes}f64.p0"
+        return zeros.renamed(call_library(function, zeros.type, start, alignment, wanted, zeros))
 
     def store(self, index: IntLike, vector: Vector) -> None:
         do(f"store {vector}, {self + index}, align 8")
@@ -210,6 +229,6 @@ class Array(Register):
             self.add(indices[n], vector.lane(n))
 
     def aligned(self) -> Array:
-        """From the next cache line on, which is at most 7 floats further."""
+        """From the start of the next cache line. An array needs that much room to spare."""
         address = Int(result_of(f"ptrtoint {self} to i64"))
-        return self + (0 - address) % 64 // 8
+        return self + (0 - address) % (CACHE_LINE * FLOAT_BYTES) // FLOAT_BYTES
