@@ -230,5 +230,5 @@ class MatrixEngine(Engine):
         t = targets_by_neuron[:, links.receivers]
         w = values[links.parameters]
         delta = deltas[:, links.receivers]
-        g = learning.correction.on_arrays(x, y, t, w, delta, links.is_bias)
+        g = learning.correction.on_arrays(x, y, t, w, delta, links.is_bias.astype(float))
         return np.asarray(np.broadcast_to(g, x.shape).sum(axis=0))

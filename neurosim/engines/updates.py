@@ -34,8 +34,10 @@ def _goes_on(learning: Learning, state: State) -> bool:
 def update(plan: Plan, state: State, g: Floats, learning: Learning) -> tuple[State, Floats]:
     """The state after one update, and each parameter's change. A frozen one remembers nothing."""
     steps = state.steps + 1
+    # To NumPy, True + True is True. Converting takes time, so it is done only where it is needed.
+    is_bias = plan.is_bias.astype(float) if "is_bias" in learning.change.uses else None
     change = learning.change.on_arrays(
-        g, state.values, float(steps), plan.is_bias, *state.memory.values()
+        g, state.values, float(steps), is_bias, *state.memory.values()
     )
     memory = {}
     if state.memory:

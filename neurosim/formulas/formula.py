@@ -46,9 +46,12 @@ class Formula:
         """The steps that give these results. What is worked out twice becomes one step."""
         roots = [as_number(result) for result in results]
         parts = in_order(roots)
-        settings = {each.name: each.value for each in parts if isinstance(each, Setting)}
+        # Two activations of one family have settings of the same name, so the value counts too.
+        settings = dict.fromkeys(
+            (each.name, each.value) for each in parts if isinstance(each, Setting)
+        )
         constants = dict.fromkeys(each.value for each in parts if isinstance(each, Constant))
-        leaves = [*arguments, *((Setting, name) for name in settings), *constants]
+        leaves = [*arguments, *settings, *constants]
         known: dict[Hashable, int] = {leaf: place for place, leaf in enumerate(leaves)}
         places: dict[int, int] = {}  # by id, since == on expressions builds another one
         for each in parts:
@@ -56,19 +59,19 @@ class Formula:
                 step = Step(each.operation, tuple(places[id(part)] for part in each.operands))
                 places[id(each)] = known.setdefault(step, len(known))
             elif isinstance(each, Setting):
-                places[id(each)] = known[Setting, each.name]
+                places[id(each)] = known[each.name, each.value]
             elif isinstance(each, Constant):
                 places[id(each)] = known[each.value]
             elif isinstance(each, Symbol):
                 places[id(each)] = known[each.name]
         shape = Shape(
             arguments=tuple(arguments),
-            settings=tuple(settings),
+            settings=tuple(name for name, _ in settings),
             constants=tuple(constants),
             steps=tuple(key for key in known if isinstance(key, Step)),
             results=tuple(places[id(root)] for root in roots),
         )
-        return cls(shape, tuple(settings.values()))
+        return cls(shape, tuple(value for _, value in settings))
 
     def values(
         self,
@@ -120,8 +123,8 @@ class Formula:
 
     @cached_property
     def on_arrays(self) -> Callable[..., Value]:
-        """The same for arrays, with the outputs along their last axis. A result that does not
-        depend on the arguments may be one number."""
+        """The same for arrays of floats, with the outputs along their last axis. A result that
+        does not depend on the arguments may be one number."""
         make = function_maker(self.shape, on_floats=False)
         return make(*self.settings)
 

@@ -71,6 +71,10 @@ def network():
     return ns.Network.layered(3, 5, 2, activation=SWISH, output_activation="linear", seed=0)
 
 
+def rule_with(**methods):
+    return type("Mine", (ns.Rule,), {"learning_rate": 0.1, **methods})()
+
+
 def targets_for(rule, targets=T):
     return None if isinstance(rule, Oja) else targets
 
@@ -184,6 +188,32 @@ def test_an_empty_subclass_of_a_built_in_rule_is_that_rule():
     assert mine.copy().last_rule == copy.deepcopy(mine).last_rule == Same(0.01, momentum=0.5)
 
 
+def test_two_activations_of_one_family_keep_their_own_numbers_in_a_formula(engine):
+    gentle, steep = ns.activations.leaky_relu(0.125), ns.activations.leaky_relu(0.5)
+    both = ns.Activation("both", lambda net: gentle.function(net) + steep.function(net))
+    wired(("x", "y", 1), activation=both).save("net.json")
+    net = ns.load("net.json")
+    assert net.predict([-1], engine) == [-0.625]
+    assert net.gradients([-1], [-1.625], engine=engine)["y"] == 0.625
+
+
+@pytest.mark.parametrize(
+    ("formula", "for_a_weight", "for_a_bias"),
+    [
+        (lambda self, is_bias: -is_bias, 0, -1),
+        (lambda self, is_bias: is_bias + is_bias, 0, 2),
+        (lambda self, is_bias: np.exp(is_bias), 1, math.e),
+    ],
+)
+@pytest.mark.parametrize("method", ["correction", "change"])
+def test_is_bias_counts_as_1_or_0(engine, method, formula, for_a_weight, for_a_bias):
+    net = wired(("x", "y", 0))
+    rule = rule_with(learning_rate=1, **{method: formula})
+    targets = None if method == "correction" else [[0]]
+    net.train([[1]], targets, rule, epochs=1, engine=engine)
+    assert_close(numbers(net), {("x", "y"): for_a_weight, "y": for_a_bias})
+
+
 def test_a_saved_rule_says_how_to_go_on():
     net = network()
     net.train(X, T, RMSProp(), epochs=1)
@@ -209,10 +239,6 @@ def test_a_rule_sees_the_names_that_it_reads_as_they_are_now(engine):
 def keeping_on_self(self, g):
     self.v = 0.9 * self.v + g
     return self.v
-
-
-def rule_with(**methods):
-    return type("Mine", (ns.Rule,), {"learning_rate": 0.1, **methods})()
 
 
 @pytest.mark.parametrize(
