@@ -1,6 +1,7 @@
 """Every engine against the message engine, and against mathematics done another way."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -42,7 +43,7 @@ def freeze_hidden(net):
 
 
 @given(ANY | networks(activations=STEPS), st.data())
-def test_outputs_agree(engine, net, data):
+def test_outputs_are_those_of_the_networks_own_neurons(engine, net, data):
     inputs, _ = data.draw(datasets(net, max_rows=20))
     assert_close(net.predict(inputs, engine), [net.forward(x) for x in inputs])
 
@@ -59,26 +60,44 @@ def test_gradients_are_the_deltas_times_the_signals(engine, case, data):
     assert_close(net.gradients(x, target, loss, engine), expected)
 
 
+@pytest.mark.parametrize("engine", ["matrix", "compiled"])
 @given(networks(activations=("relu", "linear")), st.data())
 def test_gradients_agree_at_a_relus_kink(engine, net, data):
     x, target = data.draw(patterns(net))
-    assert_close(
-        net.gradients(x, target, engine=engine), net.gradients(x, target, engine="messages")
-    )
+    expected = net.gradients(x, target, engine="messages")
+    assert_close(net.gradients(x, target, engine=engine), expected)
 
 
 def loss_of(net, x, t, loss):
     y = net.predict(x, "matrix")
-    squares = (t - y) ** 2
-    sizes = {
-        "squared": squares.sum() / 2,
-        "sum_squared": squares.sum(),
-        "absolute": abs(t - y).sum(),
-    }
-    if loss != "cross_entropy":
-        return sizes.get(loss, squares.mean())
-    other = 0 if net.outputs[0].activation == "softmax" else (1 - t) * np.log1p(-y)
-    return -(t * np.log(y) + other).sum()
+    if loss == "squared":
+        return ((t - y) ** 2).sum() / 2
+    if loss == "sum_squared":
+        return ((t - y) ** 2).sum()
+    if loss == "mean_squared":
+        return ((t - y) ** 2).mean()
+    if loss == "absolute":
+        return abs(t - y).sum()
+    if net.outputs[0].activation == "softmax":
+        return -(t * np.log(y)).sum()
+    return -(t * np.log(y) + (1 - t) * np.log1p(-y)).sum()
+
+
+def assert_is_the_slope(gradient, loss, assign, value):
+    """Of `loss()`, as `assign` moves a number a little to each side of its value."""
+    assign(value + 1e-6)
+    above = loss()
+    assign(value - 1e-6)
+    below = loss()
+    assign(value)
+    assert gradient == pytest.approx((above - below) / 2e-6, rel=1e-5, abs=1e-6)
+
+
+def assert_are_the_slopes(gradients, loss, net):
+    values = numbers(net)
+    for key, gradient in gradients.items():
+        attribute = "bias" if isinstance(key, str) else "weight"
+        assert_is_the_slope(gradient, loss, partial(setattr, net[key], attribute), values[key])
 
 
 @given(LOSSES, st.data())
@@ -86,13 +105,14 @@ def test_gradients_match_numerical_differentiation(engine, case, data):
     net, loss = case
     x, target = data.draw(patterns(net, values=GENERIC))
     assume(loss != "absolute" or abs(target - net.predict(x, "matrix")).min() > 1e-3)  # its kink
-    for key, gradient in net.gradients(x, target, loss, engine).items():
-        part, name = net[key], "bias" if isinstance(key, str) else "weight"
-        value, sides = getattr(part, name), []
-        for nudge in (1e-6, -1e-6, 0):
-            setattr(part, name, value + nudge)
-            sides.append(loss_of(net, x, target, loss))
-        assert gradient == pytest.approx((sides[0] - sides[1]) / 2e-6, rel=1e-5, abs=1e-6)
+    gradients = net.gradients(x, target, loss, engine)
+    assert_are_the_slopes(gradients, lambda: loss_of(net, x, target, loss), net)
+
+
+def make_weights_unequal(net):
+    """Equal values can cancel, and leave the sign of Rprop's gradient to rounding."""
+    for n, connection in enumerate(net.connections):
+        connection.weight += n / 997
 
 
 def drawn_lesson(name, data):
@@ -100,11 +120,11 @@ def drawn_lesson(name, data):
     net = data.draw(strategy)
     if not learning_of(rule).backpropagates:
         freeze_hidden(net)
-    if name == "rprop":  # equal values can cancel, and leave the gradient's sign to rounding
-        for n, connection in enumerate(net.connections):
-            connection.weight += n / 997
-    exact = {} if isinstance(rule, ns.Perceptron) else {"values": GENERIC}
-    return net, rule, *data.draw(datasets(net, max_rows=4, **exact))
+    if name == "rprop":
+        make_weights_unequal(net)
+    values = {} if isinstance(rule, ns.Perceptron) else {"values": GENERIC}
+    inputs, targets = data.draw(datasets(net, max_rows=4, **values))
+    return net, rule, inputs, targets
 
 
 def errors_of(net, *lesson, **settings):
@@ -142,6 +162,7 @@ def test_training_agrees_with_the_message_engine(engine, name, data):
     assert_close(numbers(net), numbers(other))
 
 
+@pytest.mark.parametrize("engine", ["matrix", "compiled"])
 @pytest.mark.parametrize("batch_size", [1, 5, 37])
 @pytest.mark.parametrize("density", [1, 0.7, 0.1])
 @pytest.mark.parametrize("rule", [ns.Backprop(0.05), ns.Adam(0.01, weight_decay=0.01)], ids=repr)
@@ -152,13 +173,13 @@ def test_wide_networks_agree(engine, rule, density, batch_size):
         connection.frozen = bool(random.random() < 0.02)
         if random.random() > density:
             net.remove(connection)
-    inputs, targets = random.normal(size=(41, 21)), np.eye(6)[random.integers(6, size=41)]
+    inputs = random.normal(size=(41, 21))
+    targets = np.eye(6)[random.integers(6, size=41)]
     other = net.copy()
     net.train(inputs, targets, rule, 2, batch_size=batch_size, engine=engine)
-    reference = "matrix" if engine == "messages" else "messages"
-    other.train(inputs, targets, rule, 2, batch_size=batch_size, engine=reference)
+    other.train(inputs, targets, rule, 2, batch_size=batch_size, engine="messages")
     assert_close(numbers(net), numbers(other))
-    assert_close(net.predict(inputs, engine), other.predict(inputs, reference))
+    assert_close(net.predict(inputs, engine), other.predict(inputs, "messages"))
 
 
 @given(layered_networks(min_layers=2, max_layers=2), st.data())
@@ -182,7 +203,8 @@ def test_the_perceptron_converges_within_novikoffs_bound(engine, data):
     size = data.inputs.shape[1]
     net = ns.Network.from_matrices([np.zeros((1, size))], [[0]], activation="bipolar_step")
     bound = ((data.inputs**2).sum(axis=1).max() + 1) / data.margin**2
-    history = net.train(*data[:2], ns.Perceptron(), epochs=math.ceil(bound) + 1, engine=engine)
+    epochs = math.ceil(bound) + 1
+    history = net.train(data.inputs, data.targets, ns.Perceptron(), epochs, engine=engine)
     assert history.converged
     assert sum(history.errors) / 4 <= bound * (1 + 1e-12)  # a bipolar mistake adds 4 to E
     assert (net.predict(data.inputs, engine) == data.targets).all()
@@ -209,7 +231,8 @@ def test_frozen_values_never_change(engine, net, name, batch_size, data):
     frozen = [(c.source.name, c.target.name) for c in net.connections if c.frozen]
     frozen += [n.name for n in net.hidden + net.outputs if n.bias_frozen]
     before = numbers(net)
-    lesson = *data.draw(datasets(net)), RULES[name][0]
-    errors_of(net, *lesson, epochs=1, batch_size=batch_size, engine=engine)
+    inputs, targets = data.draw(datasets(net))
+    rule, _ = RULES[name]
+    errors_of(net, inputs, targets, rule, epochs=1, batch_size=batch_size, engine=engine)
     after = numbers(net)
     assert [after[key] for key in frozen] == [before[key] for key in frozen]

@@ -11,12 +11,14 @@ import neurosim as ns
 from neurosim.formulas.combinations import COMBINATIONS
 from neurosim.testing import datasets, networks, patterns
 from tests.drawing.test_geometry import assert_clear
-from tests.engines.test_agreement import errors_of
+from tests.engines.test_agreement import assert_are_the_slopes, assert_is_the_slope, errors_of
 from tests.explain.calculator import assert_arithmetic_holds
 from tests.helpers import GENERIC, assert_close, everything, needs, numbers, typeset
 from tests.model.test_ties_and_delays import through_a_file
 
-ALL, BOUNDED = tuple(COMBINATIONS), ("sigmoid", "tanh")
+ALL = tuple(COMBINATIONS)
+NOT_SUMS = [name for name in ALL if name != "sum"]
+BOUNDED = ("sigmoid", "tanh")
 OFTEN_0 = GENERIC | st.just(0.0)
 
 
@@ -52,14 +54,16 @@ def test_each_by_hand(engine, combine, y, by_weight, by_input):
     assert_close(net.input_gradients(x), by_input)
 
 
-@pytest.mark.parametrize("combine", ALL[1:])
+@pytest.mark.parametrize("combine", NOT_SUMS)
 def test_a_bias_that_is_left_out_is_absent_and_with_no_inputs_there_is_only_the_bias(
     engine, combine
 ):
-    absent, given = one_neuron(combine, 1)["y"], one_neuron(combine, bias=3)
-    assert (absent.bias, absent.bias_frozen, given["y"].bias_frozen) == (0, True, False)
-    given.add_input()
-    assert given.predict([5], engine) == [3]
+    absent = one_neuron(combine, 1)["y"]
+    assert (absent.bias, absent.bias_frozen) == (0, True)
+    net = one_neuron(combine, bias=3)
+    assert not net["y"].bias_frozen
+    net.add_input()
+    assert net.predict([5], engine) == [3]
 
 
 @given(mixed(values=OFTEN_0), st.data())
@@ -70,30 +74,17 @@ def test_gradients_agree_with_signals_of_exactly_0(net, data):
         assert_close(net.gradients(x, t, engine=engine), net.gradients(x, t, engine="messages"))
 
 
-def slope(loss, assign, value):
-    sides = []
-    for nudge in (1e-6, -1e-6, 0):
-        assign(value + nudge)
-        sides.append(loss())
-    return (sides[0] - sides[1]) / 2e-6
-
-
 @given(mixed(values=OFTEN_0), st.data())
 def test_gradients_match_numerical_differentiation(engine, net, data):
     x, t = data.draw(patterns(net, values=OFTEN_0))
     assume(not has_a_tie(net, x))
-    before, found = numbers(net), []
 
     def loss():
         return ((t - net.predict(x, "matrix")[-len(t) :]) ** 2).sum() / 2
 
-    for key, gradient in net.gradients(x, t, engine=engine).items():
-        name = "bias" if isinstance(key, str) else "weight"
-        found.append((gradient, slope(loss, partial(setattr, net[key], name), before[key])))
+    assert_are_the_slopes(net.gradients(x, t, engine=engine), loss, net)
     for place, gradient in np.ndenumerate(net.input_gradients(x, t)):
-        found.append((gradient, slope(loss, partial(x.__setitem__, place), x[place])))
-    for gradient, numerical in found:
-        assert gradient == pytest.approx(numerical, rel=1e-5, abs=1e-6)
+        assert_is_the_slope(gradient, loss, partial(x.__setitem__, place), x[place])
 
 
 def has_a_tie(net, x):
@@ -110,12 +101,12 @@ def has_a_tie(net, x):
 @pytest.mark.parametrize("rule", [ns.Backprop(0.05, 0.5, 0.1), ns.Adam(0.01)], ids=str)
 @given(net=mixed(), data=st.data())
 def test_training_agrees(rule, net, data):
-    lesson = *data.draw(datasets(net, max_rows=4, values=GENERIC)), rule, 2
-    settings = {"batch_size": data.draw(st.sampled_from([1, 2, "all"]))}
+    inputs, targets = data.draw(datasets(net, max_rows=4, values=GENERIC))
+    settings = {"epochs": 2, "batch_size": data.draw(st.sampled_from([1, 2, "all"]))}
     others = {engine: net.copy() for engine in ("matrix", "compiled")}
-    expected = errors_of(net, *lesson, **settings, engine="messages")
+    expected = errors_of(net, inputs, targets, rule, **settings, engine="messages")
     for engine, other in others.items():
-        assert_close(errors_of(other, *lesson, **settings, engine=engine), expected)
+        assert_close(errors_of(other, inputs, targets, rule, **settings, engine=engine), expected)
         assert_close(numbers(other), numbers(net), 1e-8)
 
 
@@ -158,10 +149,12 @@ def test_pictures_are_legible(net, show, data):
 def test_the_computation_graph_of_cs231n():
     net = ns.Network()
     x, y, z = (net.add_input(name) for name in "xyz")
-    q, f = net.add_hidden("q", "linear", 0), net.add_output("f", "linear", combine="product")
+    q = net.add_hidden("q", "linear", bias=0)
+    f = net.add_output("f", "linear", combine="product")
     net.connect_all([x, y], q, 1)
     net.connect_all([q, z], f, 1)
-    before, trace = everything(net), net.differentiate([-2, 5, -4])
+    before = everything(net)
+    trace = net.differentiate([-2, 5, -4])
     assert (trace.output["f"], [trace.delta[name] for name in "xyz"]) == (-12, [-4, -4, 3])
     assert net.input_gradients([-2, 5, -4]).tolist() == [-4, -4, 3]
     assert everything(net) == before
@@ -170,11 +163,10 @@ def test_the_computation_graph_of_cs231n():
 
 
 @needs("pdflatex")
-@pytest.mark.parametrize("combine", ALL[1:])
+@pytest.mark.parametrize("combine", NOT_SUMS)
 def test_solutions_and_pictures_typeset(combine):
-    trace = one_neuron(combine, *np.linspace(0.5, 1, 7)).step(
-        np.arange(7) - 0.3, [1], ns.Backprop(1e-3)
-    )
+    net = one_neuron(combine, *np.linspace(0.5, 1, 7))
+    trace = net.step(np.arange(7) - 0.3, [1], ns.Backprop(1e-3))
     trace.explain().save("solution.tex")
     assert "Corrections" in typeset("solution.tex")
     for show in ("forward", "backward"):

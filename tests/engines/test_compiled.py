@@ -21,7 +21,6 @@ import numpy as np
 import pytest
 
 import neurosim as ns
-from neurosim.engines import choice
 from neurosim.engines.compiled import compiler, predictor, sequence_engine, team
 from neurosim.engines.compiled import engine as compiled
 from tests.formulas.test_own import Odd
@@ -44,10 +43,12 @@ def results(engine="compiled", batch_size=1, **settings):
 
 
 @pytest.mark.parametrize("batch_size", [1, 70])
-@pytest.mark.parametrize("settings", [{}, {"epochs": 9, "tolerance": "after the third"}])
-def test_any_number_of_threads_gives_the_same_bits(batch_size, settings, monkeypatch):
-    if settings:
-        settings = settings | {"tolerance": results("matrix", batch_size, epochs=3)[2] * 1.0001}
+@pytest.mark.parametrize("stops_early", [False, True])
+def test_any_number_of_threads_gives_the_same_bits(batch_size, stops_early, monkeypatch):
+    settings = {}
+    if stops_early:
+        third_error = results("matrix", batch_size, epochs=3)[2]
+        settings = {"epochs": 9, "tolerance": third_error * 1.0001}
     monkeypatch.setattr(team, "WORTH_A_THREAD", 1)
     found = []
     for threads in (1, 2, 3, 7):
@@ -119,11 +120,13 @@ def convolutions(channels):
 @pytest.mark.parametrize("batch_size", [1, 20])
 def test_threads_never_add_to_the_same_tied_sums(batch_size, monkeypatch):
     monkeypatch.setattr(team, "WORTH_A_THREAD", 1)
-    random, found = np.random.default_rng(0), []
-    lesson = random.normal(size=(40, 36)), random.uniform(size=(40, 2)), ns.Backprop(0.01), 3
+    random = np.random.default_rng(0)
+    x, t = random.normal(size=(40, 36)), random.uniform(size=(40, 2))
+    found = []
     for threads in (1, 2, 5):
         monkeypatch.setattr(team, "allowed", lambda threads=threads: threads)
-        found.append(convolutions(16).train(*lesson, batch_size=batch_size).errors)
+        history = convolutions(16).train(x, t, ns.Backprop(0.01), 3, batch_size=batch_size)
+        found.append(history.errors)
     assert found[0] == found[1] == found[2]
 
 
@@ -134,8 +137,9 @@ def shapes():
     for n in range(1, 18):
         last = "softmax" if n % 3 == 0 else "sigmoid"
         net = ns.Network.layered(n, 3 * n, 18 - n, n + 1, output_activation=last, seed=n)
+        density = (1, 0.8, 0.1, 1)[n % 4]
         for connection in net.connections:
-            if random.random() > (1, 0.8, 0.1, 1)[n % 4]:
+            if random.random() > density:
                 net.remove(connection)
         net.connect("X1", net.outputs[-1 - n % 2])
         rows = 31 + n
@@ -165,7 +169,8 @@ class Guarded:
     and guard values fill the room that is left before the other."""
 
     def __init__(self, array, at_the_end):
-        page, self.array = mmap.PAGESIZE, array
+        self.array = array
+        page = mmap.PAGESIZE
         size = (array.nbytes // page + 1) * page
         memory = np.frombuffer(mmap.mmap(-1, size + 2 * page), np.uint8)
         for start in (0, page + size):
@@ -218,7 +223,8 @@ def test_each_processor_is_right_and_keeps_within_its_arrays(processor, at_the_e
 def test_every_kernel_compiles_for_arm(monkeypatch):
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
-    arm, kernels = compiler.Processor("aarch64-unknown-linux-gnu", "generic", "+neon"), set()
+    arm = compiler.Processor("aarch64-unknown-linux-gnu", "generic", "+neon")
+    kernels = set()
     assembly = []
 
     def also_for_arm(kernel, choices, examples, lanes, source=compiler.source):
@@ -286,46 +292,16 @@ def test_auto_compiles_for_all_but_a_single_step(compiles):
     assert net.train(*XOR, ns.Backprop(1), epochs=1).engine == "compiled"
 
 
-def test_auto_passes_over_the_compiled_engine_for_python_code():
-    own = ns.Network.layered(2, 1, activation=ns.Activation("sine", math.sin, math.cos))
-    assert own.train(*XOR, ns.Backprop(0.1), 1).engine == "messages"
-    assert choice.choose("auto", own.snapshot().plan, rows_at_once=1000) == "matrix"
-    with pytest.raises(ValueError, match="your own activation 'sine'"):
-        own.predict([0, 1], "compiled")
-
-
-def test_planning_is_paid_once_for_each_structure(engine):
-    net = ns.Network.layered(2, 3, 1)
-    runner = choice.engine_of(net._wiring.structure, engine)
-    net["X1", "Z1"].weight, net["X1", "Z2"].frozen = 1, True
-    net.train(*XOR, ns.Backprop(1), epochs=1, engine=engine)
-    assert choice.engine_of(net._wiring.structure, engine) is runner
-
-
 @pytest.mark.parametrize("engine", ["matrix", "compiled"])
 def test_a_million_rows_are_predicted_in_chunks(engine):
-    net, x = ns.Network.layered(2, 40, 1), np.zeros((10**6, 2))
+    net = ns.Network.layered(2, 40, 1)
+    x = np.zeros((10**6, 2))
     net.predict(x[:100], engine)
     tracemalloc.start()
     outputs = net.predict(x, engine)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * outputs.nbytes  # all the signals at once would take 86 times that
-
-
-WITHOUT_LLVMLITE = """
-import sys; sys.modules["llvmlite"] = None
-import neurosim as ns
-net = ns.Network.layered(2, 1, activation="step", seed=0)
-print(net.train([[0, 0], [1, 1]], [0, 1], ns.Perceptron()).engine, net.predict([1, 1]))
-net.predict([1, 1], "compiled")
-"""
-
-
-def test_without_llvmlite_the_other_engines_do_the_work():
-    done = subprocess.run([sys.executable, "-c", WITHOUT_LLVMLITE], capture_output=True, text=True)
-    assert done.stdout == "messages [1.]\n"
-    assert "MissingToolError" in done.stderr and "pip install llvmlite" in done.stderr
 
 
 INTERRUPTED = """

@@ -81,7 +81,8 @@ def test_object_graph_matrix_and_file_agree_after_training(engine):
 def test_an_edited_or_frozen_weight_is_seen_at_once(engine):
     net = wired(("x", "y", 1))
     net.train([[1]], [[1]], ns.Backprop(0.5), epochs=1, engine=engine)
-    net["x", "y"].weight, net["x", "y"].frozen = 3, True
+    net["x", "y"].weight = 3
+    net["x", "y"].frozen = True
     assert net.predict([1], engine) == [3]
     net.train([[1]], [[1]], ns.Backprop(0.5), epochs=1, engine=engine)
     assert numbers(net) == {("x", "y"): 3, "y": -1}
@@ -94,8 +95,10 @@ def test_extra_inputs_are_an_error_with_both_counts(engine):
 
 @pytest.mark.parametrize("bad", [math.nan, math.inf, None, "seven"])
 def test_a_bad_cell_names_its_row_and_changes_nothing(engine, bad):
-    net, inputs = ns.Network.layered(2, 1), [[0, 1] for _ in range(9)]
-    inputs[7][1], before = bad, numbers(net)
+    net = ns.Network.layered(2, 1)
+    before = numbers(net)
+    inputs = [[0, 1] for _ in range(9)]
+    inputs[7][1] = bad
     with pytest.raises(ValueError, match="row 7 .* for X2"):
         net.train(inputs, [1] * 9, ns.Backprop(0.1), engine=engine)
     assert numbers(net) == before
@@ -105,7 +108,8 @@ def test_a_bad_cell_names_its_row_and_changes_nothing(engine, bad):
 @pytest.mark.parametrize("epochs", [1, 3, 1000])
 def test_a_run_that_blows_up_raises_and_changes_nothing(engine, batch_size, epochs):
     net = ns.Network.layered(2, 1, activation="linear", seed=0)
-    before, rule = everything(net), ns.Backprop(1e6, momentum=0.5)
+    before = everything(net)
+    rule = ns.Backprop(1e6, momentum=0.5)
     with pytest.raises(ns.DivergenceError, match=r"learning rate of 1e\+06.*unchanged"):
         net.train(*XOR, rule, epochs, engine=engine, shuffle=True, batch_size=batch_size)
     assert everything(net) == before

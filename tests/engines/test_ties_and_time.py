@@ -9,7 +9,13 @@ from hypothesis import strategies as st
 import neurosim as ns
 from neurosim.formulas.learning import learning_of
 from neurosim.testing import datasets, networks, patterns
-from tests.engines.test_agreement import RULES, SMOOTH, STEPS, errors_of
+from tests.engines.test_agreement import (
+    RULES,
+    STEPS,
+    assert_are_the_slopes,
+    errors_of,
+    make_weights_unequal,
+)
 from tests.helpers import GENERIC, assert_close, elman, numbers
 
 KINDS = st.sampled_from([{"ties": True}, {"delays": True}, {"ties": True, "delays": True}])
@@ -21,7 +27,7 @@ def any_kind(**options):
 
 
 ANY = any_kind(activations=BOUNDED, output_activations=(*BOUNDED, "softmax"), values=GENERIC)
-RECURRENT = networks(activations=SMOOTH[:4], delays=True, ties=True, values=GENERIC)
+RECURRENT = networks(activations=(*BOUNDED, "linear"), delays=True, ties=True, values=GENERIC)
 
 
 def test_the_worked_convolution(engine):
@@ -83,29 +89,24 @@ def test_gradients_match_numerical_differentiation(engine, net, data):
         y = net.predict(x, "matrix")
         return ((t - y[-len(t) :]) ** 2).sum() / 2
 
-    for key, gradient in net.gradients(x, t, engine=engine).items():
-        part, name = net[key], "bias" if isinstance(key, str) else "weight"
-        value, sides = getattr(part, name), []
-        for nudge in (1e-6, -1e-6, 0):
-            setattr(part, name, value + nudge)
-            sides.append(loss())
-        assert gradient == pytest.approx((sides[0] - sides[1]) / 2e-6, rel=1e-5, abs=1e-6)
+    assert_are_the_slopes(net.gradients(x, t, engine=engine), loss, net)
 
 
 def drawn_lesson(name, data):
-    rule, exact = RULES[name][0], {}
+    rule, _ = RULES[name]
     if isinstance(rule, ns.Perceptron):
         net = data.draw(any_kind(activations=STEPS[1:], max_hidden=0))
-    else:
-        exact = {"values": GENERIC}
-        outputs = ("sigmoid", "softmax") if name == "cross_entropy" else BOUNDED
-        hidden = {} if learning_of(rule).backpropagates else {"max_hidden": 0}
-        options = {"activations": BOUNDED, "output_activations": outputs, **hidden, **exact}
-        net = data.draw(any_kind(**options))
-    if name == "rprop":  # equal values can cancel, and leave the gradient's sign to rounding
-        for n, connection in enumerate(net.connections):
-            connection.weight += n / 997
-    return net, rule, *data.draw(datasets(net, max_rows=4, **exact))
+        inputs, targets = data.draw(datasets(net, max_rows=4))
+        return net, rule, inputs, targets
+    outputs = ("sigmoid", "softmax") if name == "cross_entropy" else BOUNDED
+    options = {"activations": BOUNDED, "output_activations": outputs, "values": GENERIC}
+    if not learning_of(rule).backpropagates:
+        options["max_hidden"] = 0
+    net = data.draw(any_kind(**options))
+    if name == "rprop":
+        make_weights_unequal(net)
+    inputs, targets = data.draw(datasets(net, max_rows=4, values=GENERIC))
+    return net, rule, inputs, targets
 
 
 @pytest.mark.parametrize("name", RULES)
@@ -143,7 +144,8 @@ def test_training_agrees_with_the_message_engine(name, data):
 @pytest.mark.parametrize(("truncate", "clip"), [(None, None), (7, None), (7, 0.5), (40, 2.0)])
 def test_truncation_and_clipping_are_those_of_pytorch(engine, truncate, clip):
     torch = pytest.importorskip("torch")
-    net, random = elman(2, 11, 3), np.random.default_rng(0)
+    net = elman(2, 11, 3)
+    random = np.random.default_rng(0)
     x, t = random.normal(size=(70, 2)), random.normal(size=(70, 3))
     groups = [(net.inputs, net.hidden), (net.hidden, net.hidden), (net.hidden, net.outputs)]
 
@@ -152,10 +154,12 @@ def test_truncation_and_clipping_are_those_of_pytorch(engine, truncate, clip):
         return [*weights, [n.bias for n in net.hidden], [n.bias for n in net.outputs]]
 
     theirs = [torch.tensor(a, dtype=torch.float64, requires_grad=True) for a in arrays()]
-    (v, u, w, v0, w0), h = theirs, torch.zeros(11, dtype=torch.float64)
+    v, u, w, v0, w0 = theirs
+    h = torch.zeros(11, dtype=torch.float64)
     optimizer = torch.optim.SGD(theirs, 0.01, momentum=0.5)
     for piece in torch.split(torch.tensor(np.hstack([x, t])), truncate or 70):
-        h, loss = h.detach(), 0
+        h = h.detach()
+        loss = 0
         for row in piece:
             h = torch.tanh(v @ row[:2] + u @ h + v0)
             loss = loss + ((w @ h + w0 - row[2:]) ** 2).sum() / 2
@@ -188,7 +192,8 @@ def test_a_convolution_is_that_of_pytorch(engine, shape, kernel, stride, padding
         )
         return built
 
-    net, y = build(), theirs(x)
+    net = build()
+    y = theirs(x)
     assert_close(net.predict(x.ravel(), engine), y.detach().ravel())
     (((y - 1) ** 2).sum() / 2).backward()
     torch.optim.SGD(theirs.parameters(), 0.01).step()

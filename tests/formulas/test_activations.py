@@ -51,8 +51,9 @@ def test_activations_are_within_four_ulp_over_the_whole_range(engine, name):
 @pytest.mark.parametrize("name", LIMITS)
 def test_infinities_give_the_limits_and_nan_stays_nan(engine, name):
     net = wired(("x", "y", 1), activation=name)
-    runner = choice.engine_of(net._wiring.structure, engine)  # predict would refuse these inputs
-    found = runner.predict(net.snapshot().state, np.array([[-math.inf], [math.inf], [math.nan]]))
+    plan, state = net.snapshot()
+    inputs = np.array([[-math.inf], [math.inf], [math.nan]])  # which net.predict would refuse
+    found = choice.MAKERS[engine](plan).predict(state, inputs)
     np.testing.assert_equal(found[:, 0], [*LIMITS[name], math.nan])
 
 
@@ -108,7 +109,8 @@ def test_each_declared_form_equals_the_derived_one(activation, net, error):
 @pytest.mark.parametrize("loss", [each for each in LOSSES.values() if each.cancels], ids=str)
 @given(net=NETS)
 def test_a_loss_cancels_the_slopes_that_it_says(loss, net):
-    t, net = np.array([0.2, 0.7, 0.1]), net / 3
+    t = np.array([0.2, 0.7, 0.1])
+    net = net / 3  # so that no output saturates
     for activation in loss.cancels:
         y = activation.function(net)
         derived = Formula.of(["t", "y", "net", "slope"], loss.derived_delta(activation))

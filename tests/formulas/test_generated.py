@@ -16,32 +16,53 @@ from tests.helpers import GENERIC, assert_close, wired
 
 # Each keeps to where it is defined, and grows slowly.
 OF_ONE = [
-    *("-{}", "abs({})", "{} ** 2", "{} ** 3", "(1 + {} ** 2) ** -1.5", "(2 + np.sin({})) ** 0.3"),
-    *("np.exp(np.cos({}))", "np.expm1(np.tanh({}))", "np.log(1.5 + np.sin({}))", "np.arctan({})"),
-    *("np.log1p({} ** 2)", "np.sqrt(1 + {} ** 2)", "erfc({})", "np.sign({})", "np.floor({})"),
-    *(
-        "np.clip({}, -0.4, 0.7)",
-        "np.arcsinh({})",
-        "2 ** np.cos({})",
-        "np.sinh(np.sin({}))",
-        "np.cosh(np.sin({}))",
-    ),
+    "-{}",
+    "abs({})",
+    "{} ** 2",
+    "{} ** 3",
+    "(1 + {} ** 2) ** -1.5",
+    "(2 + np.sin({})) ** 0.3",
+    "np.exp(np.cos({}))",
+    "np.expm1(np.tanh({}))",
+    "np.log(1.5 + np.sin({}))",
+    "np.arctan({})",
+    "np.log1p({} ** 2)",
+    "np.sqrt(1 + {} ** 2)",
+    "erfc({})",
+    "np.sign({})",
+    "np.floor({})",
+    "np.clip({}, -0.4, 0.7)",
+    "np.arcsinh({})",
+    "2 ** np.cos({})",
+    "np.sinh(np.sin({}))",
+    "np.cosh(np.sin({}))",
 ]
 OF_TWO = [
-    *("{} + {}", "{} - {}", "{} * {}", "{} / (2 + np.sin({}))", "np.maximum({}, {})"),
-    *("np.minimum({}, {})", "({} > 0.1) * {}", "np.where(net <= 0.2, {}, {})"),
-    *("np.where((net > 0) & ~(net >= 1) | (net == 3), {}, {})", "np.logaddexp({}, {})"),
+    "{} + {}",
+    "{} - {}",
+    "{} * {}",
+    "{} / (2 + np.sin({}))",
+    "np.maximum({}, {})",
+    "np.minimum({}, {})",
+    "({} > 0.1) * {}",
+    "np.where(net <= 0.2, {}, {})",
+    "np.where((net > 0) & ~(net >= 1) | (net == 3), {}, {})",
+    "np.logaddexp({}, {})",
 ]
-TEXTS = st.recursive(
-    st.sampled_from(["net", "net", "0.5 * net", "net - 0.3"]),
-    lambda inner: (
-        st.builds(lambda form, a: form.format(f"({a})"), st.sampled_from(OF_ONE), inner)
-        | st.builds(
-            lambda f, a, b: f.format(f"({a})", f"({b})"), st.sampled_from(OF_TWO), inner, inner
-        )
-    ),
-    max_leaves=5,
-)
+
+
+def filled(form, *texts):
+    return form.format(*(f"({text})" for text in texts))
+
+
+def forms_of(inner):
+    of_one = st.builds(filled, st.sampled_from(OF_ONE), inner)
+    of_two = st.builds(filled, st.sampled_from(OF_TWO), inner, inner)
+    return of_one | of_two
+
+
+LEAVES = st.sampled_from(["net", "net", "0.5 * net", "net - 0.3"])
+TEXTS = st.recursive(LEAVES, forms_of, max_leaves=5)
 
 
 def function_of(text):
@@ -57,7 +78,8 @@ def numerical_slope(function, x):
 
 def check_everywhere(text, x):
     function = function_of(text)
-    slope, y = numerical_slope(function, x), float(function(np.float64(x)))
+    slope = numerical_slope(function, x)
+    y = float(function(np.float64(x)))
     activation = ns.Activation("mine", function)
     assert activation.derivative(x) == pytest.approx(slope, rel=1e-5, abs=1e-6)
     wired(("x", "y", 1), activation=activation).save("net.json")
@@ -109,7 +131,8 @@ JOINT = {
 @pytest.mark.parametrize("name", JOINT)
 @pytest.mark.parametrize("outputs", [3, 43])
 def test_outputs_that_depend_on_each_other_need_no_more_than_their_formula(engine, name, outputs):
-    function, random = JOINT[name], np.random.default_rng(0)
+    function = JOINT[name]
+    random = np.random.default_rng(0)
     net = ns.Network.layered(2, outputs, activation=ns.Activation(name, function), seed=0)
     x, t = random.normal(size=2), random.normal(size=outputs)
     (weights,), (biases,) = net.to_matrices()
@@ -132,10 +155,11 @@ COMPOSED = [name for name in expression.COMPOSED if hasattr(np, name) and "bitwi
 @pytest.mark.parametrize("name", COMPOSED)
 def test_each_composed_function_is_numpys(name):
     function = getattr(np, name)
-    if name in ("amax", "amin", "min", "mean"):
-        given = []
-    else:
-        given = [0.2, 0.5] if name == "clip" else [0.3] * (getattr(function, "nin", 1) - 1)
+    given = []
+    if name == "clip":
+        given = [0.2, 0.5]
+    elif isinstance(function, np.ufunc) and function.nin == 2:
+        given = [0.3]
     x = np.array([0.05, 0.3, 0.75])
     activation = ns.Activation("mine", lambda net: function(net, *given) + 0 * net)
     assert_close(activation.function(x), function(x, *given) + 0 * x, 1e-15)

@@ -56,7 +56,9 @@ class Odd(ns.Rule):
         return np.clip(delta, -0.1, 0.1) * x - 0.01 * w * y + 0.01 * is_bias
 
     def change(self, g, w, n, memory):
-        memory.count, memory.older, memory.old = memory.count + 1, memory.old, g
+        memory.count = memory.count + 1
+        memory.older = memory.old
+        memory.old = g
         for _ in range(self.times):
             g = g / 2
         return (g + 0.1 * memory.older + 0.001 * np.cos(w)) * memory.count / n**1.1
@@ -69,6 +71,11 @@ RULES = [ns.Backprop(0.05, loss=HUBER), RMSProp(), Nesterov(), Oja(), Odd()]
 
 def network():
     return ns.Network.layered(3, 5, 2, activation=SWISH, output_activation="linear", seed=0)
+
+
+def matrices_of(net):
+    weights, biases = net.to_matrices()
+    return [*weights, *biases]
 
 
 def rule_with(**methods):
@@ -84,9 +91,8 @@ def targets_for(rule, targets=T):
 def test_they_train_as_in_pytorch(engine, rule, batch_size):
     torch = pytest.importorskip("torch")
     net = network()
-    v, w, v0, w0 = tensors = [
-        torch.tensor(each, requires_grad=True) for part in net.to_matrices() for each in part
-    ]
+    tensors = [torch.tensor(each, requires_grad=True) for each in matrices_of(net)]
+    v, w, v0, w0 = tensors
     optimizer = {
         "Backprop": lambda: torch.optim.SGD(tensors, 0.05),
         "RMSProp": lambda: torch.optim.RMSprop(tensors, 0.01, alpha=0.9),
@@ -95,13 +101,15 @@ def test_they_train_as_in_pytorch(engine, rule, batch_size):
     for start in [*range(0, 9, batch_size)] * 3:
         x, t = (torch.tensor(each[start : start + batch_size]) for each in (X, T))
         y = torch.nn.functional.silu(x @ v.T + v0) @ w.T + w0
-        huber = torch.nn.functional.huber_loss(y, t, reduction="sum")
+        if rule.loss == HUBER:
+            loss = torch.nn.functional.huber_loss(y, t, reduction="sum")
+        else:
+            loss = ((t - y) ** 2).sum() / 2
         optimizer.zero_grad()
-        ((huber if rule.loss == HUBER else ((t - y) ** 2).sum() / 2) / len(x)).backward()
+        (loss / len(x)).backward()
         optimizer.step()
     net.train(X, T, rule, epochs=3, batch_size=batch_size, engine=engine)
-    ours = [each for part in net.to_matrices() for each in part]
-    for found, expected in zip(ours, tensors, strict=True):
+    for found, expected in zip(matrices_of(net), tensors, strict=True):
         assert_close(found, expected.detach())
 
 
@@ -112,7 +120,8 @@ def test_they_train_alike_and_resume_to_the_bit(engine, rule, batch_size):
     for net in (whole, pieces, reference):
         net["X1", "Z1"].frozen = True
         net.disconnect("X2", "Z2")
-    lesson, settings = (X, targets_for(rule), rule), {"batch_size": batch_size, "shuffle": True}
+    lesson = X, targets_for(rule), rule
+    settings = {"batch_size": batch_size, "shuffle": True}
     whole.train(*lesson, epochs=5, engine=engine, **settings)
     pieces.train(*lesson, epochs=2, engine=engine, **settings)
     for _ in range(2):  # the second time, it is saved without its rule's class
@@ -224,15 +233,16 @@ def test_a_saved_rule_says_how_to_go_on():
 
 
 def test_a_rule_sees_the_names_that_it_reads_as_they_are_now(engine):
-    size = [1.0]
-
     class Fixed(ns.Rule):
         def change(self):
-            return size[0]
+            return size
 
-    net, rule = wired(("x", "y", 0)), Fixed()
-    for size[0] in (1.0, 0.25):
-        net.train([[0]], [[0]], rule, epochs=1, engine=engine)
+    net = wired(("x", "y", 0))
+    rule = Fixed()
+    size = 1.0
+    net.train([[0]], [[0]], rule, epochs=1, engine=engine)
+    size = 0.25
+    net.train([[0]], [[0]], rule, epochs=1, engine=engine)
     assert net["x", "y"].weight == 1.25
 
 
@@ -325,7 +335,9 @@ def test_a_rule_with_no_targets_can_blow_up_too():
 
 @needs("pdflatex")
 def test_a_long_formula_is_printed_in_parts_that_fit_the_page():
-    inner = lambda x: np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)  # noqa: E731
+    def inner(x):
+        return np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)
+
     gelu = ns.Activation("tanh gelu", lambda x: 0.5 * x * (1 + np.tanh(inner(x))))
     focal = ns.Loss(
         "focal", lambda t, y: -t * (1 - y) ** 2 * np.log(y) - (1 - t) * y**2 * np.log(1 - y)

@@ -68,7 +68,8 @@ def forward(network: Network, first: Int, stop: Int) -> None:
                     _net_inputs(formed, r, count=1)
         for r in loop(first, stop):
             row = network.row(r)
-            network.fire(panel, row, row.net.load(panel.at, network.lanes))
+            first_nets = network.row(r).net.load(panel.at, network.lanes)
+            network.fire(panel, row, first_nets)
 
 
 def backward(choices: Choices, network: Network, first: Int, stop: Int) -> Vector:
