@@ -137,7 +137,7 @@ def test_training_agrees_with_the_message_engine(name, data):
     others = {engine: net.copy() for engine in ("matrix", "compiled")}
     expected = errors_of(net, inputs, targets, rule, **settings, engine="messages")
     for engine, other in others.items():
-        assert_close(errors_of(other, inputs, targets, rule, **settings, engine=engine), expected)
+        assert_close(other.train(inputs, targets, rule, **settings, engine=engine).errors, expected)
         assert_close(numbers(other), numbers(net))
 
 

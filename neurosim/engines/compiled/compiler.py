@@ -122,7 +122,8 @@ def target_machine(processor: Processor) -> Any:
 def optimised(text: str, machine: Any, context: Any) -> Any:
     """The kernels are already arranged by hand, so only the cheapest passes are run."""
     module = llvm.parse_assembly(text, context)
-    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    module.triple = machine.triple
+    module.data_layout = str(machine.target_data)
     module.verify()
     passes = llvm.create_new_module_pass_manager()
     passes.add_sroa_pass()

@@ -28,7 +28,7 @@ from neurosim.model.plan import Plan
 
 SPARE = 32  # positions at the end of a plane, whose outputs are always 0
 DEEP = 2**32  # it sorts the senders that need a delta last, and is lost as they become int32
-GATHERED_SENDERS = 3  # a vector may have so many dense senders for each that it would gather
+GATHERED_SENDERS = 3  # reading so many senders for all lanes is quicker than gathering one for each
 
 
 class Kind(NamedTuple):
