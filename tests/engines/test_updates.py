@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pytest
 
 import neurosim as ns
+from neurosim.engines import choice
+from neurosim.engines.engine import Lesson
+from neurosim.formulas.learning import learning_of
 from tests.helpers import assert_close, numbers, wired
 
 
@@ -46,15 +50,13 @@ def test_clipping_measures_the_mean_correction_of_what_is_free_to_change(engine)
     assert_close(numbers(net), {("x1", "y"): 0.6, ("x2", "y"): 0.8, ("x3", "y"): 0, "y": 0})
 
 
-def test_an_error_that_equals_the_tolerance_is_not_below_it(engine):
-    net = wired(("x", "y", 0))
-    history = net.train([[1]], [[1]], ns.Backprop(0.25), tolerance=0.25, engine=engine)
-    assert history.errors == [1, 0.25, 0.0625]
-
-
-def test_an_error_of_0_stops_nothing_without_a_tolerance(engine):
-    net = wired(("x", "y", 1))
-    assert net.train([[1]], [[1]], ns.Backprop(0.25), epochs=200, engine=engine).errors == [0] * 200
+def test_an_engine_stops_after_an_error_below_the_goal_but_not_one_equal_to_it(engine):
+    plan, state = wired(("x", "y", 0)).snapshot()
+    learning = learning_of(ns.Backprop(0.25))
+    lesson = Lesson(np.ones((1, 1)), np.ones((1, 1)), learning, batch=1, mean=True)
+    runner = choice.MAKERS[engine](plan)
+    _, errors = runner.learn(state, lesson, order=np.array([[0]]), epochs=10, goal=0.25)
+    assert errors.tolist() == [1, 0.25, 0.0625]
 
 
 def test_a_step_with_no_target_adds_nothing_to_the_error_or_the_corrections(engine):

@@ -113,6 +113,6 @@ class SequenceEngine(CompiledEngine):
         )
         code = compiled(by_sequence.learn, ready.rule.choices, arguments)
         steps = len(job.errors) * int(lengths.sum())
-        call(code, arguments, work=steps * ready.work_per_pattern(batch=piece))
+        call(code, arguments, steps * ready.work_per_pattern(batch=piece))
         epochs, updates_made = results.tolist()
         return job.errors[:epochs], updates_made
