@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from neurosim.model.plan import Link, Plan
+from neurosim.model.plan import Link, Links, Plan
 from neurosim.model.wiring import LETTERS
 from neurosim.notation import notation as notations
 from neurosim.notation import reading
@@ -16,6 +16,8 @@ from neurosim.notation.runs import INDEXED, Run, Runs, at_level, letters, merged
 
 OfNeuron: TypeAlias = Literal["signal", "net", "target", "delta", "delta_input"]
 ROLES = ("input", "hidden", "output")
+SLOPE = "f′"
+WEIGHT_LETTERS = "VUWS"
 
 
 class Symbols:
@@ -23,15 +25,22 @@ class Symbols:
     followed by their own step in brackets."""
 
     def __init__(self, plan: Plan, notation: NotationLike = None) -> None:
-        self.plan, chosen = plan, plan.notation if notation is None else notation
-        self.notation, self.is_chosen = notations.find(chosen), chosen is not None
+        chosen = plan.notation if notation is None else notation
+        self.plan = plan
+        self.notation = notations.find(chosen)
+        self.is_chosen = chosen is not None
         usual = "sender_first" if "hidden" in plan.roles else "receiver_first"
         self.weight_template: str = self.notation.weight or notations.PRESETS[usual]["weight"]
         self.names = [timeless(plan, i) for i in range(plan.size)]
         self._last = {self.names[i]: i for i in plan.declared}
-        self._origin = plan.origin and Symbols(plan.origin, chosen)  # whose picture must match
+        # The network that this one was unrolled from has a picture, which its symbols must match.
+        self._origin = Symbols(plan.origin, chosen) if plan.origin else None
         self._known: dict[tuple[str, int], Runs] = {}
         self._known_blanks: dict[int, dict[str, Runs]] = {}
+
+    def _last_copy(self, i: int) -> int:
+        """The neuron itself, unless the network is unrolled."""
+        return self._last[self.names[i]]
 
     # Neurons
 
@@ -39,7 +48,7 @@ class Symbols:
         """What a picture calls a neuron."""
         if self._origin:
             return self._origin.name(self._origin.plan.index[self.names[i]])
-        i = self._last[self.names[i]]
+        i = self._last_copy(i)
         if label := self.plan.labels[i]:
             return reading.of_label(label)
         if self.notation.neuron and self._default_number(i):
@@ -52,7 +61,7 @@ class Symbols:
         """One of a neuron's quantities."""
         if self._origin:
             return (*self._origin.of(what, self._origin.plan.index[self.names[i]]), *self.when(i))
-        key = what, self._last[self.names[i]]
+        key = what, self._last_copy(i)
         if key not in self._known:
             self._known[key] = self._quantity(*key)
         return (*self._known[key], *self.when(i))
@@ -60,12 +69,10 @@ class Symbols:
     def marked(self, letter: str, i: int) -> Runs:
         """For any other quantity that a neuron has, such as its slope f′."""
         if self._origin:
-            return (
-                *self._origin.marked(letter, self._origin.plan.index[self.names[i]]),
-                *self.when(i),
-            )
-        tag = at_level(self._blanks(self._last[self.names[i]])["name"], "sub")
-        runs = (*of_name("f"), *plain("′")) if letter == "f′" else of_name(letter)
+            original = self._origin.plan.index[self.names[i]]
+            return (*self._origin.marked(letter, original), *self.when(i))
+        tag = at_level(self._blanks(self._last_copy(i))["name"], "sub")
+        runs = (*of_name("f"), *plain("′")) if letter == SLOPE else of_name(letter)
         return (*runs, *tag, *self.when(i))
 
     def when(self, i: int) -> Runs:
@@ -74,11 +81,11 @@ class Symbols:
 
     def _quantity(self, what: OfNeuron, i: int) -> Runs:
         template: str = getattr(self.notation, what)
-        blanks, label = self._blanks(i), self.plan.labels[i]
-        if what == "signal":
-            is_input = self.plan.roles[i] == "input"
-            template = self.notation.input if is_input else template
-            template = "<name>" if label and reading.has_maths(label) else template
+        blanks = self._blanks(i)
+        if what == "signal" and self._has_maths(i):
+            template = "<name>"
+        elif what == "signal" and self.plan.roles[i] == "input":
+            template = self.notation.input
         if template.startswith(("<name>", "<letter>")):  # it is the neuron's own letter
             blanks = blanks | self._as_a_variable(i)
         is_early = self.layer(i) < len(self.plan.layers)
@@ -89,18 +96,25 @@ class Symbols:
     def _as_a_variable(self, i: int) -> dict[str, Runs]:
         """A name that could be taken for a number, a sum or another quantity becomes the subscript
         of its role's letter: x_{petal length}."""
-        name, label = self._blanks(i)["name"], self.plan.labels[i]
-        is_maths = label is not None and reading.has_maths(label)
-        if not is_maths and (not letters(name).isidentifier() or self._is_taken(name)):
+        name = self._blanks(i)["name"]
+        if not self._has_maths(i) and (not letters(name).isidentifier() or self._is_taken(name)):
             name = (*self.letter(i), *at_level(name, "sub"))
-        last = max(n for n, run in enumerate(name) if run.level != "sub" or not n)
-        return {"name": name, "letter": name[: last + 1], "index": name[last + 1 :]}
+        end = len(name)  # of the letter, where the last subscript starts
+        while end > 1 and name[end - 1].level == "sub":
+            end -= 1
+        return {"name": name, "letter": name[:end], "index": name[end:]}
+
+    def _has_maths(self, i: int) -> bool:
+        label = self.plan.labels[i]
+        return label is not None and reading.has_maths(label)
 
     def _is_taken(self, name: Runs) -> bool:
+        """Whether another quantity could have this symbol."""
         others = (self.notation.target, self.notation.delta, self.notation.rate, self.notation.loss)
         if len(name) == 1:
             return name[0].text in others
-        return name[0].text in {each[0] for each in (*others, self.weight_template)} | set("VUWS")
+        initials = {template[0] for template in (*others, self.weight_template)}
+        return name[0].text in initials | set(WEIGHT_LETTERS)
 
     def _blanks(self, i: int) -> dict[str, Runs]:
         if i not in self._known_blanks:
@@ -120,8 +134,11 @@ class Symbols:
     def _default_number(self, i: int) -> str:
         """The 2 of Z2, if that is a hidden neuron. A name of the user's own has none."""
         match = INDEXED.fullmatch(self.names[i])
-        is_default = match and match[1] == LETTERS[self.plan.roles[i]] and match[2][0] != "0"
-        return match[2] if match and is_default else ""
+        if match is None:
+            return ""
+        letter, number = match.groups()
+        is_default = letter == LETTERS[self.plan.roles[i]] and not number.startswith("0")
+        return number if is_default else ""
 
     def _is_numbered(self, i: int) -> bool:
         """Whether a picture shows the number by which the notation would refer to it."""
@@ -134,15 +151,17 @@ class Symbols:
         """Those whose neurons are told apart by their numbers alone, as h1 and h2 are. Index 0 is
         the bias's."""
         counts = Counter((self.plan.roles[i], self._own_number(i)) for i in self._last.values())
-        return set(ROLES) - {role for (role, n), count in counts.items() if count > 1 or not n}
+        unclear = {role for (role, number), count in counts.items() if count > 1 or number == 0}
+        return set(ROLES) - unclear
 
     def _own_number(self, i: int) -> int:
         """Or 0. An only neuron of its role is the first, whatever it is called."""
         label = self.plan.labels[i]
-        last = (reading.of_label(label) if label else of_name(self.names[i]))[-1]
+        runs = reading.of_label(label) if label else of_name(self.names[i])
+        last = runs[-1]
         if last.level == "sub" and last.text.isascii() and last.text.isdecimal():
             return int(last.text)
-        return int(self._role_counts[self.plan.roles[i]] == 1)
+        return 1 if self._role_counts[self.plan.roles[i]] == 1 else 0
 
     @cached_property
     def _role_counts(self) -> Counter[str]:
@@ -158,7 +177,7 @@ class Symbols:
         return {blank: plain(str(number)) for blank, number in numbers.items()}
 
     def layer(self, i: int) -> int:
-        return int(self.plan.depths[self._last[self.names[i]]]) + 1
+        return int(self.plan.depths[self._last_copy(i)]) + 1
 
     @cached_property
     def _units(self) -> dict[str, int]:
@@ -167,7 +186,8 @@ class Symbols:
 
     @cached_property
     def _places(self) -> dict[str, int]:
-        counts, places = Counter[int](), {}
+        counts: Counter[int] = Counter()
+        places = {}
         for name, i in self._last.items():
             counts[self.layer(i)] += 1
             places[name] = counts[self.layer(i)]
@@ -194,10 +214,8 @@ class Symbols:
             return reading.of_label(label)
         if plan.has_ties and (uses := plan.uses(link.parameter)):
             link = uses[0]
-        template = (link.is_bias and self.notation.bias) or self.weight_template
-        if link.is_bias and self.notation.threshold and not self.notation.bias:
-            template = "θ_{<name>}" if "hidden" in plan.roles else "θ_{<to>}"
-        receiver = self._blanks(self._last[self.names[link.receiver]])
+        template = self._template(link)
+        receiver = self._blanks(self._last_copy(link.receiver))
         blanks = {"name": receiver["name"], "layer": receiver["layer"]} | self._ends(link)
         blanks["letter"] = (Run(self.weight_letter(link), italic=True),)
         if "<number>" in template:
@@ -206,13 +224,20 @@ class Symbols:
             return merged((*filled(template, blanks), *self.when(link.receiver)))
         return filled(template, blanks)
 
+    def _template(self, link: Link) -> str:
+        if link.is_bias and self.notation.bias:
+            return self.notation.bias
+        if link.is_bias and self.notation.threshold:
+            return "θ_{<name>}" if "hidden" in self.plan.roles else "θ_{<to>}"
+        return self.weight_template
+
     def _ends(self, link: Link) -> dict[str, Runs]:
         """Their indices or, where those would not tell which neurons they are, their names."""
-        receiver = self._last[self.names[link.receiver]]
+        receiver = self._last_copy(link.receiver)
         to = self._blanks(receiver)
         if link.is_bias:
             return {"from": plain("0"), "to": to["index"]}
-        sender = self._last[self.names[link.sender]]
+        sender = self._last_copy(link.sender)
         which = "index" if self._indices_tell(sender, receiver) else "name"
         return {"from": self._blanks(sender)[which], "to": to[which]}
 
@@ -228,12 +253,13 @@ class Symbols:
         """V runs from an input to a hidden neuron, U between hidden neurons, and W into an output.
         In a network with hidden neurons, S skips from an input to an output."""
         plan = self.plan
-        source = "bias" if link.is_bias else plan.roles[self._last[self.names[link.sender]]]
+        source = "bias" if link.is_bias else plan.roles[self._last_copy(link.sender)]
         if source == "output":  # no textbook has a letter for this
             return "W"
         if plan.roles[link.receiver] == "output":
             return "S" if source == "input" and "hidden" in self._role_counts else "W"
-        is_deep = (plan.depths if plan.is_unrolled else plan.generations)[link.receiver] > 1
+        depths = plan.depths if plan.is_unrolled else plan.generations
+        is_deep = depths[link.receiver] > 1
         return "U" if source == "hidden" or (source == "bias" and is_deep) else "V"
 
     def _pair(self, link: Link) -> tuple[str | None, str]:
@@ -242,8 +268,7 @@ class Symbols:
     @cached_property
     def first_uses(self) -> list[Link]:
         """Of each parameter, by receiver and then by sender. An input has no bias to count."""
-        links = self.plan.links[len(self.plan.inputs) :]
-        return list(links[np.sort(np.unique(links.parameters, return_index=True)[1])])
+        return list(first_of_each_parameter(self.plan.links[len(self.plan.inputs) :]))
 
     @cached_property
     def _first_of(self) -> dict[tuple[str | None, str], int]:
@@ -253,7 +278,8 @@ class Symbols:
     @cached_property
     def _weight_numbers(self) -> dict[int, int]:
         """Weights and biases are counted separately, unless they share a template."""
-        counts, numbers = Counter[bool](), {}
+        counts: Counter[bool] = Counter()
+        numbers = {}
         for link in self.first_uses:
             apart = link.is_bias and self.notation.bias is not None
             counts[apart] += 1
@@ -274,3 +300,9 @@ class Symbols:
 def timeless(plan: Plan, i: int) -> str:
     """A neuron's name without its step: h for h@2."""
     return plan.names[i].removesuffix(f"@{plan.steps[i]}") if plan.is_unrolled else plan.names[i]
+
+
+def first_of_each_parameter(links: Links) -> Links:
+    """In their order, but with only the first of those that are tied."""
+    _, firsts = np.unique(links.parameters, return_index=True)
+    return links[np.sort(firsts)]

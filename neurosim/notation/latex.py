@@ -29,7 +29,10 @@ GLYPH = (
 
 def escape(text: str) -> str:
     """Text that LaTeX, with T1 fonts and `GLYPH` defined, shows as typed."""
-    return "".join(
-        _ESCAPES.get(char, char if char.isascii() else rf"\nsglyph{{{char}}}{{{ord(char):04X}}}")
-        for char in text
-    )
+    return "".join(map(_escaped, text))
+
+
+def _escaped(char: str) -> str:
+    if char in _ESCAPES:
+        return _ESCAPES[char]
+    return char if char.isascii() else rf"\nsglyph{{{char}}}{{{ord(char):04X}}}"

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from neurosim import checks
 from neurosim.errors import InvalidTypeError, InvalidValueError
 from neurosim.notation import reading
-from neurosim.notation.runs import Run, Runs, at_level, letters, merged, plain
+from neurosim.notation.runs import Level, Run, Runs, at_level, letters, merged, plain
 
 NUMBERS = ("number", "unit", "place", "layer")
 NEURON = ("name", "letter", "index", *NUMBERS)
@@ -20,6 +20,7 @@ FIRST_BLANK = 0xF8F0  # while a template is read, its blanks are characters for 
 
 
 def _template(default: str | None, *blanks: str) -> Any:
+    """A field that is a symbol, and may have these blanks."""
     return dataclasses.field(default=default, metadata={"blanks": blanks})
 
 
@@ -41,14 +42,21 @@ class Notation:
     `<number>`; and its `<letter>`, which is V, U, W or S.
 
     Attributes:
-        letters: Three: those of inputs, hidden neurons and outputs that have their default names.
+        letters: One each for the inputs, hidden neurons and outputs that have their default names.
         neuron: What a picture calls such a neuron, unless by that name.
         index: What stands for a neuron in a subscript.
-        input, signal, net, target, delta, delta_input: The quantities of a neuron.
-        weight: By default the sender comes first if there are hidden neurons, and else second.
-        bias: By default it is the weight from index 0, and comes first in a sum.
+        input: An input's value.
+        signal: Any other neuron's output.
+        net: A neuron's net input.
+        target: An output's target.
+        delta: A neuron's delta.
+        delta_input: The sum of the weighted deltas that are sent back to a neuron.
+        weight: A connection's weight. By default the sender comes first if there are hidden
+            neurons, and else second.
+        bias: A neuron's bias. By default it is the weight from index 0, and comes first in a sum.
         new: What follows the symbol of a weight that has been changed.
-        rate, loss: The learning rate, and the loss.
+        rate: The learning rate.
+        loss: The loss.
         delta_is_gradient: Whether δ is +∂L/∂net, and not -∂L/∂net.
         gradients: Whether weights go down by the gradient ∂L/∂w, and not up by a correction Δw.
         threshold: Whether a threshold is taken from the sum, in place of a bias that is added.
@@ -73,7 +81,8 @@ class Notation:
     threshold: bool = False
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.letters, str) and len({*self.letters}) == len(self.letters) == 3):
+        are_three = isinstance(self.letters, str) and len(self.letters) == 3
+        if not are_three or len(set(self.letters)) < 3:
             raise InvalidValueError(f"letters must be three, such as 'xzy', not {self.letters!r}")
         checks.name(self.letters, "letters")
         for field in dataclasses.fields(self):
@@ -87,10 +96,12 @@ class Notation:
     def preset(cls, name: str, **changes: Any) -> "Notation":
         """One of "sender_first", "receiver_first", "numbered", "units" and "layers", with any
         changes of your own."""
-        return cls(**PRESETS[checks.choice(name, "notation", PRESETS)] | changes)
+        preset = PRESETS[checks.choice(name, "notation", PRESETS)]
+        return cls(**(preset | changes))
 
     def __repr__(self) -> str:
-        return f"Notation({', '.join(f'{k}={v!r}' for k, v in changes_in(self).items())})"
+        changes = [f"{name}={value!r}" for name, value in changes_in(self).items()]
+        return f"Notation({', '.join(changes)})"
 
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -160,19 +171,21 @@ def _named(name: str | None) -> Notation:
     return Notation() if name is None else Notation.preset(name)
 
 
-def changes_in(notation: Notation) -> dict[str, Any]:
+def changes_in(notation: Notation) -> dict[str, object]:
     """What differs from the default."""
     values = {field: getattr(notation, field.name) for field in dataclasses.fields(notation)}
     return {field.name: value for field, value in values.items() if value != field.default}
 
 
 def as_data(notation: Notation | str) -> object:
+    """For a saved file: a preset's name, or what differs from the default."""
     return notation if isinstance(notation, str) else changes_in(notation)
 
 
 def from_data(written: object) -> NotationLike:
+    """The reverse of `as_data`."""
     if not isinstance(written, dict):
-        find(written)
+        find(written)  # which refuses all but None and a preset's name
         return None if written is None else str(written)
     known = [field.name for field in dataclasses.fields(Notation)]
     if unknown := [key for key in written if key not in known]:
@@ -213,14 +226,18 @@ def _read(template: str) -> tuple[tuple[Run, str | None], ...]:
 def filled(template: str, blanks: Mapping[str, Runs]) -> Runs:
     """Two indices side by side get a comma, unless each is one character."""
     runs: list[Run] = []
-    before: tuple[Runs, str] | None = None  # the blank just filled, and its level
+    last_filling: Runs = ()
+    last_level: Level | None = None  # of the blank just filled, unless other text has followed
     for run, name in _read(template):
         if name is None:
-            runs, before = [*runs, run], None
+            runs.append(run)
+            last_level = None
             continue
         filling = at_level(blanks[name], run.level)
-        is_next_index = before is not None and before[1] == run.level != "base"
-        if before and is_next_index and len(letters(before[0]) + letters(filling)) > 2:
+        is_next_index = run.level != "base" and run.level == last_level
+        if is_next_index and len(letters(last_filling) + letters(filling)) > 2:
             runs += at_level(plain(","), run.level)
-        runs, before = [*runs, *filling], (filling, run.level)
+        runs += filling
+        last_filling = filling
+        last_level = run.level
     return merged(runs)

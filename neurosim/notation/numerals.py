@@ -9,6 +9,7 @@ from typing import TypeAlias
 Number: TypeAlias = Fraction | float
 SHORT = 10  # significant figures, up to which a number is taken to be as someone typed it
 LARGE = 1e9  # from here on, a number has a power of ten
+MOST_PLACES = 15  # decimals that may be asked for
 
 
 def size(value: Number) -> Number:
@@ -20,7 +21,13 @@ def is_finite(value: Number) -> bool:
     return size(value) < 1e308
 
 
+def vanishes(value: Number, digits: int) -> bool:
+    """Whether it is not 0, but would look like 0 with this many decimals."""
+    return value != 0 and float(f"{float(value):.{digits}f}") == 0
+
+
 def significant(value: Number, figures: int) -> str:
+    """With 1e-7 for Python's 1e-07. Adding 0.0 turns -0.0 into 0.0."""
     return re.sub(r"e\+?(-?)0*", r"e\1", f"{float(value) + 0.0:.{figures}g}")
 
 
@@ -61,8 +68,11 @@ def rounded(value: Number, digits: int) -> Fraction:
 def last_place(numeral: str) -> Fraction:
     """One unit in the last place of a number as it is written."""
     mantissa, _, power = numeral.lower().partition("e")
-    return Fraction(10) ** (int(power or 0) - len(mantissa.partition(".")[2]))
+    decimals = mantissa.partition(".")[2]
+    return Fraction(10) ** (int(power or 0) - len(decimals))
 
 
 def figures_in(numeral: str) -> int:
-    return len(re.sub(r"\D", "", numeral.partition("e")[0]).lstrip("0"))
+    """How many significant figures it shows."""
+    mantissa = numeral.partition("e")[0]
+    return len(re.sub(r"\D", "", mantissa).lstrip("0"))

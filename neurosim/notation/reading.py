@@ -22,9 +22,11 @@ MATHS = re.compile(r"(?<!\\)\$(?=\S)((?:[^$\\]|\\.)*?)(?<=\S)\$(?!\d)")
 
 UPRIGHT = ("mathrm", "text", "textrm", "operatorname", "mathsf")
 FONTS = (*UPRIGHT, "mathit", "mathcal", "mathbf", "boldsymbol", "bm")
+BOLD = ("mathbf", "boldsymbol", "bm")
 WORDS = ("exp", "log", "ln", "tanh", "sin", "cos", "max", "min", "arg", "sgn")
 SPACES = (",", ";", ":", " ", "quad")
 LEVELS: dict[str, Level] = {"_": "sub", "^": "sup"}
+TYPESET_AS = {"-": MINUS, "'": "′", "*": "∗", "~": " "}
 
 
 def checked(label: object, what: str) -> str | None:
@@ -41,7 +43,8 @@ def checked(label: object, what: str) -> str | None:
 
 @lru_cache(maxsize=4096)
 def of_label(label: str) -> Runs:
-    r"""
+    r"""Its text and its maths, as runs.
+
     >>> [(run.text, run.level) for run in of_label(r"from $w_{jk}$")]
     [('from ', 'base'), ('w', 'base'), ('jk', 'sub')]
     """
@@ -49,7 +52,8 @@ def of_label(label: str) -> Runs:
         raise TooLargeError(f"a label has at most {LONGEST} characters, not {len(label):,}")
     runs: list[Run] = []
     for n, part in enumerate(MATHS.split(label)):
-        runs += of_maths(part) if n % 2 else plain(part.replace(r"\$", "$"))
+        is_maths = n % 2 == 1  # text and maths take turns
+        runs += of_maths(part) if is_maths else plain(part.replace(r"\$", "$"))
     if not any(run.text.strip() for run in runs):
         raise InvalidValueError("it would show nothing")
     return merged(runs)
@@ -121,8 +125,9 @@ def _atoms(nodes: list[Any]) -> Iterator[Runs | str]:
 
 def _character(char: str) -> Run:
     """Small letters and Latin capitals are italic, as in TeX."""
-    char = unicodedata.normalize("NFD", {"-": MINUS, "'": "′", "*": "∗", "~": " "}.get(char, char))
-    return Run(char, italic=char[0].islower() or (char[0].isascii() and char[0].isalpha()))
+    char = unicodedata.normalize("NFD", TYPESET_AS.get(char, char))
+    letter = char[0]  # any accents follow it
+    return Run(char, italic=letter.islower() or (letter.isascii() and letter.isalpha()))
 
 
 def _command(node: Any) -> Runs:
@@ -149,7 +154,8 @@ def _command(node: Any) -> Runs:
     if name in ACCENTS:
         first, *rest = inside
         return first._replace(text=first.text[0] + ACCENTS[name] + first.text[1:]), *rest
-    bold, upright = name in ("mathbf", "boldsymbol", "bm"), name in (*UPRIGHT, "mathbf")
+    bold = name in BOLD
+    upright = name in (*UPRIGHT, "mathbf")
     return tuple(
         run._replace(italic=run.italic and not upright, bold=run.bold or bold) for run in inside
     )

@@ -10,6 +10,8 @@ INDEXED = re.compile(r"([A-Za-zα-ω])([0-9]{1,7})")  # a name such as X1 or h12
 
 
 class Run(NamedTuple):
+    """Some characters that look alike."""
+
     text: str  # an accent is a combining character after its letter
     italic: bool = False
     level: Level = "base"
@@ -58,9 +60,10 @@ def letters(runs: Runs) -> str:
 
 
 def scripted(runs: Runs) -> list[Scripted]:
-    groups: list[dict[Level, Runs]] = []
+    """A run on the line starts a new group, if the last has scripts already."""
+    groups: list[dict[Level, list[Run]]] = []
     for run in runs:
-        if not groups or (run.level == "base" and groups[-1].keys() != {"base"}):
-            groups.append({})
-        groups[-1][run.level] = (*groups[-1].get(run.level, ()), run)
-    return [Scripted(g.get("base", ()), g.get("sub", ()), g.get("sup", ())) for g in groups]
+        if not groups or (run.level == "base" and (groups[-1]["sub"] or groups[-1]["sup"])):
+            groups.append({"base": [], "sub": [], "sup": []})
+        groups[-1][run.level].append(run)
+    return [Scripted(tuple(g["base"]), tuple(g["sub"]), tuple(g["sup"])) for g in groups]

@@ -16,13 +16,15 @@ Form: TypeAlias = Literal["text", "html", "tex", "markdown"]
 
 # KaTeX and MathJax escape these in different ways, and Markdown would take the backslashes.
 # So they are written as their full-width twins, which are markup to no one.
-_TWINS = {ord(char): chr(ord(char) + 0xFEE0) for char in "\\{}$%#&^~<>*`|[]"}
+_TO_FULL_WIDTH = ord("！") - ord("!")
+_TWINS = {ord(char): chr(ord(char) + _TO_FULL_WIDTH) for char in "\\{}$%#&^~<>*`|[]"}
 _AS_THEY_ARE = re.compile(rf"[0-9,.()+=/{MINUS}]+")
 
 
 @lru_cache(maxsize=4096)
 def written(runs: Runs, form: Form) -> str:
-    """
+    """A symbol or a label, in one of the forms.
+
     >>> from neurosim.notation.reading import of_maths
     >>> [written(of_maths(r"\\delta^{(2)}_1"), form) for form in ("text", "tex")]
     ['δ^(2)_1', '\\\\delta^{(2)}_{1}']
@@ -34,7 +36,8 @@ def written(runs: Runs, form: Form) -> str:
 
 def _text(runs: Runs) -> str:
     """A number follows its letter directly, as in W12."""
-    text, last = "", "base"
+    text = ""
+    last = "base"
     for level, group in groupby(runs, key=lambda run: run.level):
         part = unicodedata.normalize("NFC", letters(tuple(group)))
         is_simple = re.fullmatch(r"[\w,()\u0300-\u036f]+|.", part)
@@ -86,7 +89,8 @@ def _spaced(parts: list[str]) -> str:
 
 
 def _run(run: Run, form: Form) -> str:
-    accents, named = "".join(ACCENT_NAMES), "".join(NAMES)
+    accents = "".join(ACCENT_NAMES)
+    named = "".join(NAMES)
     pieces = re.split(f"([A-Za-z{named}][{accents}]+|[{named}_])", run.text)
     text = _spaced([_piece(piece, run.italic, form) for piece in pieces if piece])
     return rf"\boldsymbol{{{text}}}" if run.bold else text
@@ -112,8 +116,10 @@ def in_maths(words: str, form: Form) -> str:
     words = unicodedata.normalize("NFC", words)
     if form == "tex":
         return rf"\text{{{latex.escape(words)}}}"
-    if form != "markdown":
-        return html.escape(words) if form == "html" else words
+    if form == "html":
+        return html.escape(words)
+    if form == "text":
+        return words
     # KaTeX stops at an accent that it does not know.
     words = re.sub("[\u0300-\u036f]", lambda mark: f"(U+{ord(mark[0]):04X})", words)
     parts = words.translate(_TWINS).split("_")
