@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
@@ -25,17 +25,30 @@ from neurosim.trace import Trace
 from neurosim.training import suitability
 from neurosim.training.step import Step, record
 
-MAX_VARIANTS, TRIES = 10_000, 2_000
+MAX_VARIANTS = 10_000
+MAX_ROWS = 20
+TRIES = 2_000  # for each variant
+PATIENCE = 40  # tries, after which every number is drawn again
 WEIGHTS = np.array([0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9])
 INPUTS = (-2, -1, -0.5, 0.5, 1, 2)
+INPUTS_OF_STEPS = (-1, 1, 2)
 CLEAR = 0.05  # how far a net input keeps from a kink or a threshold
 LEAST_SLOPE = 0.2  # of an activation's slope at its steepest
+MOST_BEND = 0.02  # in that slope near the net input, again of its steepest
 LEAST_CHANGE = 0.0005  # so that it shows in four places
 
 
 @dataclass(frozen=True)
 class Variant:
-    """One question. `network` has the weights that it gives, and `trace` is its key."""
+    """One question of an `Exam`.
+
+    Attributes:
+        number: Its place in the exam, from 1.
+        network: The network, with the weights that the question gives.
+        x: The input. A batch or a sequence has a row for each pattern or step.
+        target: The target, laid out as `x` is, or None under a rule that takes none.
+        trace: The step that is asked for, which is the question's key.
+    """
 
     number: int
     network: Network
@@ -62,8 +75,10 @@ class Exam(Sequence[Variant]):
     Args:
         shape: Layer sizes, or a network. Its wiring, labels, notation and frozen weights are kept.
         count: How many variants.
+        seed: Another seed gives other variants.
         rule: By default `Backprop(0.5)`, or `Perceptron()` if the outputs are steps.
         rows: Patterns in a batch or, if the network has delays, steps in a sequence.
+        notation: A preset's name or a `Notation`. By default, the network's.
         activation, output_activation: With layer sizes, as in `Network.layered`.
     """
 
@@ -79,25 +94,34 @@ class Exam(Sequence[Variant]):
         **activations: Any,
     ) -> None:
         net = _network(shape, activations)
-        net.notation = net.notation if notation is None else notation
+        if notation is not None:
+            net.notation = notation
         plan = net.snapshot().plan
         check_size(plan)
         has_steps = any(each.levels for each in plan.output_activations)
         learning = learning_of(rule or (Perceptron() if has_steps else Backprop(0.5)))
         suitability.check_rule(net.snapshot(), learning)
-        rows = checks.whole(
-            (2 if plan.is_recurrent else 1) if rows is None else rows, "rows", 1, 20
-        )
+        if rows is None:
+            rows = 2 if plan.is_recurrent else 1
+        rows = checks.whole(rows, "rows", low=1, high=MAX_ROWS)
+        count = checks.whole(count, "count", low=1, high=MAX_VARIANTS)
+        seed = checks.whole(seed, "seed")
         self._variants: list[Variant] = []
         seen: set[bytes] = set()
-        for number in range(1, checks.whole(count, "count", 1, MAX_VARIANTS) + 1):
-            random = np.random.default_rng([checks.whole(seed, "seed"), number])
-            self._variants.append(_Draft(net.copy(), learning, rows, random).finish(number, seen))
+        for number in range(1, count + 1):
+            draft = _Draft(net.copy(), learning, rows, np.random.default_rng([seed, number]))
+            self._variants.append(draft.finish(number, seen))
 
     def __len__(self) -> int:
         return len(self._variants)
 
-    def __getitem__(self, which: Any) -> Any:
+    @overload
+    def __getitem__(self, which: int) -> Variant: ...
+
+    @overload
+    def __getitem__(self, which: slice) -> list[Variant]: ...
+
+    def __getitem__(self, which: int | slice) -> Variant | list[Variant]:
         return self._variants[which]
 
     def __iter__(self) -> Iterator[Variant]:
@@ -111,14 +135,17 @@ class Exam(Sequence[Variant]):
         """Each question again, with its worked solution."""
         return self._document(path, answers=True, **options)
 
-    def _document(self, path: FilePath | None, title: str = "", **options: Any) -> Document:
+    def _document(
+        self, path: FilePath | None, *, answers: bool, title: str = "", **options: Any
+    ) -> Document:
         if path is not None:
             suffix_of(path, FORMATS)
         sections: list[Section] = []
         for variant in self:
-            heading = f"{title}: variant" if title else "Variant"
-            heading += f" {variant.number}" + (", key" if options["answers"] else "")
-            handout = variant.trace.handout(title=heading, **options)
+            heading = f"{title}: variant {variant.number}" if title else f"Variant {variant.number}"
+            if answers:
+                heading += ", key"
+            handout = variant.trace.handout(title=heading, answers=answers, **options)
             sections += [Section(heading, is_major=True), *handout.sections]
         document = Document(title or "Exam", sections, handout.digits)
         if path is not None:
@@ -149,13 +176,16 @@ class _Draft:
     def __init__(
         self, net: Network, learning: Learning, rows: int, random: np.random.Generator
     ) -> None:
-        self.net, self.learning, self.rows, self.random = net, learning, rows, random
+        self.net = net
+        self.learning = learning
+        self.rows = rows
+        self.random = random
         self.plan, state = net.snapshot()
         self.state = state._replace(memory={}, steps=0, rule=None)
         self.start_again()
 
     def start_again(self) -> None:
-        inputs = (-1, 1, 2) if self.plan.output_activations[0].levels else INPUTS
+        inputs = INPUTS_OF_STEPS if self.plan.output_activations[0].levels else INPUTS
         self.x = self.random.choice(inputs, (self.rows, len(self.plan.inputs))).astype(float)
         self.t = np.array([self._targets() for _ in range(self.rows)])
         self.draw(list(self.plan.links))
@@ -169,6 +199,7 @@ class _Draft:
         return np.array([self.random.choice(_usual_targets(each)) for each in activations], float)
 
     def draw(self, links: Sequence[Link], larger: float = 0) -> None:
+        """New values for those of these weights that learn, all `larger` by so much."""
         values = self.state.values.copy()
         parameters = [link.parameter for link in links if not self.state.frozen[link.parameter]]
         sizes = self.random.choice(WEIGHTS, len(parameters)) + larger
@@ -176,28 +207,39 @@ class _Draft:
         self.state = self.state._replace(values=values)
 
     def finish(self, number: int, seen: set[bytes]) -> Variant:
+        """`seen` holds the numbers of the variants so far, and gets this one's."""
         trouble = "they have all been used"
         for attempt in range(1, TRIES):
             wiring_of(self.net).set_state(self.state)
             step = record(wiring_of(self.net), self.x, self.t, self.learning)
             if flaw := _flaw(step):
-                trouble, links, larger = flaw
-                self.draw(links, larger * self.random.choice([0, 0.5, 1]))
-            elif (numbers := np.append(self.x, self.state.values).tobytes()) not in seen:
+                trouble = flaw.trouble
+                larger = self.random.choice([0, 0.5, 1])
+                self.draw(flaw.links, larger if flaw.are_too_small else 0)
+                if attempt % PATIENCE == 0:
+                    self.start_again()
+                continue
+            numbers = np.append(self.x, self.state.values).tobytes()
+            if numbers not in seen:
                 seen.add(numbers)
                 return self._variant(number, step)
-            if not flaw or attempt % 40 == 0:
-                self.start_again()
+            self.start_again()
         raise InvalidValueError(
             f"no friendly numbers were found for variant {number}, since {trouble}: ask for fewer "
             "variants, or use a shallower network or a larger learning rate"
         )
 
     def _variant(self, number: int, step: Step) -> Variant:
-        x, t = (
-            (self.x, self.t) if self.plan.is_recurrent or self.rows > 1 else (self.x[0], self.t[0])
+        is_a_table = self.plan.is_recurrent or self.rows > 1
+        x = self.x if is_a_table else self.x[0]
+        target = self.t if is_a_table else self.t[0]
+        return Variant(
+            number=number,
+            network=self.net,
+            x=x,
+            target=target if self.learning.needs_targets else None,
+            trace=Trace(step),
         )
-        return Variant(number, self.net, x, t if self.learning.needs_targets else None, Trace(step))
 
 
 def _usual_targets(activation: Activation) -> list[float]:
@@ -209,22 +251,38 @@ def _usual_targets(activation: Activation) -> list[float]:
     return [each for each in (-1.0, 1.0, 2.0) if low <= each <= high] or [min(low, high, key=abs)]
 
 
-def _flaw(step: Step) -> tuple[str, list[Link], float] | None:
-    """What is wrong with a question, the weights to draw again, and whether to make them larger."""
-    plan, learning = step.before.plan, step.learning
+class _Flaw(NamedTuple):
+    """What is wrong with a question, and the weights to draw again."""
+
+    trouble: str
+    links: list[Link]
+    are_too_small: bool = False
+
+
+def _flaw(step: Step) -> _Flaw | None:
+    plan = step.before.plan
     for i in plan.computing:
         if trouble := _trouble_at(step, plan, i):
-            return f"{plan.names[i]} {trouble}", [plan.biases[i], *plan.incoming(i)], 0
-    if not learning.needs_targets or any(a.levels and a.is_joint for a in plan.output_activations):
-        return None if step.changes.any() else ("no weight changes", list(plan.links), 0)
+            return _Flaw(f"{plan.names[i]} {trouble}", [plan.biases[i], *plan.incoming(i)])
+    has_a_winner = any(each.levels and each.is_joint for each in plan.output_activations)
+    if has_a_winner or not step.learning.needs_targets:  # then only some weights need change
+        return None if step.changes.any() else _Flaw("no weight changes", list(plan.links))
     for link in plan.links[len(plan.inputs) :][::-1]:
         moves = min(abs(step.changes[link.parameter]), abs(step.corrections[link.parameter]))
         if moves < LEAST_CHANGE and not step.before.is_frozen(link) and _could_learn(plan, link):
-            later = [each for each in plan.connections if each.receiver > link.receiver]
-            links = [*plan.outgoing(link.receiver), *(later if moves < LEAST_CHANGE / 10 else ())]
-            trouble = f"a weight of {plan.names[link.receiver]} hardly changes"
-            return (trouble, links, 1) if links else (trouble, [plan.biases[link.receiver]], 0)
+            return _small_delta(plan, link.receiver, is_far_off=moves < LEAST_CHANGE / 10)
     return None
+
+
+def _small_delta(plan: Plan, i: int, *, is_far_off: bool) -> _Flaw:
+    """A neuron's delta grows with the weights through which it comes back."""
+    trouble = f"a weight of {plan.names[i]} hardly changes"
+    links = list(plan.outgoing(i))
+    if is_far_off:
+        links += [each for each in plan.connections if each.receiver > i]
+    if links:
+        return _Flaw(trouble, links, are_too_small=True)
+    return _Flaw(trouble, [plan.biases[i]])
 
 
 def _could_learn(plan: Plan, link: Link) -> bool:
@@ -234,8 +292,11 @@ def _could_learn(plan: Plan, link: Link) -> bool:
 
 
 def _trouble_at(step: Step, plan: Plan, i: int) -> str:
-    name, activation = plan.names[i], plan.activations[i]
-    net, y = step.net_input[name], step.output[name]
+    """Why a neuron does not suit working by hand, or "" if it does."""
+    name = plan.names[i]
+    activation = plan.activations[i]
+    net = step.net_input[name]
+    y = step.output[name]
     if not plan.fan_in[i]:
         return ""
     if plan.combinations[i].name == "max" and plan.fan_in[i] > 1:
@@ -252,11 +313,11 @@ def _trouble_at(step: Step, plan: Plan, i: int) -> str:
     near = np.array([net - CLEAR, net, net + CLEAR])
     if activation.levels:
         return "is on its threshold" if np.ptp(activation.function(near)) else ""
-    slopes = activation.derivative(near)
+    below, slope, above = activation.derivative(near)
     steepest = np.nanmax(abs(activation.derivative(np.linspace(-1, 1, 9))))
-    if not abs(slopes[1]) >= LEAST_SLOPE * steepest and not (
-        activation.is_piecewise_linear and slopes[1]
-    ):
+    is_steep = abs(slope) >= LEAST_SLOPE * steepest
+    is_a_ramp = activation.is_piecewise_linear and slope != 0
+    if not (is_steep or is_a_ramp):
         return "is saturated"
-    bend = abs(slopes[0] - 2 * slopes[1] + slopes[2])
-    return "is on a kink" if not bend <= 0.02 * steepest else ""
+    is_smooth = abs(below - 2 * slope + above) <= MOST_BEND * steepest
+    return "" if is_smooth else "is on a kink"

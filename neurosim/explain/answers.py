@@ -20,35 +20,54 @@ from neurosim.training.step import Step
 OF_NEURONS = ("net_input", "output", "delta_input", "delta")
 OF_WEIGHTS = ("gradient", "change", "new_weight")
 OF_THE_STEP = ("loss", "error")
-LEAST, MOST = 2, 11  # decimals to which anyone works
+LEAST = 2  # decimals to which anyone works
+MOST = 11
+LARGEST = 1e300  # so that a float can hold an answer, and one unit in its last place
+SMALLEST = 1e-300
 NUMERAL = re.compile(r"[-+]?(\d{1,99}\.?\d{0,99}|\.\d{1,99})(e[-+]?\d{1,3})?")
 FRACTION = re.compile(r"[-+]?\d{1,99}/0*[1-9]\d{0,99}")
 
 
 class Answer(NamedTuple):
-    """`place` is the key of its quantity. The value that it stands for is within `half` of it."""
+    """One number that a student wrote."""
 
-    quantity: str
-    key: Key | None
-    place: tuple[Hashable, ...]
+    quantity: str  # such as "delta"
+    key: Key | None  # the neuron or the weight, by name
+    place: tuple[Hashable, ...]  # the key of its `Quantity` in the working
     text: str
     value: Fraction
-    half: float
+    half: float  # of a unit in its last place: the value that it stands for is within this
     places: int  # to which the student worked, at least
+
+
+class Precision(NamedTuple):
+    half: float
+    places: int
 
 
 def read(step: Step, given: Mapping[str, Any], places: int | None) -> list[Answer]:
     """Those that are None or empty were left blank."""
     if places is not None:
-        checks.whole(places, "places", high=15)
+        checks.whole(places, "places", high=numerals.MOST_PLACES)
     answers = []
     for quantity, key, place, written in _listed(step, given):
         what = f"the answer for {quantity}" + ("" if key is None else f" of {key!r}")
-        if text := _text(written, what):
-            answer = Answer(quantity, key, place, text, *_precision(text, places, what))
-            if _takes_no_work(answer, step):
-                answer = answer._replace(half=min(answer.half, 10.0**-LEAST / 2))
-            answers.append(answer)
+        text = _text(written, what)
+        if not text:
+            continue
+        precision = _precision(text, places, what)
+        answer = Answer(
+            quantity=quantity,
+            key=key,
+            place=place,
+            text=text,
+            value=Fraction(text),
+            half=precision.half,
+            places=precision.places,
+        )
+        if _takes_no_work(answer, step):
+            answer = answer._replace(half=min(answer.half, 10.0**-LEAST / 2))
+        answers.append(answer)
     if not answers:
         raise InvalidValueError("there is nothing to mark: give answers, as in output={'Y1': 0.75}")
     return answers
@@ -66,7 +85,9 @@ def _takes_no_work(answer: Answer, step: Step) -> bool:
 def _listed(
     step: Step, given: Mapping[str, Any]
 ) -> Iterator[tuple[str, Key | None, tuple[Hashable, ...], object]]:
-    plan, known = step.before.plan, (*OF_NEURONS, *OF_WEIGHTS, *OF_THE_STEP)
+    """The quantity, key and place of each answer, and what was written."""
+    plan = step.before.plan
+    known = (*OF_NEURONS, *OF_WEIGHTS, *OF_THE_STEP)
     has = {
         "loss": step.loss is not None,
         "error": step.error is not None,
@@ -110,11 +131,14 @@ def _text(written: object, what: str) -> str:
     raise InvalidTypeError(f"{what} must be a number or text, not {reprlib.repr(written)}")
 
 
-def _precision(text: str, asked: int | None, what: str) -> tuple[Fraction, float, int]:
+def _precision(text: str, asked: int | None, what: str) -> Precision:
+    """That in which it is written, or that which was `asked` for if that is finer."""
     if FRACTION.fullmatch(text):
-        return Fraction(text), 0.0, MOST
-    if not NUMERAL.fullmatch(text) or abs(Fraction(text)) > 1e300:
+        return Precision(half=0.0, places=MOST)
+    if not NUMERAL.fullmatch(text) or abs(Fraction(text)) > LARGEST:
         raise InvalidValueError(f"{what} is {reprlib.repr(text)}, which is not a number")
-    unit = float(numerals.last_place(text))
-    unit = max(min(unit, 10.0**-asked if asked is not None else unit), 1e-300)
-    return Fraction(text), unit / 2, min(max(round(-np.log10(unit)), LEAST), MOST)
+    unit = max(float(numerals.last_place(text)), SMALLEST)
+    if asked is not None:
+        unit = min(unit, 10.0**-asked)
+    decimals = round(-np.log10(unit))
+    return Precision(half=unit / 2, places=min(max(decimals, LEAST), MOST))

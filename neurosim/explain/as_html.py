@@ -4,8 +4,9 @@ import html
 import re
 from importlib.resources import files
 
+from neurosim.explain.layout import cells, words
 from neurosim.explain.lines import Line
-from neurosim.explain.sections import Grid, Section, cells, words
+from neurosim.explain.sections import Grid, Section
 
 
 def style_sheet(name: str) -> str:
@@ -47,18 +48,17 @@ def _line(line: Line | str) -> str:
     if isinstance(line, str):
         return f'<div class="line">⋮ {html.escape(line)}</div>'
     *working, (result,) = line.sides("html")
-    sides = [
-        " ".join(
-            f'<span data-piece="{n}">{"" if n else "= "}{piece}</span>'
-            for n, piece in enumerate(side)
-        )
-        for side in working
-    ]
+    sides = [_side(pieces) for pieces in working]
     sides.append(f"<span>= {result}</span>")
-    notes = f" <small>({html.escape(line.remark)})</small>" if line.remark else ""
-    notes += f" <small>{line.because('html')}</small>" if line.reasons else ""
+    notes = "".join(f" <small>{note}</small>" for note in line.notes("html"))
     subject = line.subject.symbol("html")
     return f'<div class="line" data-key="{key_of(line)}">{subject} {" ".join(sides)}{notes}</div>'
+
+
+def _side(pieces: list[str]) -> str:
+    first, *more = pieces
+    numbered = enumerate([f"= {first}", *more])
+    return " ".join(f'<span data-piece="{n}">{piece}</span>' for n, piece in numbered)
 
 
 def _table(grid: Grid, digits: int) -> str:

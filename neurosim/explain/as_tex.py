@@ -1,46 +1,25 @@
-"""A document as LaTeX, or as Markdown with its equations in TeX."""
+"""A document as LaTeX."""
 
-import re
-from collections.abc import Callable
 from dataclasses import replace
 
 from neurosim.drawing import tikz
 from neurosim.drawing.diagram import Diagram
+from neurosim.explain.layout import cells, rows_of, width_of, words
 from neurosim.explain.lines import Line
-from neurosim.explain.sections import (
-    Grid,
-    Section,
-    cells,
-    notes_of,
-    rows_of,
-    unemphasised,
-    width_of,
-    words,
-)
+from neurosim.explain.sections import Grid, Section
 from neurosim.notation import latex
-from neurosim.notation.writing import Form, in_maths
+from neurosim.notation.writing import Form
 
 WIDTH = 84  # characters to a row
-FIGURE = 470, 300  # the most points across and down
+FIGURE_WIDTH = 470  # points, at most
+FIGURE_HEIGHT = 300
 
+# Millimetres
+A4_WIDTH = 210
+MARGINS = 45  # both, and a little to spare
+EM = 3.52
 
-def markdown(sections: list[Section], digits: int, address: Callable[[Diagram], str]) -> str:
-    """`address` says where a figure is to be found."""
-    blocks = []
-    for section in sections:
-        if section.title:
-            title = re.sub(r"([^\w\s,.()'-]|_)", lambda sign: f"&#{ord(sign[0])};", section.title)
-            blocks.append(("### " if section.is_major else "#### ") + title)
-        blocks += [words(prose, "markdown") for prose in section.prose]
-        if section.figure:
-            blocks.append(f"![The network]({address(section.figure)})")
-        if section.lines:
-            blocks.append(f"$$\n{unemphasised(_aligned(section.lines, 'markdown'))}\n$$")
-        if section.grid:
-            rows = cells(section.grid, "markdown", digits)
-            rows.insert(1, ["---", *["--:"] * len(section.grid.header)])
-            blocks.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
-    return "\n\n".join(blocks) + "\n"
+COLUMN_GAP = 1.2  # ems
 
 
 def body(sections: list[Section], digits: int) -> str:
@@ -55,15 +34,15 @@ def body(sections: list[Section], digits: int) -> str:
         if section.figure:
             blocks.append(_figure(section.figure))
         if section.lines:
-            blocks[-1] += "\n" + _aligned(section.lines, "tex")
+            blocks[-1] += "\n" + aligned(section.lines, "tex")
         if section.grid:
             blocks.append(_table(section.grid, digits))
     return "\n\n".join(blocks) + "\n"
 
 
 def document(sections: list[Section], digits: int) -> str:
-    columns = [w for section in sections if section.grid for w in _ems(section.grid, digits)]
-    width = max(210, 45 + round(3.52 * sum(w + 1.2 for w in columns)))  # an em is 3.52 mm
+    columns = [ems for section in sections if section.grid for ems in _ems(section.grid, digits)]
+    width = max(A4_WIDTH, MARGINS + round(EM * sum(ems + COLUMN_GAP for ems in columns)))
     pictures = ",tikz" if any(section.figure for section in sections) else ""
     return (
         "\\documentclass[fleqn]{article}\n\\usepackage[T1]{fontenc}\n"
@@ -77,14 +56,15 @@ def document(sections: list[Section], digits: int) -> str:
 
 def _figure(diagram: Diagram) -> str:
     width, height = diagram.figure.size
-    figure = replace(diagram.figure, scale=min(1, FIGURE[0] / width, FIGURE[1] / height))
+    figure = replace(diagram.figure, scale=min(1, FIGURE_WIDTH / width, FIGURE_HEIGHT / height))
     return f"\\begin{{center}}\n{tikz.picture(figure)}\\end{{center}}"
 
 
-def _aligned(lines: list[Line | str], form: Form) -> str:
+def aligned(lines: list[Line | str], form: Form) -> str:
     """The signs of equality line up, so the widest subject takes room from every line."""
     subjects = [line.subject.symbol("text") for line in lines if isinstance(line, Line)]
-    rows, room = [], WIDTH - 3 - max(map(len, subjects), default=0)
+    room = WIDTH - len(" = ") - max(map(len, subjects), default=0)
+    rows = []
     for line in lines:
         if isinstance(line, str):
             rows.append(rf"&\quad\vdots\quad\text{{{line}}}")
@@ -92,10 +72,8 @@ def _aligned(lines: list[Line | str], form: Form) -> str:
         first, *more = rows_of(line, form, room)
         rows.append(f"{line.subject.symbol(form)} &{first}")
         rows += [("&" if row[0] == "=" else r"&\qquad ") + row for row in more]
-        notes = [in_maths(f"({line.remark})", form)] if line.remark else []
-        notes += [line.because(form)] if line.reasons else []
         used = width_of(rows_of(line, "text", room)[-1])
-        for note, in_words in zip(notes, notes_of(line), strict=True):
+        for note, in_words in zip(line.notes(form), line.notes("text"), strict=True):
             used += 2 + len(in_words)
             if used <= room:
                 rows[-1] += rf"\quad{note}"
@@ -107,17 +85,24 @@ def _aligned(lines: list[Line | str], form: Form) -> str:
 
 
 def _table(grid: Grid, digits: int) -> str:
-    header, *rows = (
-        (r"\midrule " if row[0] else "") + " & ".join(row) + r" \\"
-        for row in cells(grid, "tex", digits)
-    )
+    header, *rows = map(_row, cells(grid, "tex", digits))
     # With fixed widths, the header lines up on LaTeX's first run.
-    columns = "".join(f"w{{r}}{{{w:.1f}em}}" for w in _ems(grid, digits))
-    begin, end = rf"\begin{{longtable}}{{{columns}}}\toprule", r"\bottomrule\end{longtable}"
-    return "\n".join([begin, header + r"\endhead", *rows, end])
+    columns = "".join(f"w{{r}}{{{ems:.1f}em}}" for ems in _ems(grid, digits))
+    begin = rf"\begin{{longtable}}{{{columns}}}\toprule"
+    return "\n".join([begin, header + r"\endhead", *rows, r"\bottomrule\end{longtable}"])
+
+
+def _row(row: list[str]) -> str:
+    """A row with a title starts a group, and has a rule above it."""
+    rule = r"\midrule " if row[0] else ""
+    return rule + " & ".join(row) + r" \\"
 
 
 def _ems(grid: Grid, digits: int) -> list[float]:
-    """The width of each column in print."""
+    """The width of each column in print, where a character takes half an em."""
     columns = zip(*cells(grid, "text", digits), strict=True)
-    return [0.4 + 0.5 * max(len(cell) + 3 * ("e-" in cell) for cell in each) for each in columns]
+    return [0.4 + 0.5 * max(map(_printed_length, column)) for column in columns]
+
+
+def _printed_length(cell: str) -> int:
+    return len(cell) + len("·10") if "e-" in cell else len(cell)

@@ -3,27 +3,20 @@
 import re
 import textwrap
 
+from neurosim.explain.layout import CLOSES, OPENS, cells, rows_of, width_of, words
 from neurosim.explain.lines import Line
-from neurosim.explain.sections import (
-    CLOSES,
-    OPENS,
-    Grid,
-    Section,
-    cells,
-    notes_of,
-    rows_of,
-    width_of,
-    words,
-)
+from neurosim.explain.sections import Grid, Section
 
 WIDTH = 88  # characters to a row
+WIDTH_WITH_NOTES = 96
 
 
 def text(sections: list[Section], digits: int) -> str:
     blocks = []
     for section in sections:
         rows = [section.title] if section.title else []
-        rows += ["=" * len(section.title)] if section.is_major else []
+        if section.is_major:
+            rows.append("=" * len(section.title))
         for prose in section.prose:
             rows += textwrap.wrap(words(prose, "text"), WIDTH, break_long_words=False)
         for line in section.lines:
@@ -40,8 +33,8 @@ def text_rows(line: Line) -> list[str]:
     first, *more = rows_of(line, "text", WIDTH - indent)
     rows = [f"  {subject} {first}"]
     rows += [" " * (indent if row[0] == "=" else indent + 2) + row for row in more]
-    for note in notes_of(line):
-        if width_of(rows[-1]) + 2 + len(note) <= WIDTH + 8:
+    for note in line.notes("text"):
+        if width_of(rows[-1]) + 2 + len(note) <= WIDTH_WITH_NOTES:
             rows[-1] += f"  {note}"
         else:
             rows.append(" " * (indent + 2) + note)
@@ -51,10 +44,11 @@ def text_rows(line: Line) -> list[str]:
 def _side_by_side(row: str) -> list[str]:
     """A row that holds matrices takes several lines, and the rest of it goes on the first."""
     parts = [part.split("\n") for part in re.split(f"[{OPENS}{CLOSES}]", row)]
-    return [
-        "".join(part[n] if n < len(part) else " " * len(part[0]) for part in parts).rstrip()
-        for n in range(max(map(len, parts)))
-    ]
+    lines = []
+    for n in range(max(map(len, parts))):
+        pieces = [part[n] if n < len(part) else " " * len(part[0]) for part in parts]
+        lines.append("".join(pieces).rstrip())
+    return lines
 
 
 def _grid(grid: Grid, digits: int) -> list[str]:
@@ -63,6 +57,7 @@ def _grid(grid: Grid, digits: int) -> list[str]:
     rule = "-" * (sum(widths) + 2 * len(grid.header))
     lines = []
     for row in rows:
-        lines += [rule] if row[0] else []
+        if row[0]:  # the title of a group
+            lines.append(rule)
         lines.append("  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]))
     return lines

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from neurosim.explain.sections import CLOSES, OPENS
+from neurosim.explain.layout import CLOSES, OPENS
 from neurosim.explain.terms import ATOM, Compound, Product, Quantity, Style, Term, factor
 from neurosim.notation.runs import Run
 
@@ -23,7 +23,8 @@ class Block(Quantity):
     @classmethod
     def of(cls, cells: Table[Quantity]) -> Block:
         first = cells[0][0]
-        return cls(first.runs, 0, sign=first.sign, by=first.by, cells=tuple(map(tuple, cells)))
+        rows = tuple(map(tuple, cells))
+        return cls(runs=first.runs, value=0, sign=first.sign, by=first.by, cells=rows)
 
     @property
     def transposed(self) -> Block:
@@ -63,10 +64,11 @@ class BlockProduct(Product):
         left, right = self.operands
         if style.shown is None and self.sign == "×":
             return [Product.write(self, style)]
-        first = (
-            left.pieces(style) if isinstance(left, BlockProduct) else [factor(left, style, True)]
-        )
-        return [*first, f"{style.sign(self.sign)} {factor(right, style, False)}"]
+        if isinstance(left, BlockProduct):
+            first = left.pieces(style)
+        else:
+            first = [factor(left, style, first=True)]
+        return [*first, f"{style.sign(self.sign)} {factor(right, style, first=False)}"]
 
     def write(self, style: Style) -> str:
         return " ".join(self.pieces(style))
@@ -86,11 +88,7 @@ def stacked(terms: Table[Term]) -> Term | None:
     if sum(map(len, quantities)) == len(flat):
         symbols = {(each.runs, each.by) for row in quantities for each in row}
         return Block.of(quantities) if len(symbols) == 1 and quantities[0][0].runs else None
-    shapes = {
-        (replace(term, operands=()), len(term.operands)) if isinstance(term, Compound) else None
-        for term in flat
-    }
-    if len(shapes) > 1 or not isinstance(first, Compound):
+    if not isinstance(first, Compound) or not all(_is_like(first, term) for term in flat):
         return None
     operands = [
         stacked([[term.operands[n] for term in row] for row in terms])
@@ -102,3 +100,10 @@ def stacked(terms: Table[Term]) -> Term | None:
     if isinstance(first, Product):
         return BlockProduct(found, "⊙" if all(map(has_block, found)) else "×")
     return replace(first, operands=found)
+
+
+def _is_like(first: Compound, term: Term) -> bool:
+    """Whether it is the same operation, on as many operands."""
+    if not isinstance(term, Compound) or len(term.operands) != len(first.operands):
+        return False
+    return replace(term, operands=()) == replace(first, operands=())

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from neurosim.drawing.diagram import Diagram
-from neurosim.explain import as_html, as_tex, as_text
+from neurosim.explain import as_html, as_markdown, as_tex, as_text
 from neurosim.explain.sections import Section
 from neurosim.system import FilePath, suffix_of, write_file
 
@@ -15,7 +15,14 @@ FORMATS = ("txt", "md", "tex", "html")
 
 @dataclass(repr=False)
 class Document:
-    """A worked solution, a handout or a table. It prints as text, and shows maths in a notebook."""
+    """A worked solution, a handout or a table. It prints as text, and shows maths in a notebook.
+
+    Attributes:
+        title: Its heading.
+        sections: Its parts in order, each with a title, prose, lines of working, a table or a
+            figure.
+        digits: The decimals that its numbers have.
+    """
 
     title: str
     sections: list[Section]
@@ -35,7 +42,7 @@ class Document:
     @property
     def markdown(self) -> str:
         """Markdown whose equations render on GitHub, and with KaTeX or MathJax."""
-        return as_tex.markdown(self._all, self.digits, _embedded)
+        return as_markdown.markdown(self._all, self.digits, _embedded)
 
     @property
     def html(self) -> str:
@@ -74,7 +81,7 @@ class Document:
             pictures[name] = diagram.svg
             return quote(name)
 
-        write_file(path, as_tex.markdown(self._all, self.digits, beside))
+        write_file(path, as_markdown.markdown(self._all, self.digits, beside))
         for name, svg in pictures.items():
             write_file(path.with_name(name), svg)
 

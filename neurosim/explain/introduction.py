@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from neurosim.explain.lines import Line
 from neurosim.explain.quantities import Quantities
 from neurosim.explain.sections import Name, Prose
-from neurosim.explain.terms import Quantity
+from neurosim.explain.terms import Quantity, symbol_alone
 from neurosim.explain.writer import Writer
 from neurosim.formulas.formula import Formula
 from neurosim.formulas.rule import Rule, name_of, settings_of
@@ -30,8 +30,10 @@ def rule_name(rule: Rule) -> str:
 def title_of(step: Step) -> str:
     if step.learning.only_measures:
         return "The gradient of a computation graph"
-    if step.purpose != "update":
-        return "The forward pass" if step.purpose == "forward" else "The gradients of the loss"
+    if step.purpose == "forward":
+        return "The forward pass"
+    if step.purpose == "gradients":
+        return "The gradients of the loss"
     return f"One {'batch' if step.is_batch else 'step'} of {rule_name(step.rule)}"
 
 
@@ -42,20 +44,19 @@ def stated(of: Quantities, quantity: Quantity) -> Line:
 
 def settings_in_use(of: Quantities) -> Prose:
     """Those that the rule's formulas use, such as: Learning rate α = 0.5, momentum μ = 0.9."""
-    learning, parts = of.learning, Prose()
+    learning = of.learning
     if learning.only_measures:
         return ["f is the sum of the outputs, and each δ is the derivative of f by a net input. "]
     formulas = [learning.correction, learning.change, *learning.output_deltas(of.plan.output_kinds)]
     used = {name for formula in formulas for name in formula.shape.settings}
+    parts: Prose = []
     for name, value in settings_of(learning.rule).items():
         if name in used and of.step.purpose == "update":
             setting = of.setting(name, float(value))
-            spelt_out = unicodedata.name(setting.runs[0].text[0], "?").split()[-1].lower()
-            is_its_name = letters(setting.runs) == name or name.startswith(spelt_out)
-            words = "" if is_its_name and name != "learning_rate" else name.replace("_", " ") + " "
+            words = "" if _speaks_for_itself(setting, name) else name.replace("_", " ") + " "
             parts += [f", {words}" if parts else words.capitalize(), stated(of, setting)]
     if loss := learning.loss:
-        parts += ["; the loss " if parts else "The loss ", Quantity(of.loss_symbol, 0), " is "]
+        parts += ["; the loss " if parts else "The loss ", symbol_alone(of.loss_symbol), " is "]
         if loss.built_in:
             parts.append(LOSSES[loss.name])
         else:
@@ -65,18 +66,34 @@ def settings_in_use(of: Quantities) -> Prose:
     return [*parts, ". "] if parts else []
 
 
+def _speaks_for_itself(setting: Quantity, name: str) -> bool:
+    """Whether a setting's symbol is just its name, as β₁ is that of beta1."""
+    if name == "learning_rate":
+        return False
+    text = letters(setting.runs)
+    spelt_out = unicodedata.name(text[0], "?").split()[-1].lower()
+    return text == name or name.startswith(spelt_out)
+
+
 def _in_symbols(formula: Formula, opening: str) -> Prose:
     """A formula of the user's own, if it has no branches."""
     if formula.is_opaque or formula.is_joint:
         return []
-    given = {name: Quantity(of_name(name), 0.5) for name in formula.shape.arguments}
-    term, reasons = Writer.of(formula, given).write(formula.shape.results[0])
+    any_value = 0.5  # with no branches, it changes nothing that is printed
+    given = {name: Quantity(of_name(name), any_value) for name in formula.shape.arguments}
+    writer = Writer.of(formula, given)
+    term, reasons = writer.write(writer.result)
     has_branches = any(step.operation.conditions for step in formula.shape.steps)
-    return [] if term is None or reasons or has_branches else [opening, term]
+    if term is None or reasons or has_branches:
+        return []
+    return [opening, term]
 
 
 def conventions(of: Quantities) -> Prose:
-    template, notation, parts = of.symbols.weight_template, of.notation, Prose()
+    """How to read a weight's indices, and what a threshold is."""
+    template = of.symbols.weight_template
+    notation = of.notation
+    parts: Prose = []
     if "<from>" in template and "<to>" in template:
         first = "sender" if template.index("<from>") < template.index("<to>") else "receiver"
         has_index_0 = notation.bias is None and not notation.threshold and of.has_biases
@@ -88,7 +105,9 @@ def conventions(of: Quantities) -> Prose:
 
 
 def introduction(of: Quantities, neurons: Sequence[int], convention: Prose) -> list[Prose]:
-    plan, parts = of.plan, [*settings_in_use(of), *convention]
+    """The opening paragraph, if there is anything to say."""
+    plan = of.plan
+    parts = [*settings_in_use(of), *convention]
     if of.delta_sign < 0 and of.step.purpose != "forward":
         parts.append("A delta is the derivative of the loss by a net input. ")
     if plan.is_unrolled:
@@ -103,7 +122,7 @@ def introduction(of: Quantities, neurons: Sequence[int], convention: Prose) -> l
         elif activation.built_in and activation.name == "leaky_relu":
             parts.append(f"Below 0, the leaky ReLU's slope is {activation.derivative(-1.0):g}. ")
         elif not activation.built_in:
-            parts += [Quantity(of.symbols.name(i), 0), " has the activation "]
+            parts += [symbol_alone(of.symbols.name(i)), " has the activation "]
             parts += [Name(activation.name), *_in_symbols(activation.printed, ", which is "), ". "]
     if parts and isinstance(parts[-1], str):
         parts[-1] = parts[-1].rstrip()

@@ -1,22 +1,23 @@
 """A solution in matrix form. Each line stacks the lines of a layer's neurons or weights, so it has
 the same numbers, and is true if they are."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 from neurosim.errors import TooLargeError, WiringError
 from neurosim.explain.blocks import Block, BlockProduct, Table, stacked
+from neurosim.explain.layout import width_of
 from neurosim.explain.lines import Line
 from neurosim.explain.outline import Outline
-from neurosim.explain.sections import width_of
-from neurosim.explain.terms import Call, Quantity, Sum, Term, as_term, total
-from neurosim.explain.working import Working
+from neurosim.explain.terms import Call, Quantity, Sum, Term, total
 from neurosim.model import layers
 from neurosim.model.plan import Link, Links, Snapshot
 from neurosim.notation.notation import NEURON, WEIGHT, filled
 from neurosim.notation.runs import Run, Runs, at_level, letters, of_name, plain, scripted
-from neurosim.symbols import OfNeuron, Symbols
+from neurosim.symbols import SLOPE, OfNeuron, Symbols
 from neurosim.training.step import Step
 
 WIDEST = 8  # neurons in a layer
@@ -40,10 +41,12 @@ class LayerSymbols(Symbols):
         is_an_input = what == "signal" and self.plan.roles[i] == "input"
         template = self.notation.input if is_an_input else getattr(self.notation, what)
         runs = self._of_layer(template, self.letter(i), i)
-        return (*(runs[:-1] if what == "target" else runs), *self.when(i))
+        if what == "target":  # only one layer has targets, so they need no number
+            runs = runs[:-1]
+        return (*runs, *self.when(i))
 
     def marked(self, letter: str, i: int) -> Runs:
-        if letter == "f′":
+        if letter == SLOPE:
             return (*of_name("f"), *plain("′("), *self.of("net", i), *plain(")"))
         return (*of_name(letter), *self._above(i), *self.when(i))
 
@@ -59,7 +62,9 @@ class LayerSymbols(Symbols):
 
 
 def check_layered(step: Step) -> None:
-    plan, frozen = step.own_plan, step.before.state.frozen
+    """Refuse a step that has no matrix form."""
+    plan = step.own_plan
+    frozen = step.before.state.frozen
     layers.to_matrices(Snapshot(plan, step.before.state), "receivers")
     if (widest := max(map(len, plan.layers))) > WIDEST:
         raise TooLargeError(
@@ -68,34 +73,39 @@ def check_layered(step: Step) -> None:
     if plan.has_ties or not (step.learning.is_delta_times_x or step.purpose == "forward"):
         why = "it has tied weights" if plan.has_ties else "its rule's correction is not δ x"
         raise WiringError(f"this step has no matrix form, since {why}: leave matrix=True out")
-    for senders, layer in zip(plan.layers, plan.layers[1:], strict=False):
+    for senders, layer in pairwise(plan.layers):
         weights = [link.parameter for i in layer for link in plan.incoming(i)]
-        marks = {*frozen[weights]}, {*frozen[plan.biases.parameters[layer]]}
-        kinds = {plan.activations[i] for i in layer}
-        if len(weights) < len(senders) * len(layer) or max(map(len, (*marks, kinds))) > 1:
+        biases = plan.biases.parameters[layer]
+        lacks_connections = len(weights) < len(senders) * len(layer)
+        is_partly_frozen = len(set(frozen[weights])) > 1 or len(set(frozen[biases])) > 1
+        mixes_activations = len({plan.activations[i] for i in layer}) > 1
+        if lacks_connections or is_partly_frozen or mixes_activations:
             raise WiringError(
                 f"the layer of {plan.names[layer[0]]} lacks connections, is partly frozen or mixes "
                 "activations, so it has no matrix form: leave matrix=True out"
             )
 
 
+def _shown_as(name: str, vector: Term) -> Call:
+    """A function of a vector. It is only printed: the numbers come from the entries' own lines."""
+    return Call((vector,), name, lambda _: math.nan)
+
+
 def _over_a_vector(term: Sum | Call) -> Term | None:
     """Or None, if the outputs take different branches. A batch's losses stay as they are."""
     parts = term.operands
-    if all(isinstance(part, Quantity) and part.key[:1] == ("loss",) for part in parts):
+    if all(isinstance(part, Quantity) and part.kind == "loss" for part in parts):
         return term
     signs = set(term.signs) if isinstance(term, Sum) else {1}
     vector = stacked([[part] for part in parts])
     if vector is None or len(signs) > 1:
         return None
-    whole = Call((vector,), term.name if isinstance(term, Call) else "sum", max)
+    whole = _shown_as(term.name if isinstance(term, Call) else "sum", vector)
     return whole if signs == {1} else -whole
 
 
 class MatrixOutline(Outline):
-    def __init__(self, working: Working) -> None:
-        super().__init__(working)
-        self.of = working.of
+    """The usual outline, with one line for a whole layer."""
 
     def for_neurons(
         self, neurons: list[int], lines: Callable[[int], list[Line]]
@@ -114,11 +124,12 @@ class MatrixOutline(Outline):
             found += self._stack([[lines(link) for link in row] for row in rows], formula)
         return found
 
-    def for_all(self, lines: list[Line], outputs: list[int]) -> list[Line | str]:
+    def for_all(self, lines: list[Line]) -> list[Line | str]:
         """A sum or a maximum over the outputs is that of a vector."""
         found: list[Line | str] = []
+        are_several = len(self.step.own_plan.outputs) > 1
         for line in lines:
-            term, are_several = line.formula, len(self.step.own_plan.outputs) > 1
+            term = line.formula
             if isinstance(term, Sum | Call) and are_several:
                 term = _over_a_vector(term)
             found.append(self._printed(replace(line, formula=term), [line]))
@@ -135,10 +146,13 @@ class MatrixOutline(Outline):
     def _stack(
         self, cells: Table[list[Line]], own: Callable[[Quantity, Term | None], Term | None]
     ) -> list[Line]:
-        """`own` may give another formula than the one that stacking gives."""
+        """Stack the first line of every cell, then the second, and so on. If some have more lines
+        than others, only the last are stacked. `own` may give another formula than stacking does.
+        """
         counts = {len(cell) for row in cells for cell in row}
+        places = range(min(counts)) if len(counts) == 1 else [-1]
         found = []
-        for n in range(-min(counts) if len(counts) == 1 else -1, 0):
+        for n in places:
             table = [[cell[n] for cell in row] for row in cells]
             entries = [line for row in table for line in row]
             subject = stacked([[line.subject for line in row] for row in table])
@@ -148,7 +162,7 @@ class MatrixOutline(Outline):
             if all(line.formula and line.is_printed for line in entries):
                 formula = stacked([[line.formula or subject for line in row] for row in table])
             formula = own(entries[0].subject, formula)
-            if isinstance(formula, Call) and formula.name in ("f", "f′"):
+            if isinstance(formula, Call) and formula.name in ("f", SLOPE):
                 entries = [self._through_the_function(line, formula.name) for line in entries]
             found.append(self._printed(Line(subject, formula), entries))
         return found
@@ -165,7 +179,9 @@ class MatrixOutline(Outline):
     def _of_neurons(
         self, layer: tuple[int, ...], first: Quantity, usual: Term | None
     ) -> Term | None:
-        of, plan, what = self.of, self.plan, first.key[0]
+        of = self.of
+        plan = self.plan
+        what = first.kind
         activation = plan.activations[layer[0]]
         if what == "net_input":
             senders = self._layer(plan.incoming(layer[0])[0].sender)
@@ -177,21 +193,22 @@ class MatrixOutline(Outline):
             later = self._layer(plan.outgoing(layer[0])[0].receiver)
             return BlockProduct((self._matrix(later).transposed, self._vector(of.delta, later)))
         is_worked_in_full = activation.is_joint or activation == "linear" or layer[0] in plan.inputs
-        if (what == "output" and not is_worked_in_full) or (what == "slope" and usual is None):
-            return Call((self._vector(of.net, layer),), "f" if what == "output" else "f′", max)
+        if what == "output" and not is_worked_in_full:
+            return _shown_as("f", self._vector(of.net, layer))
+        if what == "slope" and usual is None:
+            return _shown_as(SLOPE, self._vector(of.net, layer))
         return usual
 
     def _of_weights(self, link: Link, first: Quantity, usual: Term | None) -> Term | None:
         """The correction of a matrix is an outer product, for each pattern."""
-        if link.is_bias or first.key[0] not in ("gradient", "correction"):
+        if link.is_bias or first.kind not in ("gradient", "correction"):
             return usual
         products: list[Term] = []
         for use in self.plan.uses(link.parameter):
             deltas = self._vector(self.of.delta, self._layer(use.receiver))
             signals = self._vector(self.of.signal, self._layer(use.sender))
             products.append(BlockProduct((deltas, signals.transposed)))
-        whole = total(products)
-        whole = whole / as_term(self.step.divisor) if self.step.divisor > 1 else whole
+        whole = self.of.averaged(total(products))
         return whole if first.sign == self.of.delta_sign else -whole
 
     def _layer(self, i: int) -> tuple[int, ...]:

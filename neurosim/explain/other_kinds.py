@@ -16,7 +16,8 @@ MOST_JOINED = 4  # terms of a product or a maximum, which cannot be broken acros
 
 class OtherKinds:
     def __init__(self, quantities: Quantities) -> None:
-        self.of, self.plan = quantities, quantities.plan
+        self.of = quantities
+        self.plan = quantities.plan
         self._shares: dict[int, dict[Link, float]] = {}
 
     def _by_age(self, i: int) -> list[Link]:
@@ -25,26 +26,31 @@ class OtherKinds:
     def _written(self, link: Link, formula: Formula) -> Term:
         """A formula of its weight and its sender's signal."""
         given = {"w": self.of.weight(link), "x": self.of.signal(link.sender)}
-        return Writer.of(formula, given).term(formula.shape.results[0])
+        writer = Writer.of(formula, given)
+        return writer.term(writer.result)
 
     def _term(self, link: Link) -> Term:
         return self._written(link, self.plan.combinations[link.receiver].term)
 
     def joined(self, i: int, links: list[Link] | None = None) -> Term:
         """Of these connections into a neuron, or of them all."""
-        links, join = links or self._by_age(i), self.plan.combinations[i].join
+        links = links or self._by_age(i)
+        join = self.plan.combinations[i].join
         if join is op.ADD:
             return total(self.of.sum_of(links, self._term))
-        terms, is_product = [self._term(link) for link in links], join is op.MULTIPLY
+        is_product = join is op.MULTIPLY
+        terms = [self._term(link) for link in links]
         if len(terms) > MOST_JOINED:
-            terms, rest = terms[: MOST_JOINED - 1], terms[MOST_JOINED - 1 :]
+            rest = terms[MOST_JOINED - 1 :]
+            terms = terms[: MOST_JOINED - 1]
             runs = plain(f"{'Π' if is_product else 'max'}({len(rest)} more)")
             terms.append(abridged(runs, _product(rest) if is_product else largest(rest)))
         return reduce(mul, terms) if is_product else largest(terms)
 
     def _share(self, link: Link) -> Piece:
         """d(net)/d(term). In a product, it is the other terms."""
-        i, links = link.receiver, self._by_age(link.receiver)
+        i = link.receiver
+        links = self._by_age(i)
         if self.plan.combinations[i].join is op.MULTIPLY and len(links) > 1:
             others = [each for each in links if each != link]
             if len(links) < MOST_JOINED:

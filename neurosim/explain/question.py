@@ -7,7 +7,7 @@ from neurosim.errors import TooLargeError
 from neurosim.explain.introduction import introduction, rule_name, stated
 from neurosim.explain.lines import Line
 from neurosim.explain.quantities import Quantities
-from neurosim.explain.sections import Name, Prose, Section
+from neurosim.explain.sections import Name, Prose, Section, with_commas
 from neurosim.explain.sheets import Exact, Rounded
 from neurosim.explain.terms import Quantity
 from neurosim.explain.updating import Updating
@@ -16,11 +16,13 @@ from neurosim.formulas.rules import is_built_in
 from neurosim.model.plan import Plan, Snapshot
 
 MAX_GIVEN = 400  # numbers
+MOST_DRAWN_DIGITS = 4
+MOST_DRAWN_VALUES = 20  # connections, up to which the figure gives their weights
 ASKED = ("net_input", "output", "loss", "error", "delta", "gradient", "change", "new_weight")
 
 
 def is_asked(line: Line) -> bool:
-    return next(line.subject.quantities()).key[0] in ASKED
+    return next(line.subject.quantities()).kind in ASKED
 
 
 def sections(of: Quantities, convention: Prose) -> list[Section]:
@@ -60,13 +62,22 @@ def _task(of: Quantities) -> Prose:
 
 def _figure(of: Quantities) -> Diagram:
     network = Snapshot(of.step.own_plan, of.step.before.state)
-    values, most = network.state.values, min(of.sheet.digits, 4)
-    digits = next((d for d in range(most) if abs(values.round(d) - values).max() < 1e-12), most)
-    # Where a value needs more digits than the picture has room for, it is only given below.
-    is_exact = abs(values.round(digits) - values).max() < 1e-12
-    labels = "both" if is_exact and len(network.plan.connections) <= 20 else "symbols"
+    values = network.state.values
+    connections = len(network.plan.connections)
+
+    def is_exact_to(digits: int) -> bool:
+        return bool(abs(values.round(digits) - values).max() < 1e-12)
+
+    most = min(of.sheet.digits, MOST_DRAWN_DIGITS)
+    digits = next(filter(is_exact_to, range(most)), most)
+    if connections > LEGIBLE:
+        labels = None
+    elif connections <= MOST_DRAWN_VALUES and is_exact_to(digits):
+        labels = "both"
+    else:  # the values are only given below
+        labels = "symbols"
     options = {
-        "labels": labels if len(network.plan.connections) <= LEGIBLE else None,
+        "labels": labels,
         "notation": of.notation,
         "digits": digits,
         "weights": False,
@@ -75,7 +86,8 @@ def _figure(of: Quantities) -> Diagram:
 
 
 def _givens(of: Quantities) -> list[Prose]:
-    plan, frozen = of.plan, of.step.before.is_frozen
+    plan = of.plan
+    frozen = of.step.before.is_frozen
     links = [link for link in of.symbols.first_uses if not (link.is_bias and of.is_absent(link))]
     weights = [link for link in links if not link.is_bias]
     biases = [link for link in links if link.is_bias]
@@ -90,9 +102,10 @@ def _givens(of: Quantities) -> list[Prose]:
     memory = [old for link in learning for old in updating.remembered(link).values()]
     if any(old.value for old in memory):
         groups["From earlier steps"] = memory
-    prose = [
-        _listed(title, [stated(of, q) for q in each]) for title, each in groups.items() if each
-    ]
+    prose = []
+    for title, quantities in groups.items():
+        if quantities:
+            prose.append(_listed(title, [stated(of, each) for each in quantities]))
     if memory and not any(old.value for old in memory):
         prose.append(["All that the rule remembers from earlier steps is 0."])
     if "n" in of.learning.change.uses:
@@ -104,7 +117,4 @@ def _givens(of: Quantities) -> list[Prose]:
 
 
 def _listed(title: str, items: list[Line] | list[Quantity]) -> Prose:
-    prose: Prose = []
-    for item in items:
-        prose += [", " if prose else f"{title}: ", item]
-    return [*prose, "."]
+    return [f"{title}: ", *with_commas(items), "."]

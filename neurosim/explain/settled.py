@@ -13,12 +13,16 @@ from neurosim.errors import InvalidValueError, WiringError
 from neurosim.explain.document import Document
 from neurosim.explain.sections import Grid, Prose, Section
 from neurosim.explain.table import MAX_COLUMNS, MAX_ROWS
-from neurosim.explain.terms import Quantity
+from neurosim.explain.terms import symbol_alone
 from neurosim.model.neuron import Neuron
 from neurosim.model.plan import Plan, Snapshot
+from neurosim.model.wiring import NeuronLike
+from neurosim.notation.numerals import MOST_PLACES
 from neurosim.notation.runs import plain
 from neurosim.patterns.coder import Coder, input_coder
 from neurosim.symbols import Symbols
+
+Order = Iterable[NeuronLike | Iterable[NeuronLike]] | None
 
 
 @dataclass(repr=False)
@@ -38,7 +42,9 @@ class Settling(Document):
     rounds: int
 
 
-def _groups(plan: Plan, order: Any, everyone: list[int]) -> list[list[int]]:
+def _groups(plan: Plan, order: Order, everyone: list[int]) -> list[list[int]]:
+    """The neurons that are updated together, for each update of a round."""
+
     def listed(given: Any) -> list[Any]:
         is_one = isinstance(given, str | Neuron) or not isinstance(given, Iterable)
         return [given] if is_one else list(given)
@@ -54,11 +60,11 @@ def _groups(plan: Plan, order: Any, everyone: list[int]) -> list[list[int]]:
 
 
 def settle(
-    network: Snapshot, start: Any, order: Any, inputs: Any, max_rounds: int, digits: int
+    network: Snapshot, start: Any, order: Order, inputs: Any, max_rounds: int, digits: int
 ) -> Settling:
     plan = network.plan
     plan.check_runnable()
-    checks.whole(digits, "digits", high=15)
+    checks.whole(digits, "digits", high=MOST_PLACES)
     if plan.joint:
         raise WiringError(f"settle updates each neuron on its own, which {plan.joint} cannot do")
     if plan.inputs and inputs is None:
@@ -68,17 +74,17 @@ def settle(
     if isinstance(start, np.ndarray):
         start = start.ravel()  # it may be an image
     everyone = [i for i in plan.declared if i in plan.computing]
-    groups, signals = _groups(plan, order, everyone), np.zeros(plan.size)
-    signals[everyone] = Coder("start", dict.fromkeys(plan.names[i] for i in everyone)).pattern(
-        start
-    )
+    groups = _groups(plan, order, everyone)
+    start_coder = Coder("start", dict.fromkeys(plan.names[i] for i in everyone))
+    signals = np.zeros(plan.size)
+    signals[everyone] = start_coder.pattern(start)
     if inputs is not None:
         signals[plan.inputs] = input_coder(plan).pattern(inputs)
+    max_rounds = checks.whole(max_rounds, "max_rounds", low=1)
     with np.errstate(all="ignore"):
-        course = settling.settle(
-            network, signals, groups, checks.whole(max_rounds, "max_rounds", low=1)
-        )
-    rounds, states = len(course.nets) // len(groups), course.states[:, everyone]
+        course = settling.settle(network, signals, groups, max_rounds)
+    rounds = len(course.nets) // len(groups)
+    states = course.states[:, everyone]
     ending = {
         "rest": f"Nothing changed in round {rounds}: the network is at rest.",
         "cycle": f"The network does not settle: its state repeats every {course.period} rounds.",
@@ -89,24 +95,33 @@ def settle(
     else:
         sections = _table(plan, course, groups, everyone)
     sections.append(Section("", [[ending]]))
-    return Settling("Settling", sections, digits, states, course.energies, course.ending, rounds)
+    return Settling(
+        title="Settling",
+        sections=sections,
+        digits=digits,
+        states=states,
+        energies=course.energies,
+        stopped_by=course.ending,
+        rounds=rounds,
+    )
 
 
 def _table(
     plan: Plan, course: settling.Course, groups: list[list[int]], everyone: list[int]
 ) -> list[Section]:
-    symbols, prose = Symbols(plan), list[Prose]()
-    header = [Quantity(symbols.of("signal", i), 0) for i in everyone]
+    symbols = Symbols(plan)
+    prose: list[Prose] = []
+    header = [symbol_alone(symbols.of("signal", i)) for i in everyone]
     rows: list[list[float | None]] = course.states[:, everyone].tolist()
     if all(len(group) == 1 for group in groups):
         prose.append(["Each row updates one neuron, counted from the left, from its net input."])
-        header = [Quantity(plain("neuron"), 0), Quantity(plain("net"), 0), *header]
+        header = [symbol_alone(plain("neuron")), symbol_alone(plain("net")), *header]
         rows[0] = [None, None, *rows[0]]
         for n, net in enumerate(course.nets):
             (i,) = groups[n % len(groups)]
             rows[n + 1] = [everyone.index(i) + 1.0, net, *rows[n + 1]]
     if course.energies is not None:
-        header.append(Quantity(plain("energy"), 0))
+        header.append(symbol_alone(plain("energy")))
         rows = [[*row, energy] for row, energy in zip(rows, course.energies.tolist(), strict=True)]
     starts = enumerate(range(1, len(rows), len(groups)), 1)
     by_round = [(f"Round {n}", rows[first : first + len(groups)]) for n, first in starts]

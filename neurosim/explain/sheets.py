@@ -7,34 +7,31 @@ from fractions import Fraction
 
 from neurosim import checks
 from neurosim.errors import InvalidValueError, TooLargeError
-from neurosim.explain.lines import Line, in_decimals, in_fractions
-from neurosim.explain.terms import Quantity
+from neurosim.explain.digits import in_decimals, in_fractions
+from neurosim.explain.lines import Line
+from neurosim.explain.terms import TINY_FIGURES, Quantity
 from neurosim.notation import numerals
 from neurosim.notation.numerals import Number
 
-MOST_DIGITS = 10**70  # a fraction past this would not fit on a row
+MOST_DIGITS = 70  # above or below a fraction's line, if it is to fit on a row
 
 
 class Sheet:
     """Every value is the one that the engine had, in full."""
 
     def __init__(self, digits: int) -> None:
-        self.digits = checks.whole(digits, "digits", high=15)
+        self.digits = checks.whole(digits, "digits", high=numerals.MOST_PLACES)
 
     def recall(self, quantity: Quantity) -> Quantity:
         """With the value that later lines are to use."""
         return quantity
 
     def enter(self, line: Line) -> Line:
-        """The line as it is printed. Its formula has the engines' signs."""
-        if line.formula and line.subject.sign < 0:
-            line = replace(line, formula=-line.formula)
-        return self.printed(self._worked(line))
-
-    def _worked(self, line: Line) -> Line:
-        return line
+        """The line as it is printed, with the numbers that this sheet gives it."""
+        return self.printed(line)
 
     def printed(self, line: Line, entries: Sequence[Line] = ()) -> Line:
+        """With its numerals. A line of matrices has the lines of its `entries`."""
         return in_decimals(line, self.digits, entries)
 
 
@@ -52,18 +49,25 @@ class Carried(Sheet):
             return replace(quantity, value=self.given(quantity))
         return quantity
 
-    def _worked(self, line: Line) -> Line:
+    def enter(self, line: Line) -> Line:
         formula = line.formula and line.formula.substituted(self.recall)
         line = replace(line, formula=formula, subject=self.recall(line.subject))
         if line.subject.key not in self.values:
             self.values[line.subject.key] = self.result(line)
-        return replace(line, subject=self.recall(line.subject))
+        return self.printed(replace(line, subject=self.recall(line.subject)))
 
     def given(self, quantity: Quantity) -> Number:
+        """The value to work with, of a quantity that comes with the question."""
         return numerals.exact(quantity.value) if math.isfinite(quantity.value) else quantity.value
 
     def result(self, line: Line) -> Number:
+        """The value to carry on."""
         raise NotImplementedError
+
+
+def is_kept_to_figures(quantity: Quantity) -> bool:
+    """And not to places. An optimiser's memories may be tiny, and are divided by."""
+    return quantity.kind == "memory"
 
 
 class Rounded(Carried):
@@ -81,11 +85,11 @@ class Rounded(Carried):
         value = line.formula.evaluate() if line.formula else math.nan
         if not numerals.is_finite(value):  # say, a divisor was rounded to 0
             value = line.subject.value
-        if line.subject.key[0] == "memory" and math.isfinite(
-            value
-        ):  # which may be tiny, and divide
-            return Fraction(numerals.significant(value, max(self.digits, 3)))
-        return numerals.rounded(value, self.digits) if math.isfinite(value) else value
+        if not math.isfinite(value):
+            return value
+        if is_kept_to_figures(line.subject):
+            return Fraction(numerals.significant(value, max(self.digits, TINY_FIGURES)))
+        return numerals.rounded(value, self.digits)
 
 
 class Exact(Carried):
@@ -99,16 +103,15 @@ class Exact(Carried):
                 "no fraction: use linear, ReLU or step neurons with a squared loss, or "
                 "numbers='rounded'"
             )
-        if max(abs(value.numerator), value.denominator) > MOST_DIGITS:
+        if max(abs(value.numerator), value.denominator) > 10**MOST_DIGITS:
             raise TooLargeError(
-                f"as a fraction, {line.subject.symbol('text')} has over 70 digits: give the "
-                "network rounder weights, or use numbers='rounded'"
+                f"as a fraction, {line.subject.symbol('text')} has over {MOST_DIGITS} digits: give "
+                "the network rounder weights, or use numbers='rounded'"
             )
         return value
 
     def printed(self, line: Line, entries: Sequence[Line] = ()) -> Line:
-        results = {each.subject: str(each.subject.value) for each in entries or [line]}
-        return replace(in_fractions(line), results=results)
+        return in_fractions(line, entries)
 
 
 SHEETS: dict[str, type[Sheet]] = {"full": Sheet, "rounded": Rounded, "exact": Exact}

@@ -1,8 +1,8 @@
 """`Solution`: the worked solution of a step, and the handout that is made from it."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
 
 from neurosim import checks
 from neurosim.drawing.selection import links_in_step, neurons_at
@@ -16,6 +16,7 @@ from neurosim.explain.quantities import Quantities
 from neurosim.explain.sections import Prose, Section
 from neurosim.explain.sheets import SHEETS, Carried, Sheet
 from neurosim.explain.working import Working
+from neurosim.model.plan import Part
 from neurosim.notation.notation import NotationLike
 from neurosim.symbols import Symbols
 from neurosim.system import FilePath, suffix_of
@@ -31,7 +32,12 @@ MATRICES: Prose = [
 
 @dataclass(repr=False)
 class Solution(Document):
-    """A `Document` that can also be set as a question."""
+    """A `Document` that can also be set as a question.
+
+    Attributes:
+        quantities: The step's numbers with their symbols, from which the question is made.
+        convention: What the question says of how to read the symbols.
+    """
 
     quantities: Quantities
     convention: Prose
@@ -56,11 +62,13 @@ class Solution(Document):
 
 def _blanks(lines: list[Line | str]) -> list[Line | str]:
     """For the quantities that a student knows by name. How to get there is up to them."""
-    return [
-        line if isinstance(line, str) else Line(line.subject)
-        for line in lines
-        if isinstance(line, str) or question.is_asked(line)
-    ]
+    blanks: list[Line | str] = []
+    for line in lines:
+        if isinstance(line, str):
+            blanks.append(line)
+        elif question.is_asked(line):
+            blanks.append(Line(line.subject))
+    return blanks
 
 
 def working_for(step: Step, notation: NotationLike, digits: int, most: float) -> Working:
@@ -77,7 +85,7 @@ def check_size(size: int, advice: str) -> None:
 
 def solve(
     step: Step,
-    about: Any = None,
+    about: Part | Iterable[Part] | None = None,
     *,
     digits: int = 4,
     notation: NotationLike = None,
@@ -85,36 +93,52 @@ def solve(
     numbers: str = "full",
     matrix: bool = False,
 ) -> Solution:
-    plan, sheet = step.before.plan, SHEETS[checks.choice(numbers, "numbers", SHEETS)](digits)
-    symbols, size = Symbols(plan, notation), len(plan.connections) + plan.size
+    """The options are those of `Trace.explain`."""
+    plan = step.before.plan
+    sheet = SHEETS[checks.choice(numbers, "numbers", SHEETS)](digits)
+    symbols = Symbols(plan, notation)
     if checks.flag(matrix, "matrix"):
-        return _in_matrices(step, about, symbols, sheet)
+        if about is not None:
+            raise InvalidValueError("the matrix form shows whole layers, so it takes no about=")
+        return _in_matrices(step, symbols, sheet)
+    size = len(plan.connections) + plan.size
     if elide is None:
         elide = max(len(plan.connections), plan.size) > WHOLE
     links = None if about is None else links_in_step(step, about)
     if isinstance(sheet, Carried) and (elide or links):  # what is left out is carried on too
         check_size(size, f"numbers={numbers!r} works out every line, so leave it out")
-        Outline(Working(Quantities(step, symbols, sheet, math.inf))).sections()
+        Outline(Working(Quantities(step, symbols, sheet))).sections()
     if links:
         size = sum(len(plan.incoming(i)) + int(plan.fan_out[i]) for i in neurons_at(links))
     if not elide:
         check_size(size, "leave elide out, or ask about one neuron or connection, as in about='Y1'")
     of = Quantities(step, symbols, sheet, MOST if elide else math.inf)
-    outline = Outline(Working(of), links, [link.receiver for link in links or () if link.is_bias])
-    opening = Section("", introduction(of, outline.neurons, conventions(of)))
-    return Solution(title_of(step), [opening, *outline.sections()], digits, of, conventions(of))
+    asked = [link.receiver for link in links or () if link.is_bias]  # a bias stands for its neuron
+    outline = Outline(Working(of), links, asked)
+    convention = conventions(of)
+    opening = Section("", introduction(of, outline.neurons, convention))
+    return Solution(
+        title=title_of(step),
+        sections=[opening, *outline.sections()],
+        digits=digits,
+        quantities=of,
+        convention=convention,
+    )
 
 
-def _in_matrices(step: Step, about: Any, symbols: Symbols, sheet: Sheet) -> Solution:
+def _in_matrices(step: Step, symbols: Symbols, sheet: Sheet) -> Solution:
     plan = step.before.plan
-    if about is not None:
-        raise InvalidValueError("the matrix form shows whole layers, so it takes no about=")
     matrices.check_layered(step)
     check_size(len(plan.connections), "use fewer patterns")
     notation = symbols.notation if symbols.is_chosen else "layers"
-    by_layer = Quantities(step, matrices.LayerSymbols(plan, notation), sheet, math.inf)
+    by_layer = Quantities(step, matrices.LayerSymbols(plan, notation), sheet)
     sections = matrices.MatrixOutline(Working(by_layer, every_line=True)).sections()
-    of = Quantities(step, Symbols(plan, notation), sheet, math.inf)
+    of = Quantities(step, Symbols(plan, notation), sheet)
     opening = Section("", introduction(of, plan.declared, MATRICES))
-    convention = conventions(of) + MATRICES
-    return Solution(title_of(step), [opening, *sections], sheet.digits, of, convention)
+    return Solution(
+        title=title_of(step),
+        sections=[opening, *sections],
+        digits=sheet.digits,
+        quantities=of,
+        convention=conventions(of) + MATRICES,
+    )

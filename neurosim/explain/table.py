@@ -1,6 +1,5 @@
 """The table that textbooks print for a run of training: a row for each pattern."""
 
-import math
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -18,6 +17,7 @@ from neurosim.model.checkpoint import Checkpoint
 from neurosim.model.plan import Link, Snapshot
 from neurosim.model.wiring import NeuronLike, Wiring
 from neurosim.notation import notation as notations
+from neurosim.notation.numerals import MOST_PLACES
 from neurosim.symbols import Symbols
 from neurosim.training.history import History
 from neurosim.training.loop import Run
@@ -25,18 +25,27 @@ from neurosim.training.schedule import Rules
 from neurosim.training.settings import Settings
 from neurosim.training.step import Step, record
 
-MAX_ROWS, MAX_COLUMNS, MAX_CONNECTIONS = 2_000, 60, 1_000
+MAX_ROWS = 2_000
+MAX_COLUMNS = 60
+MAX_CONNECTIONS = 1_000
 
 
 @dataclass(repr=False)
 class TrainingTable(Document):
-    """A `Document` with the run's `history`, and its `steps` by epoch."""
+    """A `Document` with a row for each pattern of each epoch.
+
+    Attributes:
+        history: What `Network.train` would have returned.
+        steps: For each epoch, the record of each of its steps.
+    """
 
     history: History
     steps: list[list[Step]]
 
 
 class Look(NamedTuple):
+    """The options of `Network.train_table` that say what is shown, and how."""
+
     about: NeuronLike | None
     digits: int
     notation: notations.NotationLike
@@ -73,7 +82,9 @@ def columns_for(network: Snapshot, about: NeuronLike | None) -> Columns:
     links = [link for i in learners for link in (*plan.incoming(i), plan.biases[i])]
     links = list({link.parameter: link for link in links if not network.is_frozen(link)}.values())
     columns = Columns(sorted(senders - set(outputs)), outputs, links)
-    if (count := len(columns.senders) + 3 * len(outputs) + 2 * len(links)) > MAX_COLUMNS:
+    # An output has its net input, its signal and its target, and a weight its change and its value.
+    count = len(columns.senders) + 3 * len(outputs) + 2 * len(links)
+    if count > MAX_COLUMNS:
         raise TooLargeError(
             f"a table of {count} columns is past the limit of {MAX_COLUMNS}: narrow it to one "
             "output, as in about='Y1', or use fewer inputs"
@@ -93,18 +104,17 @@ def check_rows(epochs: int, patterns: int) -> None:
 def tabulate(
     steps: list[list[Step]], history: History, columns: Columns, look: Look
 ) -> TrainingTable:
-    _, digits, notation = look
-    symbols = Symbols(steps[0][0].before.plan, notation)
+    digits = look.digits
+    symbols = Symbols(steps[0][0].before.plan, look.notation)
 
     def quantities(step: Step) -> Quantities:
-        return Quantities(step, symbols, Sheet(digits), math.inf)
+        return Quantities(step, symbols, Sheet(digits))
 
     first = quantities(steps[0][0])
-    blank, weights = columns.before(first), [first.weight(link) for link in columns.links]
-    start: list[float | None] = [
-        *(None for _ in blank),
-        *(float(weight.value) for weight in weights),
-    ]
+    blank = columns.before(first)
+    weights = [first.weight(link) for link in columns.links]
+    start: list[float | None] = [None] * len(blank)
+    start += [float(weight.value) for weight in weights]
     groups = [("Start", [start])]
     for epoch, group in enumerate(steps, 1):
         rows: list[list[float | None]] = []
@@ -126,7 +136,11 @@ def tabulate(
         error = f"{history.errors[-1]:.{digits or 1}g}"
         sections.append(Section("", [[f"In epoch {history.epochs}, {sum_is} {error}: {ending}."]]))
     return TrainingTable(
-        f"Training by {rule_name(first.learning.rule)}", sections, digits, history, steps
+        title=f"Training by {rule_name(first.learning.rule)}",
+        sections=sections,
+        digits=digits,
+        history=history,
+        steps=steps,
     )
 
 
@@ -134,7 +148,7 @@ def train(
     wiring: Wiring, inputs: Any, targets: Any, rule: Rules, settings: Settings, look: Look
 ) -> TrainingTable:
     """Train pattern by pattern, and tabulate every step."""
-    checks.whole(look.digits, "digits", high=15)
+    checks.whole(look.digits, "digits", high=MOST_PLACES)
     notations.find(look.notation)
     checks.whole(settings.epochs, "epochs", low=1)
     wiring.plan.check_runnable()
@@ -144,15 +158,14 @@ def train(
             "step(sequence, targets, rule).explain(), or make a table of unroll(steps)"
         )
     columns = columns_for(wiring.snapshot(), look.about)
-    before, tables = Checkpoint(wiring), list[TrainingTable]()
+    before = Checkpoint(wiring)
+    tables: list[TrainingTable] = []
 
     def rehearse_and_tabulate() -> None:
         """The rehearsal finds how many epochs there will be."""
         run = Run(wiring, inputs, targets, rule, settings)
-        start, patterns = (
-            Checkpoint(wiring),
-            list(zip(run.examples.inputs, run.examples.targets, strict=True)),
-        )
+        start = Checkpoint(wiring)
+        patterns = list(zip(run.examples.inputs, run.examples.targets, strict=True))
         check_rows(1, len(patterns))
         settings.epochs = min(settings.epochs, MAX_ROWS // len(patterns) + 1)
         history = run.train()

@@ -20,6 +20,11 @@ from neurosim.notation.writing import Form, written
 
 SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a term binds
 
+USUAL_DIGITS = 4  # decimals, where none were asked for
+TINY_FIGURES = 3  # significant figures of a number that its decimals would show as 0
+SIMPLE_DENOMINATOR = 1000  # below which a constant is shown as a fraction, as 1/35 is
+EXACT_EXPONENTS = range(-64, 65)  # those to which a fraction is raised exactly
+
 
 class Style(NamedTuple):
     form: Form
@@ -29,12 +34,17 @@ class Style(NamedTuple):
     def is_tex(self) -> bool:
         return self.form in ("tex", "markdown")
 
+    @property
+    def minus(self) -> str:
+        return MINUS if self.form == "html" else "-"
+
     def numeral(self, text: str) -> str:
         if not self.is_tex:
-            return text.replace("-", MINUS) if self.form == "html" else text
+            return text.replace("-", self.minus)
         if "/" in text:
-            top, bottom = text.lstrip("-").split("/")
-            return ("-" if text[0] == "-" else "") + rf"\tfrac{{{top}}}{{{bottom}}}"
+            sign = "-" if text.startswith("-") else ""
+            top, bottom = text.removeprefix(sign).split("/")
+            return rf"{sign}\tfrac{{{top}}}{{{bottom}}}"
         mantissa, _, power = text.partition("e")
         return rf"{mantissa}{{\cdot}}10^{{{power}}}" if power else text
 
@@ -48,6 +58,8 @@ class Style(NamedTuple):
 
 
 class Term:
+    """A formula, or a part of one."""
+
     operands: tuple[Term, ...] = ()
 
     def write(self, style: Style) -> str:
@@ -64,7 +76,7 @@ class Term:
         """A long line may break between these."""
         return [self.write(style)]
 
-    def within(self, binding: int, style: Style, first: bool = True) -> str:
+    def within(self, binding: int, style: Style, *, first: bool = True) -> str:
         """In brackets, if it binds less tightly than this or would put two signs together."""
         text = self.write(style)
         signed = text.startswith(("-", MINUS)) and not first
@@ -150,6 +162,11 @@ class Quantity(Term):
     stands_for: Term | None = field(default=None, compare=False)
 
     @property
+    def kind(self) -> Hashable:
+        """Such as "delta", or None if it has no key."""
+        return self.key[0] if self.key else None
+
+    @property
     def signed(self) -> Term:
         """As the engines' formulas have it."""
         return self if self.sign > 0 else -self
@@ -167,14 +184,15 @@ class Quantity(Term):
             return str(self.value)
         if self.is_given and numerals.is_short(self.value):
             return numerals.significant(self.value, numerals.SHORT)
-        if self.is_given and not self.key and (simple := numerals.exact(self.value)):
-            if simple.denominator < 1000:
+        is_a_constant = self.is_given and not self.key
+        if is_a_constant and (simple := numerals.exact(self.value)):
+            if simple.denominator < SIMPLE_DENOMINATOR:
                 return str(simple)
-            return numerals.significant(self.value, max(5, digits + 1) + extra)
+            return numerals.significant(self.value, max(digits, USUAL_DIGITS) + 1 + extra)
         if numerals.size(self.value) >= numerals.LARGE:
             return numerals.significant(self.value, digits + 1 + extra)
-        if self.value and not float(f"{float(self.value):.{digits}f}"):
-            return numerals.significant(self.value, 3 + extra)
+        if numerals.vanishes(self.value, digits):
+            return numerals.significant(self.value, TINY_FIGURES + extra)
         text = numerals.decimal(self.value, digits + extra)
         is_exact = "." in text and math.isclose(float(text), self.value, rel_tol=1e-15)
         return text.rstrip("0").rstrip(".") if is_exact else text
@@ -182,14 +200,15 @@ class Quantity(Term):
     def write(self, style: Style) -> str:
         if style.shown is not None:
             return style.numeral(style.shown[self])
-        return self.symbol(style.form) if self.runs else style.numeral(self.numeral(4))
+        return self.symbol(style.form) if self.runs else style.numeral(self.numeral(USUAL_DIGITS))
 
     def binding(self, style: Style) -> int:
-        is_symbol = style.shown is None and self.runs
-        text = "" if is_symbol else self.write(style._replace(form="text"))
+        if style.shown is None and self.runs:  # it is written as its symbol
+            return PRODUCT if style.is_tex and self.by else ATOM
+        numeral = self.write(style._replace(form="text"))
         if style.is_tex:
-            return PRODUCT if "/" in text or "e" in text or (is_symbol and self.by) else ATOM
-        return SUM if "/" in text else ATOM
+            return PRODUCT if "/" in numeral or "e" in numeral else ATOM
+        return SUM if "/" in numeral else ATOM
 
     def evaluate(self, read: Callable[[Quantity], Number] = lambda each: each.value) -> Number:
         return read(self)
@@ -203,6 +222,8 @@ class Quantity(Term):
 
 @dataclass(frozen=True)
 class Compound(Term):
+    """An operation on other terms."""
+
     operands: tuple[Term, ...] = field()
 
     def substituted(self, other: Callable[[Quantity], Quantity]) -> Term:
@@ -211,6 +232,8 @@ class Compound(Term):
 
 @dataclass(frozen=True)
 class Sum(Compound):
+    """Each operand has a sign, 1 or -1. So -a is a sum of one operand."""
+
     signs: tuple[int, ...]
 
     @property
@@ -229,34 +252,45 @@ class Sum(Compound):
         return sum(sign * each for sign, each in zip(self.signs, operands, strict=True))
 
     def pieces(self, style: Style) -> list[str]:
-        minus, pieces = MINUS if style.form == "html" else "-", list[str]()
+        pieces: list[str] = []
         for sign, term in zip(self.signs, self.operands, strict=True):
             if not pieces and sign > 0:
                 pieces += term.pieces(style)
                 continue
-            is_a_fraction = isinstance(term, Quantity) and not term.write(style).startswith(minus)
-            first, *more = (
-                term.pieces(style)
-                if isinstance(term, Product) or is_a_fraction
-                else [term.within(PRODUCT, style, False)]
-            )
-            first = bracketed(first, style) if first.startswith(minus) else first
-            pieces += [f"{'+' if sign > 0 else minus}{' ' if pieces else ''}{first}", *more]
+            first, *more = _after_a_sign(term, style)
+            operator = "+" if sign > 0 else style.minus
+            space = " " if pieces else ""
+            pieces += [operator + space + first, *more]
         return pieces
 
     def write(self, style: Style) -> str:
         return " ".join(self.pieces(style))
 
 
+def _after_a_sign(term: Term, style: Style) -> list[str]:
+    """Its pieces, with any brackets that they need there. A fraction such as 1/3 needs none."""
+    is_unsigned = isinstance(term, Quantity) and not term.write(style).startswith(style.minus)
+    if not (is_unsigned or isinstance(term, Product)):
+        return [term.within(PRODUCT, style, first=False)]
+    first, *more = term.pieces(style)
+    if first.startswith(style.minus):
+        first = bracketed(first, style)
+    return [first, *more]
+
+
 def total(terms: list[Term]) -> Term:
     """Adding a negation is written as taking away."""
-    if len(terms) < 2:
-        return terms[0] if terms else as_term(0)
-    parts = [
-        (each.operands[0], -1) if isinstance(each, Sum) and each.is_negation else (each, 1)
-        for each in terms
-    ]
-    return Sum(tuple(term for term, _ in parts), tuple(sign for _, sign in parts))
+    if not terms:
+        return as_term(0)
+    if len(terms) == 1:
+        return terms[0]
+    operands: list[Term] = []
+    signs: list[int] = []
+    for term in terms:
+        is_negation = isinstance(term, Sum) and term.is_negation
+        operands.append(term.operands[0] if is_negation else term)
+        signs.append(-1 if is_negation else 1)
+    return Sum(tuple(operands), tuple(signs))
 
 
 @dataclass(frozen=True)
@@ -276,13 +310,14 @@ class Product(Compound):
         right = factor(self.operands[1], style, first=False)
         if style.shown is not None or right[0].isdigit() or right.startswith(r"\tfrac"):
             return f"{left} {style.sign('×')} {right}"
-        return left + {"tex": r"\,", "markdown": r"\thinspace "}.get(style.form, " ") + right
+        space = {"tex": r"\,", "markdown": r"\thinspace "}.get(style.form, " ")
+        return left + space + right
 
 
-def factor(term: Term, style: Style, first: bool) -> str:
+def factor(term: Term, style: Style, *, first: bool) -> str:
     """On one line, a / b c could be read in two ways."""
     inline_quotient = isinstance(term, Quotient) and not style.is_tex
-    return term.within(ATOM if inline_quotient else PRODUCT, style, first)
+    return term.within(ATOM if inline_quotient else PRODUCT, style, first=first)
 
 
 @dataclass(frozen=True)
@@ -303,13 +338,13 @@ class Quotient(Compound):
         if not isinstance(top, Sum) or len(top.operands) < 3:
             return [self.write(style)]
         first, *middle, last = top.pieces(style)
-        return [f"({first}", *middle, f"{last}) / {bottom.within(POWER, style, False)}"]
+        return [f"({first}", *middle, f"{last}) / {bottom.within(POWER, style, first=False)}"]
 
     def write(self, style: Style) -> str:
         top, bottom = self.operands
         if style.is_tex:
             return rf"\frac{{{top.write(style)}}}{{{bottom.write(style)}}}"
-        return f"{top.within(PRODUCT, style)} / {bottom.within(POWER, style, False)}"
+        return f"{top.within(PRODUCT, style)} / {bottom.within(POWER, style, first=False)}"
 
 
 @dataclass(frozen=True)
@@ -319,15 +354,18 @@ class Power(Compound):
 
     def calculate(self, *operands: Number) -> Number:
         base, exponent = operands
-        if isinstance(base, Fraction) and exponent in range(-64, 65):
+        if isinstance(base, Fraction) and exponent in EXACT_EXPONENTS:
             return base ** int(exponent)
         return math.pow(base, exponent)
 
     def write(self, style: Style) -> str:
-        base, exponent = self.operands
-        layout = {"text": "{}^{}", "html": "{}<sup>{}</sup>"}.get(style.form, "{{{}}}^{{{}}}")
-        raised = exponent.within(ATOM if style.form == "text" else SUM, style)
-        return layout.format(base.within(ATOM, style, False), raised)
+        base = self.operands[0].within(ATOM, style, first=False)
+        exponent = self.operands[1]
+        if style.is_tex:
+            return f"{{{base}}}^{{{exponent.write(style)}}}"
+        if style.form == "html":
+            return f"{base}<sup>{exponent.write(style)}</sup>"
+        return f"{base}^{exponent.within(ATOM, style)}"
 
 
 @dataclass(frozen=True)
@@ -382,3 +420,8 @@ def largest(terms: list[Term]) -> Term:
 def abridged(runs: Runs, term: Term) -> Quantity:
     """One symbol for a term that is too long to show."""
     return Quantity(runs, term.evaluate(), stands_for=term)
+
+
+def symbol_alone(runs: Runs) -> Quantity:
+    """For a sentence or the head of a column, where no value is shown."""
+    return Quantity(runs, 0)

@@ -11,11 +11,19 @@ from neurosim.formulas.formula import Formula
 from neurosim.model.plan import Link
 from neurosim.notation.runs import of_name, plain
 
+SHORT_CHANGE = 5  # operations, up to which a change is written in the new weight's own line
+
 
 class Updating:
+    """`change` and then `update` give all the lines of one weight."""
+
     def __init__(self, working: Working) -> None:
-        self.working, self.of, self.enter = working, working.of, working.enter
-        self.step, self.plan, self.learning = working.step, working.plan, working.learning
+        self.working = working
+        self.enter = working.enter
+        self.of = working.of
+        self.step = working.step
+        self.plan = working.plan
+        self.learning = working.learning
 
     def learns(self, link: Link) -> bool:
         """If not, there is nothing to say of it. Some rules leave the biases alone."""
@@ -33,7 +41,8 @@ class Updating:
         return writer
 
     def _writer_of_use(self, link: Link) -> Writer:
-        of, i = self.of, link.receiver
+        of = self.of
+        i = link.receiver
         x: Piece = 1.0 if link.is_bias else of.signal(link.sender)
         if i in self.plan.folded and self.learning.backpropagates and not link.is_bias:
             x = self.working.kinds.by_weight(link)
@@ -48,27 +57,30 @@ class Updating:
         return self._writer(self.learning.correction, given)
 
     def _use(self, link: Link) -> Term:
-        return self._writer_of_use(link).term(self.learning.correction.shape.results[0])
+        """The correction from one use of a weight."""
+        writer = self._writer_of_use(link)
+        return writer.term(writer.result)
 
     def _correction(self, link: Link) -> list[Line]:
         """They end with the line for g or, in books that go by gradients, for ∂L/∂w. For a tied
         weight that is the sum over its uses, and in a batch over the patterns."""
         of = self.of
-        value = float(self.step.corrections[link.parameter])
-        g = of.slope_of_loss(link) if of.by_gradients else of.about_weight("g", value, link)
+        g = of.slope_of_loss(link) if of.by_gradients else of.correction(link)
         uses = list(self.plan.uses(link.parameter)) if self.plan.has_ties else [link]
         if self.learning.outputs_only and self.learning.needs_targets:
             uses = [each for each in uses if of.has_target(each.receiver)] or uses
         if len(uses) == 1:
-            return self._writer_of_use(uses[0]).lines(g, self.learning.correction.shape.results[0])
-        # Where the books' deltas have the other sign, that is taken outside the sum.
-        turned = of.delta_sign < 0
-        whole = total(of.sum_of(uses, lambda use: -self._use(use) if turned else self._use(use)))
-        whole = whole / as_term(self.step.divisor) if self.step.divisor > 1 else whole
-        remark = f"the sum over its {len(uses):,} uses"
+            writer = self._writer_of_use(uses[0])
+            return writer.lines(g, writer.result)
+        if of.delta_sign < 0:  # each use has a minus sign, which is taken outside the sum
+            whole = -of.averaged(total(of.sum_of(uses, lambda use: -self._use(use))))
+        else:
+            whole = of.averaged(total(of.sum_of(uses, self._use)))
         if self.step.is_batch:
             remark = f"the {'mean' if self.step.divisor > 1 else 'sum'} over the patterns"
-        return [Line(g, -whole if turned else whole, remark)]
+        else:
+            remark = f"the sum over its {len(uses):,} uses"
+        return [Line(g, whole, remark)]
 
     def gradient(self, link: Link) -> list[Line]:
         return self.enter(*self._correction(link))
@@ -89,49 +101,62 @@ class Updating:
         """What the rule had in its memory before the step."""
         old: dict[str, Quantity] = {}
         for name in self.learning.memories:
-            value = float(self.step.before.state.memory[name][link.parameter])
-            old[name] = self.of.about_weight(name, value, link, "old")
             if self._is_the_change(name):
                 runs = (*self.of.change(link).runs, *plain("(old)"))
+                value = self.step.before.state.memory[name][link.parameter]
                 old[name] = self.of.of_weight(runs, value, "old change", link)
+            else:
+                old[name] = self.of.old_memory(name, link)
         return old
 
     def _is_the_change(self, memory: str) -> bool:
-        change, *places = self.learning.change.shape.results
-        return (
-            memory == "previous_change" and change == places[self.learning.memories.index(memory)]
-        )
+        """Whether what is remembered is just the change, as it is under momentum."""
+        if memory != "previous_change":
+            return False
+        change_place, *memory_places = self.learning.change.shape.results
+        return change_place == memory_places[self.learning.memories.index(memory)]
 
     def change(self, link: Link) -> list[Line]:
         """The correction, each new memory, and the change. Alone, g needs no line of its own.
         Nor does the change, where a weight simply goes down its gradient."""
-        of, (*asides, g) = self.of, self._correction(link)
-        names = [name for name in self.learning.memories if not self._is_the_change(name)]
-        own_line = self.working.every_line or of.by_gradients or names or asides or g.reasons
-        lines = self.enter(*asides, g) if own_line or g.remark or not g.formula else []
-        writer = self._change_writer(link, lines[-1].subject.signed if lines else g.formula)
-        change_place, *places = writer.shape.results
+        *asides, g = self._correction(link)
+        memories = [name for name in self.learning.memories if not self._is_the_change(name)]
+        is_asked_for = self.working.every_line or self.of.by_gradients
+        has_more_to_say = asides or g.reasons or g.remark
+        if is_asked_for or memories or has_more_to_say or g.formula is None:
+            lines = self.enter(*asides, g)
+            writer = self._change_writer(link, lines[-1].subject.signed)
+        else:
+            lines = []
+            writer = self._change_writer(link, g.formula)
+        lines += self._new_memories(link, memories, writer)
+        if writer.result in writer.named:  # the change is one of the memories
+            lines += self.enter(Line(self.of.change(link), writer.named[writer.result]))
+        elif not self._goes_straight_down:
+            lines += self.enter(*writer.lines(self.of.change(link), writer.result))
+        return lines
+
+    def _new_memories(self, link: Link, names: list[str], writer: Writer) -> list[Line]:
+        """In the order in which the rule works them out. Later lines use their symbols."""
+        _, *places = writer.shape.results
+        lines: list[Line] = []
         for place, name in sorted(zip(places, self.learning.memories, strict=True)):
             if name in names:
-                now = float(self.step.after.memory[name][link.parameter])
-                memory = of.about_weight(name, now, link, "kept" if name == "g" else "")
-                lines += self.enter(*writer.lines(memory, place))
+                lines += self.enter(*writer.lines(self.of.new_memory(name, link), place))
                 if place in writer.steps:
                     writer.named[place] = lines[-1].subject
-        if change_place in writer.named:
-            return lines + self.enter(Line(of.change(link), writer.named[change_place]))
-        if self._goes_straight_down:
-            return lines
-        return lines + self.enter(*writer.lines(of.change(link), change_place))
+        return lines
 
     @property
     def _goes_straight_down(self) -> bool:
-        is_short = not self.learning.memories and len(self.learning.change.shape.steps) < 6
-        return self.of.by_gradients and is_short and not self.working.every_change
+        """Whether the new weight is written as w - α ∂L/∂w, with no line for the change."""
+        if not self.of.by_gradients or self.learning.memories or self.working.every_change:
+            return False
+        return len(self.learning.change.shape.steps) <= SHORT_CHANGE
 
-    def _change_writer(self, link: Link, g: Term | None) -> Writer:
+    def _change_writer(self, link: Link, g: Term) -> Writer:
         given: dict[str, Piece] = {
-            "g": g or 0.0,
+            "g": g,
             "w": self.of.weight(link).signed,
             "n": Quantity(of_name("n"), float(self.step.after.steps), is_given=True),
             "is_bias": float(link.is_bias),
@@ -140,11 +165,13 @@ class Updating:
         return self._writer(self.learning.change, given)
 
     def update(self, link: Link) -> list[Line]:
-        """Both sides have the sign of the notation's weight, or of its threshold."""
-        of, new = self.of, self.of.new_weight(link)
+        """The new weight is the old one plus the change, and so is a new threshold."""
+        of = self.of
+        new = of.new_weight(link)
         change: Term = of.change(link)
         if self._goes_straight_down:
             writer = self._change_writer(link, of.slope_of_loss(link).signed)
-            change = writer.term(writer.shape.results[0])
-            change = change if new.sign > 0 else -change
-        return self.enter(Line(replace(new, sign=1), of.weight(link) + change))
+            change = writer.term(writer.result)
+            if new.sign < 0:
+                change = -change
+        return [of.sheet.enter(Line(new, of.weight(link) + change))]

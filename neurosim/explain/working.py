@@ -1,5 +1,6 @@
 """The lines of working for each neuron of a step. Every formula is the one that the engines ran."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from neurosim.explain.lines import Line
 from neurosim.explain.other_kinds import OtherKinds
-from neurosim.explain.quantities import Quantities, subscripted
+from neurosim.explain.quantities import Quantities
 from neurosim.explain.terms import Call, Quantity, Term, as_term, largest, total
 from neurosim.explain.writer import Piece, Writer, multiplied
 from neurosim.formulas import operations as op
@@ -16,7 +17,19 @@ from neurosim.formulas.formula import Formula
 from neurosim.formulas.losses import Loss
 from neurosim.model.coding import Scale
 from neurosim.model.plan import Link
-from neurosim.notation.runs import of_name, plain
+from neurosim.notation.runs import at_level, of_name, plain
+from neurosim.symbols import SLOPE
+
+# The letter of a sum that outputs share: in their activation, their loss and their deltas
+DENOMINATOR = "D"
+IN_THE_LOSS = "S"
+IN_THE_DELTAS = "C"
+MAXIMUM = "M"
+
+MOST_COMPARED = 8  # terms of a maximum that is printed
+SHORT_SLOPE = 7  # operations, up to which a slope in y needs no line of its own
+LOWEST_NET = -3  # between these, the largest net input leaves softmax's plain form usable
+HIGHEST_NET = 20
 
 
 class Working:
@@ -24,15 +37,26 @@ class Working:
     `every_change`, no change of a weight is."""
 
     def __init__(
-        self, quantities: Quantities, every_line: bool = False, every_change: bool = False
+        self, quantities: Quantities, *, every_line: bool = False, every_change: bool = False
     ) -> None:
-        self.of, self.kinds = quantities, OtherKinds(quantities)
-        self.every_line, self.every_change = every_line, every_change
-        self.step, self.plan, self.learning = quantities.step, quantities.plan, quantities.learning
+        self.of = quantities
+        self.step = quantities.step
+        self.plan = quantities.plan
+        self.learning = quantities.learning
+        self.kinds = OtherKinds(quantities)
+        self.every_line = every_line
+        self.every_change = every_change
         self._across: dict[tuple[Formula, int, str], tuple[Writer, list[Line]]] = {}
 
     def enter(self, *lines: Line) -> list[Line]:
-        return [self.of.sheet.enter(line) for line in lines]
+        """Enter lines whose formulas are the engines' on the sheet. Where the notation's quantity
+        is minus the engines', as a threshold is, so is its formula."""
+        entered = []
+        for line in lines:
+            if line.formula and line.subject.sign < 0:
+                line = replace(line, formula=-line.formula)
+            entered.append(self.of.sheet.enter(line))
+        return entered
 
     # What several outputs work out together
 
@@ -48,26 +72,31 @@ class Working:
         self, formula: Formula, outputs: list[int], letter: str
     ) -> tuple[Writer, list[Line]]:
         """For some outputs at once, with a line for each sum or maximum that they share."""
-        of = {"t": self.of.target, "y": self.of.signal, "net": self.of.net}
-        count, used = self.plan.output_kinds.at_a_step, formula.uses & of.keys()
-        numbers = {name: np.array([of[name](i).value for i in outputs], float) for name in used}
+        arguments = {"t": self.of.target, "y": self.of.signal, "net": self.of.net}
+        count = self.plan.output_kinds.at_a_step
+        numbers = {
+            name: np.array([arguments[name](i).value for i in outputs], float)
+            for name in formula.uses & arguments.keys()
+        }
 
         def symbol(name: str, k: int) -> Piece:
-            return float(count) if name == "outputs" else of[name](outputs[k])
+            return float(count) if name == "outputs" else arguments[name](outputs[k])
 
-        writer, lines = Writer(formula, {**numbers, "outputs": count}, symbol), list[Line]()
-        names: list[str] = []
+        writer = Writer(formula, {**numbers, "outputs": count}, symbol)
+        lines: list[Line] = []
+        used: Counter[str] = Counter()
         for place, (operation, (operand,)) in writer.reductions().items():
             terms = [writer.term(operand, k) for k in range(len(outputs))]
             is_sum = operation is op.SUM
-            names.append(letter if is_sum else "M")
-            is_first = names.count(names[-1]) == 1 and (is_sum or letter == "D")
-            index = "" if is_first else f"{letter}{names.count(names[-1])}"
-            runs = (*subscripted(names[-1], index), *self.of.symbols.when(outputs[0]))
+            name = letter if is_sum else MAXIMUM
+            used[name] += 1
+            needs_no_index = used[name] == 1 and (is_sum or letter == DENOMINATOR)
+            index = plain("" if needs_no_index else f"{letter}{used[name]}")
+            runs = (*of_name(name), *at_level(index, "sub"), *self.of.symbols.when(outputs[0]))
             subject = self.of.quantity(runs, writer.value(place), letter, outputs[0], place)
             if is_sum:
                 line = Line(subject, total(self.of.sum_of(terms, lambda term: term)))
-            elif len(terms) < 9:
+            elif len(terms) <= MOST_COMPARED:
                 line = Line(subject, largest(terms))
             else:
                 line = Line(subject, largest(terms), "over all the outputs", is_printed=False)
@@ -88,8 +117,7 @@ class Working:
         if not (scale := self._scale(i)):
             return self.enter(Line(subject, remark=remark))
         recorded = self.step.output if i in self.plan.inputs else self.step.target
-        raw = recorded[self.plan.names[i]] * scale.spread + scale.center
-        raw = 0.0 if abs(raw) < 1e-13 * abs(scale.center) else float(f"{raw:.12g}")
+        raw = _unscaled(recorded[self.plan.names[i]], scale)
         center, spread = _scaling(scale)
         value = Quantity(plain("value"), raw, is_given=True)
         return self.enter(Line(subject, (value - center) / spread, remark))
@@ -101,11 +129,13 @@ class Working:
     def net_input(self, i: int) -> list[Line]:
         """A bias that is the weight from index 0 comes first, and the signals before their weights.
         In other books it is w x + b."""
-        of, bias = self.of, self.plan.biases[i]
+        of = self.of
+        bias = self.plan.biases[i]
         bias_first = of.notation.bias is None and not of.notation.threshold
 
         def weighted(link: Link) -> Term:
-            x, w = of.signal(link.sender), of.weight(link)
+            x = of.signal(link.sender)
+            w = of.weight(link)
             return x * w if of.notation.bias is None else w * x
 
         if i in self.plan.folded:
@@ -117,16 +147,18 @@ class Working:
         return self.enter(Line(of.net(i), total(terms)))
 
     def activation(self, i: int) -> list[Line]:
-        activation, net, y = self.plan.activations[i], self.of.net(i), self.of.signal(i)
+        """A neuron's output and, if that is scaled, the answer that it stands for."""
+        activation = self.plan.activations[i]
+        y = self.of.signal(i)
         if activation.levels and activation.built_in:
             step = self._step_function(i)
             lines = self.enter(Line(y, step, _threshold(activation, float(step.evaluate()))))
         elif activation.is_joint:
             writer, _ = self._joint_activation(self._group(i))
-            lines = self.enter(*writer.lines(y, writer.shape.results[0], self._group(i).index(i)))
+            lines = self.enter(*writer.lines(y, writer.result, self._group(i).index(i)))
         else:
-            writer = Writer.of(activation.printed, {"net": net})
-            lines = self.enter(*writer.lines(y, writer.shape.results[0]))
+            writer = Writer.of(activation.printed, {"net": self.of.net(i)})
+            lines = self.enter(*writer.lines(y, writer.result))
         if scale := self._scale(i):
             center, spread = _scaling(scale)
             value = float(y.value) * scale.spread + scale.center
@@ -140,34 +172,35 @@ class Working:
             return Call((self.of.net(i),), "f", activation.function, is_rational=True)
         group = self._group(i)
         outputs = activation.function([float(self.of.net(k).value) for k in group])
-        return Call((self.of.net(i),), "f", lambda _: float(outputs[group.index(i)]), True)
+        output = float(outputs[group.index(i)])
+        return Call((self.of.net(i),), "f", lambda _: output, is_rational=True)
 
     def _joint_activation(self, group: list[int]) -> tuple[Writer, list[Line]]:
         """Net inputs far from 0 would trouble a calculator too, so they get the stable form."""
         activation = self.plan.output_activations[0]
-        is_usual = -3 < max(self.of.net(i).value for i in group) < 20
-        return self._across_outputs(
-            activation.printed if is_usual else activation.value, group, "D"
-        )
+        is_usual = LOWEST_NET < max(self.of.net(i).value for i in group) < HIGHEST_NET
+        formula = activation.printed if is_usual else activation.value
+        return self._across_outputs(formula, group, DENOMINATOR)
 
     def shared_by_activations(self, i: int) -> list[Line]:
         """What joint outputs work out together before they fire, such as softmax's sum."""
         activation = self.plan.activations[i]
         if not activation.is_joint or (activation.levels and activation.built_in):
             return []
-        return self._joint_activation(self._group(i))[1]
+        _, shared = self._joint_activation(self._group(i))
+        return shared
 
     # The loss
 
     def losses(self) -> list[Line]:
         """The loss that is differentiated or, under a rule that has none, the squared error E."""
-        of, step = self.of, self.step
-        outputs = list(filter(of.has_target, self.plan.outputs))
-        if step.loss is None or self.learning.loss is None:
+        of = self.of
+        if self.step.loss is None or self.learning.loss is None:
             return self.squared_error()
-        lines, parts = list[Line](), list[Term]()
+        lines: list[Line] = []
+        parts: list[Term] = []
         for group in self.plan.outputs_by_step:
-            if group[0] not in outputs:
+            if not of.has_target(group[0]):
                 continue
             shared, terms = self._loss_terms(self.learning.loss, group)
             lines += shared
@@ -177,12 +210,14 @@ class Working:
                 lines += self.enter(Line(subject, total(terms)))
                 terms = [lines[-1].subject]
             parts += terms
-        whole = total(of.sum_of(parts, lambda part: part) if self.plan.is_unrolled else parts)
-        whole = whole / as_term(step.divisor) if step.divisor > 1 else whole
-        return lines + self.enter(Line(of.quantity(of.loss_symbol, step.loss, "loss"), whole))
+        if self.plan.is_unrolled:
+            parts = of.sum_of(parts, lambda part: part)
+        loss = of.quantity(of.loss_symbol, self.step.loss, "loss")
+        return lines + self.enter(Line(loss, of.averaged(total(parts))))
 
     def squared_error(self) -> list[Line]:
-        of, error = self.of, self.step.error
+        of = self.of
+        error = self.step.error
         if error is None:
             return []
         outputs = list(filter(of.has_target, self.plan.outputs))
@@ -190,17 +225,21 @@ class Working:
         return self.enter(Line(of.quantity(of_name("E"), error, "error"), total(squares)))
 
     def _loss_terms(self, loss: Loss, outputs: list[int]) -> tuple[list[Line], list[Term]]:
+        """The lines that these outputs share, and each one's term of the loss."""
+
         def writer_for(group: list[int]) -> tuple[Writer, list[Line]]:
             y = [float(self.of.signal(i).value) for i in group]
             formula = loss.formula_at(self.plan.activations[group[0]], y)
-            return self._across_outputs(formula, group, "S")
+            return self._across_outputs(formula, group, IN_THE_LOSS)
 
-        def term(k: int) -> Term:
-            writer, _ = writer_for(outputs if self.plan.joint else [outputs[k]])
-            return writer.term(writer.shape.results[0], k if self.plan.joint else 0)
+        def own_term(i: int) -> Term:
+            writer, _ = writer_for([i])
+            return writer.term(writer.result)
 
-        shared = writer_for(outputs)[1] if self.plan.joint else []
-        return shared, self.of.sum_of(range(len(outputs)), term)
+        if not self.plan.joint:
+            return [], self.of.sum_of(outputs, own_term)
+        joint, shared = writer_for(outputs)
+        return shared, self.of.sum_of(range(len(outputs)), lambda k: joint.term(joint.result, k))
 
     # Backward
 
@@ -211,26 +250,27 @@ class Working:
         return {i: formula for i, formula in pairs if self.of.has_target(i)}
 
     def _joint_deltas(self, i: int) -> tuple[Writer, list[Line]]:
-        return self._across_outputs(self._output_deltas[i], self._group(i), "C")
+        return self._across_outputs(self._output_deltas[i], self._group(i), IN_THE_DELTAS)
 
     def shared_by_deltas(self, i: int) -> list[Line]:
         """What the deltas of joint outputs have in common."""
         if self.plan.activations[i].is_joint and self.of.has_target(i):
-            return self._joint_deltas(i)[1]
+            _, shared = self._joint_deltas(i)
+            return shared
         return []
 
     def _slope(self, i: int) -> tuple[Piece, list[Line]]:
         """f'(net) as a factor, with a line of its own unless it is a short form in y."""
         formula = self.plan.activations[i].own_slope
         writer = Writer.of(formula, {"net": self.of.net(i), "y": self.of.signal(i)})
-        (place,) = writer.shape.results
+        place = writer.result
         term, reasons = writer.write(place)
         if not formula.uses:
             return writer.value(place), []
-        is_short = formula.uses == {"y"} and not reasons and len(formula.shape.steps) < 8
+        is_short = formula.uses == {"y"} and not reasons and len(formula.shape.steps) <= SHORT_SLOPE
         if term and is_short and not self.every_line:
             return term, []
-        slope = self.of.quantity(self.of.symbols.marked("f′", i), writer.value(place), "slope", i)
+        slope = self.of.quantity(self.of.symbols.marked(SLOPE, i), writer.value(place), "slope", i)
         if term is None or formula.is_opaque:
             remark = "the slope at its net input"
             lines = self.enter(Line(slope, writer.term(place), remark, is_printed=False))
@@ -245,29 +285,30 @@ class Working:
         terms = of.sum_of(
             self.plan.outgoing(i), lambda link: of.delta(link.receiver) * self.kinds.by_signal(link)
         )
-        return self.enter(Line(of.delta_input(i), _signed(total(terms), of.delta_sign)))
+        return [of.sheet.enter(Line(of.delta_input(i), total(terms)))]
 
     def deltas(self, i: int) -> list[Line]:
-        of, plan, delta = self.of, self.plan, self.of.delta(i)
+        """A delta comes from the neuron's own target, from what is sent back to it, or both."""
+        of = self.of
+        plan = self.plan
+        delta = of.delta(i)
         if plan.activations[i].is_joint and of.has_target(i):
             writer, _ = self._joint_deltas(i)
-            return self.enter(
-                *writer.lines(delta, writer.shape.results[0], self._group(i).index(i))
-            )
-        formula, hears = (
-            self._output_deltas.get(i),
-            plan.fan_out[i] and self.learning.backpropagates,
-        )
+            return self.enter(*writer.lines(delta, writer.result, self._group(i).index(i)))
+        formula = self._output_deltas.get(i)
+        hears = plan.fan_out[i] > 0 and self.learning.backpropagates
         if not formula and not hears:
             why = "it has no target" if plan.roles[i] == "output" else "nothing is sent back to it"
             return self.enter(Line(delta, remark=why))
-        needs_slope = hears or (formula and "slope" in formula.uses)
-        slope, lines = self._slope(i) if needs_slope else (1.0, [])
+        slope: Piece = 1.0
+        lines: list[Line] = []
+        if hears or (formula and "slope" in formula.uses):
+            slope, lines = self._slope(i)
         own = Line(delta)
         if formula:
             given = {"t": of.target(i), "y": of.signal(i), "net": of.net(i), "slope": slope}
             writer = Writer.of(formula, given)
-            *asides, own = writer.lines(delta, writer.shape.results[0])
+            *asides, own = writer.lines(delta, writer.result)
             lines += self.enter(*asides)
         if hears:
             lines += self.arriving(i)
@@ -276,8 +317,12 @@ class Working:
         return lines + self.enter(own)
 
 
-def _signed(term: Term, sign: int) -> Term:
-    return term if sign > 0 else -term
+def _unscaled(signal: float, scale: Scale) -> float:
+    """The user's own value, without the float's error from scaling it there and back."""
+    value = signal * scale.spread + scale.center
+    if abs(value) < 1e-13 * abs(scale.center):
+        return 0.0
+    return float(f"{value:.12g}")
 
 
 def _scaling(scale: Scale) -> tuple[Quantity, Quantity]:

@@ -13,6 +13,7 @@ import numpy as np
 from neurosim.arrays import Floats
 from neurosim.explain.lines import Line
 from neurosim.explain.terms import (
+    USUAL_DIGITS,
     Bars,
     Call,
     Comparison,
@@ -41,28 +42,58 @@ RATIONAL = (op.MAXIMUM, op.MINIMUM, op.SIGN, op.FLOOR)
 
 
 def _add(a: Piece, b: Piece) -> Piece:
-    return b if a == 0 else a if b == 0 else as_term(a) + b
+    if a == 0:
+        return b
+    if b == 0:
+        return a
+    return as_term(a) + b
 
 
 def _subtract(a: Piece, b: Piece) -> Piece:
-    if isinstance(b, Sum) and b.is_negation:
+    if _is_negation(b):
         return _add(a, -b)
-    return a if b == 0 else -b if a == 0 else as_term(a) - b
+    if b == 0:
+        return a
+    if a == 0:
+        return -b
+    return as_term(a) - b
+
+
+def _divide(a: Piece, b: Piece) -> Piece:
+    return a if b == 1 else as_term(a) / as_term(b)
+
+
+def _power(base: Piece, exponent: Piece) -> Piece:
+    if exponent == 0:
+        return 1.0
+    if exponent == 1:
+        return base
+    return as_term(base) ** exponent
+
+
+def _is_negation(piece: Piece) -> bool:
+    return isinstance(piece, Sum) and piece.is_negation
 
 
 def _call(operation: Operation, *operands: Piece) -> Term:
     name = NAMES.get(operation, operation.name)
-    return Call(tuple(map(as_term, operands)), name, operation.on_floats, operation in RATIONAL)
+    terms = tuple(map(as_term, operands))
+    return Call(terms, name, operation.on_floats, is_rational=operation in RATIONAL)
 
 
 def multiplied(a: Piece, b: Piece) -> Piece:
+    """As it would be written by hand: with no factor of 1, and with a / c for a × (1 / c)."""
     if isinstance(a, float) and isinstance(b, float):
         return a * b
     for one, other in ((a, b), (b, a)):
-        if one in (0, 1, -1):
-            return 0.0 if one == 0 else other if one == 1 else -other
-        if isinstance(one, Sum) and one.is_negation:
-            return -(multiplied(-a, b) if one is a else multiplied(a, -b))
+        if one == 0:
+            return 0.0
+        if one == 1:
+            return other
+        if one == -1:
+            return -other
+        if _is_negation(one):  # the sign goes in front, and the factors keep their order
+            return -multiplied(-a, b) if one is a else -multiplied(a, -b)
         if isinstance(one, Quotient) and one.operands[0] == as_term(1.0):
             return as_term(other) / one.operands[1]
     return as_term(a) * b
@@ -73,8 +104,8 @@ WRITTEN: dict[Operation, Callable[..., Piece]] = {
     op.SUBTRACT: _subtract,
     op.MULTIPLY: multiplied,
     op.CHAIN: multiplied,
-    op.DIVIDE: lambda a, b: a if b == 1 else as_term(a) / as_term(b),
-    op.POWER: lambda a, b: 1.0 if b == 0 else a if b == 1 else as_term(a) ** b,
+    op.DIVIDE: _divide,
+    op.POWER: _power,
     op.NEGATIVE: lambda a: -a,
     op.ABSOLUTE: lambda a: Bars((as_term(a),)),
     op.EXPM1: lambda a: _call(op.EXP, a) - 1,
@@ -86,7 +117,9 @@ class Writer:
     """`numbers` holds each argument's value, or an array of them with one for each output.
     `symbol(name, output)` gives the term for an argument.
 
-    Places in `named` are written as those quantities, which have lines of their own.
+    A formula's values are numbered by their places: the arguments, then the `leaves`, which are
+    its settings and constants, and then the `steps`. Places in `named` are written as those
+    quantities, which have lines of their own.
     """
 
     def __init__(
@@ -95,14 +128,16 @@ class Writer:
         numbers: Mapping[str, float | Floats],
         symbol: Callable[[str, int], Piece],
     ) -> None:
-        shape = self.shape = formula.shape
-        self.formula, self.numbers = formula, numbers
+        self.formula = formula
+        self.shape = formula.shape
+        self.numbers = numbers
         self.symbol = symbol
-        self.settings = formula.settings
-        self.leaves: list[Piece] = [*formula.settings, *shape.constants]
-        self.steps = dict(enumerate(shape.steps, len(shape.arguments) + len(self.leaves)))
+        self.leaves: list[Piece] = [*formula.settings, *self.shape.constants]
+        first_step = len(self.shape.arguments) + len(self.leaves)
+        self.steps = dict(enumerate(self.shape.steps, first_step))
         self.named: dict[int, Quantity] = {}
-        self._sets_aside, self._asides = False, dict[int, Line]()
+        self._sets_aside = False
+        self._asides: dict[int, Line] = {}
         self._subject: object = None
         self._reasons: list[tuple[Comparison, bool]] = []
 
@@ -112,6 +147,11 @@ class Writer:
         used = formula.uses & given.keys()
         numbers = {name: float(as_term(given[name]).evaluate()) for name in used}
         return cls(formula, numbers, lambda name, _: given[name])
+
+    @property
+    def result(self) -> int:
+        """The place of the formula's first result."""
+        return self.shape.results[0]
 
     @cached_property
     def values(self) -> list[Floats]:
@@ -124,7 +164,8 @@ class Writer:
 
     def show_settings_as(self, symbol: Callable[[str, float], Term]) -> None:
         """Otherwise they are shown as their numbers."""
-        self.leaves[: len(self.settings)] = map(symbol, self.shape.settings, self.settings)
+        values = self.formula.settings
+        self.leaves[: len(values)] = map(symbol, self.shape.settings, values)
 
     def value(self, place: int, output: int = 0) -> float:
         values = self.values[place]
@@ -147,7 +188,8 @@ class Writer:
 
     def term(self, place: int, output: int = 0) -> Term:
         """The same, or else its value."""
-        return self.write(place, output)[0] or Quantity((), self.value(place, output))
+        term, _ = self.write(place, output)
+        return term or Quantity((), self.value(place, output))
 
     def _length(self, place: int, output: int) -> int:
         lengths: dict[int, int] = {}
@@ -178,7 +220,8 @@ class Writer:
         write = WRITTEN.get(operation) or partial(_call, operation)
         pieces = [self._piece(each, output) for each in operands]
         if self._sets_aside:
-            for n in sorted(range(len(pieces)), key=lambda n: -_width(pieces[n])):
+            widest_first = sorted(range(len(pieces)), key=lambda n: -_width(pieces[n]))
+            for n in widest_first:
                 if _width(write(*pieces), between_signs=True) > WIDEST:
                     pieces[n] = self._set_aside(pieces[n], operands[n], output)
         return write(*pieces)
@@ -191,7 +234,8 @@ class Writer:
 
     def lines(self, subject: Quantity, place: int, output: int = 0) -> list[Line]:
         """The line for the value at a place, after those for any parts that would not fit in it."""
-        self._asides, self._subject = {}, subject.key
+        self._asides = {}
+        self._subject = subject.key
         term, reasons = self.write(place, output)
         if term and _width(term, between_signs=True) > WIDEST:
             self._sets_aside = True
@@ -209,9 +253,11 @@ class Writer:
             return
         holds = bool(self.value(condition, output))
         left, right = (self._piece(each, output) for each in operands)
-        sign = SIGNS[operation][0 if holds else 1]
-        if isinstance(left, float):
-            left, sign, right = right, MIRRORED[sign], left
+        if_true, if_false = SIGNS[operation]
+        sign = if_true if holds else if_false
+        if isinstance(left, float):  # 0 < x reads better as x > 0
+            left, right = right, left
+            sign = MIRRORED[sign]
         if not isinstance(left, float):
             self._reasons.append((Comparison((left, as_term(right)), sign), holds))
 
@@ -219,12 +265,14 @@ class Writer:
 def _width(piece: Piece, between_signs: bool = False) -> int:
     """In characters, with its numbers. A sum can be broken at its signs."""
     term = as_term(piece)
-    style = Style("text", {each: each.numeral(4) for each in term.quantities()})
+    style = Style("text", {each: each.numeral(USUAL_DIGITS) for each in term.quantities()})
     parts = term.pieces(style) if between_signs else [term.write(style)]
     return max(map(len, parts))
 
 
 def _evaluate(operation: Operation, *operands: Floats) -> Floats:
     """On paper a factor of 0 always gives 0, as in 0 ln 0."""
-    result: Floats = (op.CHAIN if operation is op.MULTIPLY else operation).on_arrays(*operands)
+    if operation is op.MULTIPLY:
+        operation = op.CHAIN
+    result: Floats = operation.on_arrays(*operands)
     return result
