@@ -23,7 +23,7 @@ PLACES: dict[str, Applies] = {
     " in the last hidden layer": lambda plan, i: plan.depths[i] == len(plan.layers) - 2,
     " in all but the first layer": lambda plan, i: plan.depths[i] > 1,
     " in all but the last two layers": lambda plan, i: plan.depths[i] < len(plan.layers) - 2,
-    " in the first of several layers": lambda plan, i: plan.depths[i] == 1 < len(plan.layers) - 2,
+    " in the first of several layers": lambda plan, i: plan.depths[i] == 1 and len(plan.layers) > 3,
 }
 NOTHING = Planted({}, PLACES[EVERYWHERE])
 
@@ -44,17 +44,18 @@ class Candidate(NamedTuple):
 
 def candidates(in_batches: bool, in_runs: bool) -> Iterator[Candidate]:
     """The likeliest first."""
-    in_steps = (IN_A_BATCH if in_batches else {}) | IN_A_STEP
+    in_steps = IN_A_BATCH | IN_A_STEP if in_batches else IN_A_STEP
     for place, applies in PLACES.items():
-        mistakes = in_steps | IN_A_RUN if in_runs and place == EVERYWHERE else in_steps
-        for name, (says, fix, forms, local) in mistakes.items():
-            for hooks in forms:
-                if place == EVERYWHERE or "batches" not in hooks:
-                    where = place if local else ""
-                    yield Candidate(name, says + where, fix, Planted(hooks, applies), place)
+        is_everywhere = place == EVERYWHERE
+        mistakes = in_steps | IN_A_RUN if in_runs and is_everywhere else in_steps
+        for name, mistake in mistakes.items():
+            says = mistake.says + place if mistake.local else mistake.says
+            for hooks in mistake.forms:
+                if is_everywhere or "batches" not in hooks:  # all layers have the same batches
+                    yield Candidate(name, says, mistake.fix, Planted(hooks, applies), place)
 
 
 def fixed_rate(rate: float) -> Candidate:
-    hooks = {"rule": lambda run, _, rule: replace(rule, learning_rate=rate)}
+    hooks = {"rule": lambda run, rule: replace(rule, learning_rate=rate)}
     says = FIXED_RATE.says.format(rate=rate)
     return Candidate("fixed_rate", says, FIXED_RATE.fix, Planted(hooks, PLACES[EVERYWHERE]))

@@ -10,6 +10,8 @@ Hooks = dict[str, Hook]
 
 
 class Mistake(NamedTuple):
+    """What is wrong, how to mend it, and the forms in which people make it."""
+
     says: str
     fix: str
     forms: list[Hooks]
@@ -17,13 +19,14 @@ class Mistake(NamedTuple):
 
 
 def all_changes(hook: Hook) -> Hooks:
+    """Of the weights and of the biases."""
     return {"weight_change": hook, "bias_change": hook}
 
 
 def scaled(factor: Callable[[Replay], float]) -> list[Hooks]:
     """A factor in the deltas, which earlier layers inherit, or in the changes alone."""
 
-    def hook(r: Replay, place: int | Link, value: float) -> float:
-        return value * factor(r)
+    def hook(replay: Replay, place: int | Link, value: float) -> float:
+        return value * factor(replay)
 
     return [{"own_delta": hook}, all_changes(hook), {"weight_change": hook}, {"bias_change": hook}]

@@ -17,11 +17,13 @@ from neurosim.formulas.learning import Learning
 from neurosim.model.plan import Link, Plan
 
 T = TypeVar("T")
-Hook = Callable[[Any, Any, Any], Any]  # each point has its own kinds of place and value
+Hook = Callable[..., Any]  # each point has its own kinds of place and value
 Applies = Callable[[Plan, int], bool]  # to a neuron's own quantities, and its incoming weights'
 
 
 class Planted(NamedTuple):
+    """A mistake's hooks by their points, and the neurons at which they act."""
+
     hooks: Mapping[str, Hook]
     applies: Applies
 
@@ -43,7 +45,8 @@ class Wires:
     """A plan's links as lists, which are quicker than its arrays for one link at a time."""
 
     def __init__(self, plan: Plan) -> None:
-        self.biases, self.backwards = list(plan.biases), list(reversed(plan.computing))
+        self.biases = list(plan.biases)
+        self.backwards = list(reversed(plan.computing))
         if plan.copy_word == "pattern":  # a whole layer of the batch at a time, as matrices go
             self.backwards.sort(key=lambda i: -plan.depths[i])
         self.incoming: list[list[Link]] = [[] for _ in range(plan.size)]
@@ -61,23 +64,38 @@ def can_replay(plan: Plan, learning: Learning) -> bool:
     return is_usual and not (learning.only_measures or plan.folded)
 
 
+def neuron_of(place: int | Link) -> int:
+    """A weight belongs to its receiver."""
+    return place.receiver if isinstance(place, Link) else place
+
+
 class Replay:
+    """`net`, `y` and `delta` are lists by neuron. So is `raw`, a delta before it is multiplied by
+    the slope. `t` has the outputs that have targets."""
+
     def __init__(
         self, exercise: Exercise, weights: Floats, learning: Learning, planted: Sequence[Planted]
     ) -> None:
-        self.plan, inputs, self.t, self.divisor = exercise
-        self.learning, self.rate = learning, learning.rule.learning_rate
-        self.wires, self.weights = wires_of(self.plan), weights.tolist()
+        self.plan = exercise.plan
+        self.t = exercise.targets
+        self.divisor = exercise.divisor
+        self.learning = learning
+        self.rate = learning.rule.learning_rate
+        self.wires = wires_of(self.plan)
+        self.weights: list[float] = weights.tolist()
         self.hooks: dict[str, list[tuple[Hook, Applies]]] = {}
         for hooks, applies in planted:
             for point, hook in hooks.items():
                 self.hooks.setdefault(point, []).append((hook, applies))
-        self.y = inputs + [0.0] * len(self.plan.computing)
-        self.net, self.delta, self.raw = list(self.y), [0.0] * len(self.y), [0.0] * len(self.y)
+        self.y = exercise.inputs + [0.0] * len(self.plan.computing)
+        self.net = list(self.y)
+        self.delta = [0.0] * len(self.y)
+        self.raw = [0.0] * len(self.y)
 
     def at(self, point: str, place: int | Link, value: T) -> T:
+        """The value as the planted mistakes leave it."""
         for hook, applies in self.hooks.get(point, ()):
-            if applies(self.plan, place.receiver if isinstance(place, Link) else place):
+            if applies(self.plan, neuron_of(place)):
                 value = hook(self, place, value)
         return value
 
@@ -92,7 +110,8 @@ class Replay:
             f = self.plan.activations[group[0]].value.on_arrays
             for i in group:
                 together = self.at("together", i, group)
-                self.y[i] = float(f(np.array([self.net[k] for k in together]))[together.index(i)])
+                outputs = f(np.array([self.net[k] for k in together]))
+                self.y[i] = float(outputs[together.index(i)])
 
     def backward(self) -> None:
         for i in self.wires.backwards:
@@ -101,7 +120,8 @@ class Replay:
                 self.delta[i] = self.at("own_delta", i, self.own_delta(i, slope))
                 self.raw[i] = self.own_delta(i, 1.0)
             if self.learning.backpropagates and self.wires.outgoing[i]:
-                arriving = sum(self.at("shares", i, [*map(self._share, self.wires.outgoing[i])]))
+                shares = [self._share(link) for link in self.wires.outgoing[i]]
+                arriving = sum(self.at("shares", i, shares))
                 self.raw[i] += arriving
                 self.delta[i] += arriving * slope
 
@@ -138,8 +158,7 @@ class Replay:
     # For the mistakes to use
 
     def weight(self, link: Link) -> float:
-        weight: float = self.weights[link.parameter]
-        return weight
+        return self.weights[link.parameter]
 
     def f(self, i: int, net: float) -> float:
         """A joint activation comes later, for all the outputs at once."""
@@ -167,10 +186,12 @@ class Replay:
 
     def across(self, link: Link) -> Link:
         """In a square matrix, the transposed entry."""
-        senders, receivers = self.layer(link.sender), self.layer(link.receiver)
+        senders = self.layer(link.sender)
+        receivers = self.layer(link.receiver)
         if len(senders) == len(receivers) == len(self.wires.incoming[link.receiver]):
             sender = senders[receivers.index(link.receiver)]
-            for other in self.wires.incoming[receivers[senders.index(link.sender)]]:
+            receiver = receivers[senders.index(link.sender)]
+            for other in self.wires.incoming[receiver]:
                 if other.sender == sender:
                     return other
         raise Undefined

@@ -1,12 +1,13 @@
 """A run of training done again with mistakes planted in it. One step is a run of one update.
 
-The points are as in `replay.py`, but a hook is given (run, None, the right value), and the values
+The points are as in `replay.py`, but a hook is given (run, the right value), and the values
 are arrays by parameter. They are "batches" and "epochs", once; and for each update "rule",
 "divisor", "g", "n", "memory", "change" and "kept", which is the memory afterwards.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -16,6 +17,7 @@ import numpy as np
 
 from neurosim.arrays import Floats
 from neurosim.formulas.learning import Learning, learning_of
+from neurosim.formulas.rule import Rule
 from neurosim.mistakes.replay import Exercise, Planted, Replay
 from neurosim.model.plan import Plan, Snapshot
 from neurosim.model.unrolling import carried, unrolled
@@ -40,12 +42,26 @@ class Lesson(NamedTuple):
 
     @classmethod
     def of(cls, step: Step) -> Lesson:
-        plan, own = step.before.plan, step.own_plan
+        """One update, on the step's own patterns."""
+        plan = step.before.plan
         x = [step.output[plan.names[i]] for i in plan.inputs if plan.steps[i] != 0]
         t = [step.target.get(plan.names[i], np.nan) for i in plan.outputs]
-        targets = np.reshape(t, (-1, len(own.outputs)))
-        inputs, start = np.reshape(x, (len(targets), -1)), Snapshot(own, step.before.state)
-        return cls(start, inputs, targets, step.learning, [range(len(inputs))], 1, step.divisor > 1)
+        targets = np.reshape(t, (-1, len(step.own_plan.outputs)))
+        rows = len(targets)
+        return cls(
+            start=Snapshot(step.own_plan, step.before.state),
+            inputs=np.reshape(x, (rows, -1)),
+            targets=targets,
+            learning=step.learning,
+            batches=[range(rows)],
+            epochs=1,
+            averages=step.divisor > 1,
+        )
+
+    @property
+    def batch_size(self) -> int:
+        """The last batch may be shorter."""
+        return len(self.batches[0])
 
     def plan_for(self, rows: int) -> Plan:
         own = self.start.plan
@@ -54,29 +70,40 @@ class Lesson(NamedTuple):
         return _unrolled(own, rows, "pattern") if rows > 1 else own
 
     def exercise(self, rows: Sequence[int]) -> Exercise:
-        own, plan = self.start.plan, self.plan_for(len(rows))
-        start = [0.0] * len(carried(own)) if own.is_recurrent else []
-        t = zip(plan.outputs, self.targets[list(rows)].ravel().tolist(), strict=True)
-        divisor = len(rows) if self.averages and not own.is_recurrent else 1
-        inputs = start + self.inputs[list(rows)].ravel().tolist()
-        return Exercise(plan, inputs, {i: each for i, each in t if each == each}, divisor)
+        own = self.start.plan
+        plan = self.plan_for(len(rows))
+        at_step_0 = [0.0] * len(carried(own)) if own.is_recurrent else []
+        targets = zip(plan.outputs, self.targets[list(rows)].ravel().tolist(), strict=True)
+        return Exercise(
+            plan=plan,
+            inputs=at_step_0 + self.inputs[list(rows)].ravel().tolist(),
+            targets={i: target for i, target in targets if not math.isnan(target)},
+            divisor=len(rows) if self.averages and not own.is_recurrent else 1,
+        )
 
 
 class Run:
     """After `train`, `last` is the last step, and `g` and `change` are of the last update."""
 
     def __init__(self, lesson: Lesson, planted: Sequence[Planted]) -> None:
-        self.lesson, self.planted, self.rule = lesson, planted, lesson.learning.rule
+        self.lesson = lesson
+        self.planted = planted
+        self.rule = lesson.learning.rule
         self.plan, state = lesson.start
-        self.weights, self.frozen, self.memory = state.values, state.frozen, state.memory
-        self.updates, self.epoch, self.batch = state.steps, 0, 0  # those that are done
+        self.weights = state.values
+        self.frozen = state.frozen
+        self.memory = self.old_memory = state.memory
+        self.updates = state.steps  # how many are done, as with the epochs and the batches
+        self.epoch = 0
+        self.batch = 0
         self.g = self.change = np.zeros(len(state.values))
-        self.old_memory = self.memory
         self.last: Replay
 
     def at(self, point: str, value: T) -> T:
+        """The value as the planted mistakes leave it."""
         for hooks, _ in self.planted:
-            value = hooks[point](self, None, value) if point in hooks else value
+            if point in hooks:
+                value = hooks[point](self, value)
         return value
 
     def feed_forward(self) -> None:
@@ -87,13 +114,15 @@ class Run:
             self.last.forward()
 
     def train(self) -> None:
-        lesson, rule = self.lesson, self.at("rule", self.rule)
+        lesson = self.lesson
+        rule = self.at("rule", self.rule)
         learning = lesson.learning if rule is self.rule else learning_of(rule)
         exercises = [lesson.exercise(rows) for rows in self.at("batches", lesson.batches)]
         with np.errstate(all="ignore"):
             for epoch in range(self.at("epochs", lesson.epochs)):
                 for batch, exercise in enumerate(exercises):
-                    self.epoch, self.batch = epoch, batch
+                    self.epoch = epoch
+                    self.batch = batch
                     self._update(exercise, learning)
 
     def _update(self, exercise: Exercise, learning: Learning) -> None:
@@ -102,24 +131,34 @@ class Run:
         self.last.forward()
         self.last.backward()
         self.g = self.at("g", self.last.corrections())
-        n, change = self.at("n", self.updates + 1.0), learning.rule.learning_rate * self.g
         if learning.memories:
-            memory = self.old_memory = self.at("memory", self.memory)
-            given = self.g, self.weights, n, self.plan.is_bias, *map(memory.get, learning.memories)
-            change, *kept = learning.change.on_arrays(*given)
+            n = self.at("n", self.updates + 1.0)
+            self.old_memory = self.at("memory", self.memory)
+            old = [self.old_memory[name] for name in learning.memories]
+            is_bias = self.plan.is_bias
+            change, *kept = learning.change.on_arrays(self.g, self.weights, n, is_bias, *old)
             self.memory = self.at("kept", dict(zip(learning.memories, kept, strict=True)))
+        else:
+            change = learning.rule.learning_rate * self.g
         self.change = np.where(self.frozen, 0.0, self.at("change", change))
-        self.weights, self.updates = self.weights + self.change, self.updates + 1
+        self.weights = self.weights + self.change
+        self.updates += 1
 
     # For the mistakes to use
 
-    def has(self, setting: str) -> float:
-        """One of the rule's settings, or 0."""
-        return float(getattr(self.rule, setting, 0.0))
+    @property
+    def plain_change(self) -> Floats:
+        """What plain descent would make of the corrections."""
+        return self.rule.learning_rate * self.g
 
-    def with_settings(self, **settings: float) -> object:
+    def setting(self, name: str) -> float:
+        """One of the rule's settings, or 0."""
+        return float(getattr(self.rule, name, 0.0))
+
+    def with_settings(self, **settings: float) -> Rule:
         """The rule with those of these that it has."""
-        return replace(self.rule, **{k: v for k, v in settings.items() if self.has(k)})  # type: ignore[type-var]
+        its_own = {name: value for name, value in settings.items() if self.setting(name)}
+        return replace(self.rule, **its_own)  # type: ignore[type-var]
 
     def layers(self) -> Floats:
         """By parameter: which layer of weights it is in, counted from 1."""

@@ -13,13 +13,16 @@ from neurosim.network import Network
 from neurosim.testing.cases import Case
 from neurosim.testing.task import Task
 
+Function = Callable[..., Any]  # the user's
+
 
 class Unusable(Exception):
     """The function crashed, or its answer cannot be compared."""
 
     def __init__(self, message: str, place: str = "", shape: tuple[int, ...] = ()) -> None:
         super().__init__(message)
-        self.place, self.shape = place, shape  # the array at fault, and the shape that it needs
+        self.place = place  # the array at fault
+        self.shape = shape  # which that array needs
 
 
 class NotFinite(Unusable):
@@ -37,17 +40,21 @@ def arguments(case: Case) -> dict[str, Any]:
     """Fresh copies, since the function may change them."""
     task = case.task
     given: dict[str, Any] = {"net": case.net.copy()} if task.graph else _matrices(case)
-    x, target = ("inputs", "targets") if task.kind == "training" else ("x", "target")
-    given[x] = _laid_out(case.x, task, task.takes_a_table)
+    is_training = task.kind == "training"
+    given["inputs" if is_training else "x"] = _laid_out(case.x, task, task.takes_a_table)
     if task.kind != "forward":
-        given[target] = _laid_out(case.target, task, task.takes_a_table)
+        target = _laid_out(case.target, task, task.takes_a_table)
+        given["targets" if is_training else "target"] = target
     if task.takes_a_rate:
         given["learning_rate"] = case.rate
-    return given | ({"epochs": case.epochs} if task.kind == "training" else {})
+    if is_training:
+        given["epochs"] = case.epochs
+    return given
 
 
-def _matrices(case: Case) -> dict[str, Any]:
-    task, (weights, biases) = case.task, case.net.to_matrices()
+def _matrices(case: Case) -> dict[str, list[Floats]]:
+    task = case.task
+    weights, biases = case.net.to_matrices()
     if isinstance(task.biases, str):
         pairs = zip(weights, biases, strict=True)
         weights = [np.column_stack([b, w] if task.biases == "first" else [w, b]) for w, b in pairs]
@@ -57,9 +64,10 @@ def _matrices(case: Case) -> dict[str, Any]:
     return given
 
 
-def call(function: Callable[..., Any], case: Case) -> tuple[Floats, type]:
+def call(function: Function, case: Case) -> tuple[Floats, type]:
     """The function's results, as `Case.expected` has them, and the type it returned."""
-    task, given = case.task, arguments(case)
+    task = case.task
+    given = arguments(case)
     try:
         with np.errstate(all="ignore"):
             answer = function(*given.values())
@@ -67,20 +75,27 @@ def call(function: Callable[..., Any], case: Case) -> tuple[Floats, type]:
         raise Unusable(f"crashed with {type(error).__name__}: {error}") from error
     returned = type(answer)
     if task.kind == "forward":
-        shape = _laid_out(
-            np.zeros((len(case.x), len(case.net.outputs))), task, task.takes_a_table
-        ).shape
-        outputs = _array(answer, shape, "outputs")
-        return (outputs.T if task.vectors == "columns" else outputs).ravel(), returned
-    if answer is None and task.takes_a_rate:  # it worked in place
-        if task.graph:
-            answer = given["net"]
-        else:
-            answer = (
-                (given["weights"], given["biases"]) if task.biases is True else given["weights"]
-            )
+        return _from_outputs(answer, case), returned
+    if answer is None and task.takes_a_rate:
+        answer = _changed_in_place(given)
     read = _from_keys if task.graph else _from_matrices
     return read(answer, task, case.net.snapshot()), returned
+
+
+def _changed_in_place(given: dict[str, Any]) -> object:
+    """What a function that returns nothing might have returned."""
+    if "net" in given:
+        return given["net"]
+    if "biases" in given:
+        return given["weights"], given["biases"]
+    return given["weights"]
+
+
+def _from_outputs(answer: Any, case: Case) -> Floats:
+    task = case.task
+    table = np.zeros((len(case.x), len(case.net.outputs)))
+    outputs = _array(answer, _laid_out(table, task, task.takes_a_table).shape, "outputs")
+    return outputs.T.ravel() if task.vectors == "columns" else outputs.ravel()
 
 
 def _from_keys(answer: Any, task: Task, network: Snapshot) -> Floats:
@@ -104,16 +119,20 @@ def _from_keys(answer: Any, task: Task, network: Snapshot) -> Floats:
 
 
 def _from_matrices(answer: Any, task: Task, network: Snapshot) -> Floats:
-    plan, values = network.plan, np.zeros(network.plan.parameter_count)
-    depth, matrices, parts = len(plan.layers) - 1, answer, []
+    plan = network.plan
+    depth = len(plan.layers) - 1
+    values = np.zeros(plan.parameter_count)
+    matrices = answer
     if task.biases is True:
         matrices, biases = _items(answer, 2, "a pair (weights, biases)")
         for n, bias in enumerate(_layers(biases, depth, "a list of biases")):
             layer = plan.layers[n + 1]
             values[plan.biases.parameters[layer]] = _array(bias, (len(layer),), f"biases[{n}]")
+    parts = []
     for n, given in enumerate(_layers(matrices, depth, "a list of matrices")):
         layer = plan.layers[n + 1]
-        shape = len(layer), len(plan.layers[n]) + isinstance(task.biases, str)
+        senders = len(plan.layers[n])
+        shape = len(layer), senders + 1 if isinstance(task.biases, str) else senders
         if task.rows == "receivers":
             matrix = _array(given, shape, f"weights[{n}]")
         else:

@@ -29,26 +29,39 @@ class Case:
 
     @cached_property
     def lesson(self) -> Lesson:
-        task, (plan, state), rows = self.task, self.net.snapshot(), len(self.x)
-        learning = learning_of(task.rule_at(self.rate))
-        size = rows if task.kind != "training" or task.batch is True else int(task.batch) or 1
-        batches = [range(start, min(start + size, rows)) for start in range(0, rows, size)]
-        gaps = np.full((rows - len(self.target), self.target.shape[1]), np.nan)
-        start, targets = Snapshot(plan, ready_for(learning, state)), np.vstack([gaps, self.target])
+        plan, state = self.net.snapshot()
+        learning = learning_of(self.task.rule_at(self.rate))
+        gaps = np.full((len(self.x) - len(self.target), self.target.shape[1]), np.nan)
         return Lesson(
-            start, self.x, targets, learning, batches, self.epochs, task.reduction == "mean"
+            start=Snapshot(plan, ready_for(learning, state)),
+            inputs=self.x,
+            targets=np.vstack([gaps, self.target]),
+            learning=learning,
+            batches=self._batches(),
+            epochs=self.epochs,
+            averages=self.task.reduction == "mean",
         )
+
+    def _batches(self) -> list[range]:
+        rows = len(self.x)
+        if self.task.kind != "training" or self.task.batch is True:
+            return [range(rows)]
+        size = self.task.batch_size or 1
+        return [range(start, min(start + size, rows)) for start in range(0, rows, size)]
 
     @cached_property
     def steps(self) -> list[Step]:
         """One for each update. The network keeps its weights."""
-        lesson, wiring, steps = self.lesson, wiring_of(self.net), list[Step]()
+        lesson = self.lesson
+        wiring = wiring_of(self.net)
+        steps: list[Step] = []
         before = wiring.snapshot().state
         try:
             for rows in lesson.batches * self.epochs:
                 if steps:
                     wiring.set_state(steps[-1].after)
-                x, t = lesson.inputs[rows], lesson.targets[rows]
+                x = lesson.inputs[rows]
+                t = lesson.targets[rows]
                 steps.append(record(wiring, x, t, lesson.learning, self.task.reduction))
         finally:
             wiring.set_state(before)
@@ -63,10 +76,12 @@ class Case:
             return np.array([step.output[plan.names[i]] for i in plan.outputs])
         if self.task.kind == "gradients":
             return np.where(before.frozen, np.nan, 0.0 - step.changes)
-        values, own = step.after.values.copy(), step.own_plan
-        values[own.biases.parameters[own.inputs]] = np.nan
+        own = step.own_plan
+        values = step.after.values.copy()
+        values[own.biases.parameters[own.inputs]] = np.nan  # an input has no bias
         return values
 
     @property
     def weights(self) -> int:
+        """How many there are."""
         return len(self.lesson.start.plan.connections)

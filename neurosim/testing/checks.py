@@ -2,22 +2,22 @@
 
 import inspect
 import warnings
-from collections.abc import Callable
 from typing import Any
 
 from neurosim.errors import InvalidTypeError
 from neurosim.testing import calling, conventions
+from neurosim.testing.calling import Function
 from neurosim.testing.cases import Case
 from neurosim.testing.diagnosis import diagnose
 from neurosim.testing.mismatch import Mismatch
-from neurosim.testing.shrinking import shrunk
+from neurosim.testing.shrinking import smallest_failure
 from neurosim.testing.task import Kind, Task
-from neurosim.testing.trials import Trial, attempt, first_failure
+from neurosim.testing.trials import first_failure
 
 LAYOUT = {"vectors", "biases", "batch", "layers", "sizes"}
 
 
-def check_step(function: Callable[..., Any], **options: Any) -> None:
+def check_step(function: Function, **options: Any) -> None:
     """Check `function(weights, biases, x, target, learning_rate) -> (new_weights, new_biases)`.
 
     The arguments are NumPy arrays, laid out as by `Network.to_matrices`. The function may
@@ -62,7 +62,7 @@ def check_step(function: Callable[..., Any], **options: Any) -> None:
     _check(function, "step", options)
 
 
-def check_gradients(function: Callable[..., Any], **options: Any) -> None:
+def check_gradients(function: Function, **options: Any) -> None:
     """Check `function(weights, biases, x, target) -> (dL/dweights, dL/dbiases)`.
 
     The options are those of `check_step`.
@@ -71,13 +71,13 @@ def check_gradients(function: Callable[..., Any], **options: Any) -> None:
     _check(function, "gradients", options)
 
 
-def check_forward(function: Callable[..., Any], **options: Any) -> None:
+def check_forward(function: Function, **options: Any) -> None:
     """Check `function(weights, biases, x) -> outputs`. The options are those of `check_step`."""
     __tracebackhide__ = True
     _check(function, "forward", options)
 
 
-def check_training(function: Callable[..., Any], **options: Any) -> None:
+def check_training(function: Function, **options: Any) -> None:
     """Check `function(weights, biases, inputs, targets, learning_rate, epochs)`, which returns the
     weights and biases after those epochs, with the rows in their order.
 
@@ -89,7 +89,7 @@ def check_training(function: Callable[..., Any], **options: Any) -> None:
     _check(function, "training", options)
 
 
-def _check(function: Callable[..., Any], kind: Kind, options: dict[str, Any]) -> None:
+def _check(function: Function, kind: Kind, options: dict[str, Any]) -> None:
     __tracebackhide__ = True
     if not callable(function):
         raise InvalidTypeError(f"give the function itself to check, not {function!r}")
@@ -101,33 +101,17 @@ def _check(function: Callable[..., Any], kind: Kind, options: dict[str, Any]) ->
         passes_with = conventions.passing_options(function, task)
         if passes_with is None:
             _check_signature(function, failure.case)
-        smallest = _smallest(function, failure)
+        smallest = smallest_failure(function, failure)
         is_only_laid_out_otherwise = passes_with and LAYOUT & passes_with.keys()
         diagnosis = None if is_only_laid_out_otherwise else diagnose(function, smallest)
     name = getattr(function, "__name__", "")
     name = name if name.isidentifier() else "function"
-    crash = smallest.trouble and smallest.trouble.__cause__
-    raise Mismatch(name, options, smallest, diagnosis, passes_with) from crash
+    raise Mismatch(name, options, smallest, diagnosis, passes_with) from smallest.crash
 
 
-def _check_signature(function: Callable[..., Any], case: Case) -> None:
+def _check_signature(function: Function, case: Case) -> None:
     wanted = calling.arguments(case)
     try:
         inspect.signature(function).bind(*wanted)
     except TypeError as error:
         raise InvalidTypeError(f"the function must take ({', '.join(wanted)}): {error}") from None
-
-
-def _smallest(function: Callable[..., Any], failure: Trial) -> Trial:
-    """Each failure is kept, since a function that remembers earlier calls does not fail in the same
-    way twice. A wrong number says more than a crash, so it is not shrunk to one."""
-    failures = [failure]
-
-    def fails(case: Case) -> bool:
-        trial = attempt(function, case)
-        if trial and (trial.wrong or (trial.trouble and failures[-1].trouble)):
-            failures.append(trial)
-        return failures[-1] is trial
-
-    shrunk(failure.case, fails)
-    return failures[-1]

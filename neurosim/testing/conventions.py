@@ -4,36 +4,51 @@ There are thousands of combinations, but they come apart. The layout decides whe
 runs, and what it answers. The mathematics decides only what we expect.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from neurosim.arrays import Floats
 from neurosim.errors import NeurosimError
 from neurosim.formulas.losses import LOSSES
-from neurosim.testing.calling import NotFinite, Unusable, call
+from neurosim.testing.calling import Function, NotFinite, Unusable, call
 from neurosim.testing.cases import Case
 from neurosim.testing.diagnosis import likely_rates
-from neurosim.testing.generating import LARGE, RATES, Maker
+from neurosim.testing.generating import LARGE, RATES, Maker, Stream
 from neurosim.testing.task import VECTORS, Task
-from neurosim.testing.trials import Function, first_failure
+from neurosim.testing.trials import first_failure
 
-Changes = dict[str, Any]
-WIDTHS, ROWS = (3, 2, 4, 6), 5  # all different, so that only a right layout runs
+Changes = dict[str, Any]  # to the user's options
+Choices = dict[str, Sequence[object]]
+
+# A sample's sizes are all different, so that only a right layout runs.
+WIDTHS = (3, 2, 4, 6)
+ROWS = 5
+
+NEAR = 1e-4  # an answer that is out by less is worth a check
+TOLERANCES = (1e-6, 1e-5, 1e-4)
 HIDDEN = ("sigmoid", "tanh", "relu", "linear", "bipolar_sigmoid", "leaky_relu")
 OUTPUT = ("sigmoid", "linear", "softmax")
 MOST_CHECKED = 4  # guesses that get a whole check
 BRIEF = 24  # examples, to weed guesses out before that
 
 
+class Layout(NamedTuple):
+    """Options under which the function runs, and what it then answers to the sample."""
+
+    changes: Changes
+    task: Task
+    answer: Floats
+
+
 def passing_options(function: Function, task: Task) -> Changes | None:
     """The fewest options that must change for the function to pass."""
     if _sample(task).weights > LARGE:
         return None
-    layouts = sorted(_layouts(function, task), key=lambda each: "batch" not in each[0])
+    layouts = sorted(_layouts(function, task), key=lambda layout: "batch" not in layout.changes)
     for changes, other, answer in layouts:  # the commonest case, which nothing could beat
         is_a_guess = len(changes) == 1 and {} in _near_enough(_sample(other), answer)
         if is_a_guess and _passes(function, task, changes, task.examples):
@@ -54,11 +69,12 @@ def _passes(function: Function, task: Task, changes: Changes, examples: int) -> 
         return False
 
 
-def _variations(task: Task, choices: Mapping[str, Any]) -> Iterator[tuple[Changes, Task]]:
+def _variations(task: Task, choices: Choices) -> Iterator[tuple[Changes, Task]]:
     """Each combination that makes a check, as what differs from this one."""
-    for values in product(*(dict.fromkeys((None, *each)) for each in choices.values())):
+    options = [(None, *each) for each in choices.values()]  # None leaves an option as it is
+    for values in product(*options):
         pairs = zip(choices, values, strict=True)
-        changes = {name: value for name, value in pairs if value is not None}
+        changes: Changes = {name: value for name, value in pairs if value is not None}
         if all(getattr(task, name) != value for name, value in changes.items()):
             try:
                 yield changes, replace(task, **changes)
@@ -68,13 +84,17 @@ def _variations(task: Task, choices: Mapping[str, Any]) -> Iterator[tuple[Change
 
 def _sample(task: Task) -> Case:
     """Its numbers are the same whatever the layout and the mathematics, and suit them all."""
-    maker = Maker(task, 4)
-    shape = min(task.shapes, key=lambda shape: abs(len(shape) - 3))
-    sizes = [size or WIDTHS[n % 4] for n, size in enumerate(shape)]
-    net = maker.graph(3, 2, 2, 0.8) if task.graph else maker.layered(sizes, sizes)
-    case = Maker(task, 5).case(net, RATES[0], 3 if task.kind == "training" else ROWS, epochs=1)
+    maker = Maker(task, Stream.SAMPLE_NETWORK)
+    if task.graph:
+        net = maker.graph(inputs=3, hidden=2, outputs=2, density=0.8)
+    else:
+        nearest_to_one_hidden_layer = min(task.shapes, key=lambda shape: abs(len(shape) - 3))
+        net = maker.layered(nearest_to_one_hidden_layer, WIDTHS)
+    rows = 3 if task.kind == "training" else ROWS
+    case = Maker(task, Stream.SAMPLE_DATA).case(net, RATES[0], rows, epochs=1)
     outputs = len(net.outputs)
-    return replace(case, target=np.eye(max(outputs, 2))[np.arange(len(case.target)) % 2, :outputs])
+    classes = np.arange(len(case.target)) % 2  # targets of 0 and 1 suit every loss
+    return replace(case, target=np.eye(max(outputs, 2))[classes, :outputs])
 
 
 def _answer(function: Function, task: Task) -> Floats | None:
@@ -86,10 +106,10 @@ def _answer(function: Function, task: Task) -> Floats | None:
         return None
 
 
-def _layouts(function: Function, task: Task) -> Iterator[tuple[Changes, Task, Floats]]:
+def _layouts(function: Function, task: Task) -> Iterator[Layout]:
     """Those under which it runs. Most mistakes would hide in a check that is narrower, with one
     depth, one output or one pattern. So that is offered only to what cannot run in the wider."""
-    choices: dict[str, Any] = {"vectors": VECTORS}
+    choices: Choices = {"vectors": VECTORS}
     if not task.graph:
         choices |= {"rows": ("receivers", "senders"), "biases": (True, "last", "first", False)}
     if task.kind != "training" and not (task.batch and _answer(function, task) is not None):
@@ -97,11 +117,12 @@ def _layouts(function: Function, task: Task) -> Iterator[tuple[Changes, Task, Fl
     for changes, other in _variations(task, choices):
         for narrower, narrowed in _narrowings(function, other):
             if (answer := _answer(function, narrowed)) is not None:
-                yield changes | narrower, narrowed, answer
+                yield Layout(changes | narrower, narrowed, answer)
                 break
 
 
 def _narrowings(function: Function, task: Task) -> Iterator[tuple[Changes, Task]]:
+    """The depths at which it runs or, if there is no such range, each depth with one output."""
     if task.graph or task.sizes is not None:
         yield {}, task
         return
@@ -115,16 +136,17 @@ def _narrowings(function: Function, task: Task) -> Iterator[tuple[Changes, Task]
     elif not any(final.is_joint for _, final in task.activations):
         for depth in sorted(depths, key=lambda depth: abs(depth - 2)):
             changes: Changes = {"sizes": (None,) * depth + (1,)}
-            changes |= {} if task.layers is None else {"layers": None}
+            if task.layers is not None:
+                changes["layers"] = None
             yield changes, replace(task, **changes)
 
 
 def _mathematics(task: Task) -> Iterator[tuple[Changes, Task]]:
-    choices: dict[str, Any] = {"activation": HIDDEN, "output_activation": OUTPUT}
-    if task.activation is None:
-        choices["activation"] = HIDDEN[1:]
+    choices: Choices = {}
     if task.kind != "forward":
-        choices = {"loss": list(LOSSES)[task.loss is None :]} | choices
+        choices["loss"] = [name for name in LOSSES if name != (task.loss or "squared")]
+    choices["activation"] = [name for name in HIDDEN if task.activation or name != "sigmoid"]
+    choices["output_activation"] = OUTPUT
     if task.kind == "training" and isinstance(task.batch, bool):
         choices["batch"] = (True, False)
     if task.kind != "forward" and (task.batch or task.kind == "training"):
@@ -135,7 +157,7 @@ def _mathematics(task: Task) -> Iterator[tuple[Changes, Task]]:
         yield from _variations(task, {"rule": ("delta", "perceptron"), "activation": outputs})
 
 
-def _guesses(layouts: list[tuple[Changes, Task, Floats]]) -> Iterator[Changes]:
+def _guesses(layouts: list[Layout]) -> Iterator[Changes]:
     """Changes under which one answer is right."""
     known: dict[object, list[tuple[Changes, Case]]] = {}
     for layout, other, answer in layouts:
@@ -164,17 +186,20 @@ def _near_enough(case: Case, answer: Floats) -> Iterator[Changes]:
     if answer.shape != case.expected.shape:
         return
     off = np.nanmax(abs(answer - case.expected))
-    places = next((n for n in range(2, 8) if abs(answer.round(n) - answer).max() < 1e-12), None)
-    if off < 1e-4:
+    if off < NEAR:
         yield {}
-        yield from (
-            {"tolerance": each} for each in (1e-6, 1e-5, 1e-4) if each > case.task.tolerance
-        )
-    if places is not None and off <= 10.0**-places > 1e-4:
-        yield {"tolerance": 10.0**-places}
+        for tolerance in TOLERANCES:
+            if tolerance > case.task.tolerance:
+                yield {"tolerance": tolerance}
+    for places in (2, 3):
+        if abs(answer.round(places) - answer).max() < 1e-12:  # the function rounds its results
+            unit = 10.0**-places
+            if off <= unit:
+                yield {"tolerance": unit}
+            break
     if case.task.kind == "step" and case.task.learning_rate is None:
         before = case.lesson.start.state.values
         for rate in likely_rates(case, answer):
             scaled = before + (case.expected - before) * rate / case.rate
-            if rate != case.rate and np.nanmax(abs(answer - scaled)) < 1e-4:
+            if rate != case.rate and np.nanmax(abs(answer - scaled)) < NEAR:
                 yield {"learning_rate": rate}

@@ -12,10 +12,14 @@ from neurosim.mistakes.catalogue import EVERYWHERE, MISTAKES, Candidate
 from neurosim.mistakes.replay import Undefined
 from neurosim.mistakes.runs import Run
 from neurosim.testing import generating
+from neurosim.testing.calling import Function
 from neurosim.testing.cases import Case
-from neurosim.testing.trials import Function, Trial, attempt
+from neurosim.testing.trials import Trial, attempt
 
-PROBES, EVIDENCE = 24, 3  # cases to try, and wrong ones among them that a mistake must reproduce
+PROBES = 24  # cases to try
+EVIDENCE = 3  # wrong ones among them that a mistake must reproduce
+LIKELIEST = 60  # mistakes that are tried however much work they take
+BLOWN_UP = 1e3  # times the right results, past which a mistake's are too wild to compare
 WORK = 600_000  # links replayed, at most, in each search
 USUAL_RATES = (0.1, 0.01, 0.5, 0.05, 0.2, 0.3, 0.25, 0.001)
 
@@ -28,12 +32,12 @@ class Diagnosis(NamedTuple):
 def diagnose(function: Function, smallest: Trial) -> Diagnosis | None:
     task = smallest.case.task
     count = PROBES if smallest.case.weights <= generating.LARGE else EVIDENCE
-    trials = list(
-        filter(None, (attempt(function, c) for c in islice(generating.probes(task), count)))
-    )
+    attempts = [attempt(function, case) for case in islice(generating.probes(task), count)]
+    trials = [trial for trial in attempts if trial is not None]
     if _accumulates(function, trials):
-        says, fix, *_ = MISTAKES["not_reset"]
-        return Diagnosis((Candidate("not_reset", says, fix, catalogue.NOTHING),), None)
+        mistake = MISTAKES["not_reset"]
+        candidate = Candidate("not_reset", mistake.says, mistake.fix, catalogue.NOTHING)
+        return Diagnosis((candidate,), None)
     wrong = [trial for trial in trials if trial.wrong]
     if not wrong:
         return None
@@ -47,40 +51,67 @@ def diagnose(function: Function, smallest: Trial) -> Diagnosis | None:
 
 
 def _work(case: Case) -> int:
+    """Of replaying it, in links. A neuron takes as long as about three."""
     return case.epochs * len(case.x) * (case.weights + 3 * len(case.net.neurons))
 
 
 def _guesses(trial: Trial) -> Iterator[tuple[Candidate, ...]]:
     """Each mistake alone, and then pairs of those that make a difference to this case."""
-    case, task = trial.case, trial.case.task
-    singles = list(catalogue.candidates(bool(task.batch), task.kind == "training"))
+    case = trial.case
+    singles = list(
+        catalogue.candidates(in_batches=bool(case.task.batch), in_runs=case.task.kind == "training")
+    )
     singles += map(catalogue.fixed_rate, likely_rates(case, trial.actual))
-    most, alike = WORK // _work(case), dict[bytes, list[Candidate]]()
-    for candidate in singles[: max(most, 60)]:
+    most = WORK // _work(case)
+    by_effect: dict[bytes, list[Candidate]] = {}
+    for candidate in singles[: max(most, LIKELIEST)]:
         run = _run(case, [candidate])
-        if run is None or trial.gave(results_of(run, case)):
+        if run is None:  # this case cannot rule it out
             yield (candidate,)
-        if run is not None:
-            alike.setdefault(_effect(results_of(run, case), case), []).append(candidate)
-    alike.pop(_effect(case.expected, case), None)
-    groups = [pair for pair in combinations(alike.values(), 2) if pair[0][0].place == EVERYWHERE]
-    for ones, others in sorted(groups, key=lambda pair: pair[1][0].place != EVERYWHERE)[:most]:
-        run = _run(case, [ones[0], others[0]])  # each stands for those with the same effect
-        if run and trial.gave(results_of(run, case)):
-            yield from (pair for pair in product(ones, others) if pair[0].name != pair[1].name)
+            continue
+        results = results_of(run, case)
+        if trial.gave(results):
+            yield (candidate,)
+        by_effect.setdefault(_effect(results, case), []).append(candidate)
+    by_effect.pop(_effect(case.expected, case), None)
+    yield from _pairs(trial, list(by_effect.values()), most)
+
+
+def _pairs(
+    trial: Trial, groups: list[list[Candidate]], most: int
+) -> Iterator[tuple[Candidate, Candidate]]:
+    """The mistakes of a group have the same effect, so its first stands for them all. At least one
+    of a pair is made in every layer, and the pairs in which both are come first."""
+    likely = []
+    unlikely = []
+    for ones, others in combinations(groups, 2):
+        if ones[0].place == others[0].place == EVERYWHERE:
+            likely.append((ones, others))
+        elif ones[0].place == EVERYWHERE:
+            unlikely.append((ones, others))
+    for ones, others in (likely + unlikely)[:most]:
+        run = _run(trial.case, [ones[0], others[0]])
+        if run and trial.gave(results_of(run, trial.case)):
+            for one, other in product(ones, others):
+                if one.name != other.name:
+                    yield one, other
 
 
 def _effect(results: Floats, case: Case) -> bytes:
+    """The same for any results that differ only in their last bits, or in what was not asked."""
     return (np.where(np.isnan(case.expected), 0, results).round(9) + 0.0).tobytes()
 
 
 def likely_rates(case: Case, actual: Floats) -> list[float]:
     """Those that the function may use in place of the one that it is given."""
+    if case.task.kind == "training":
+        return list(USUAL_RATES)
     if case.task.kind != "step":
-        return list(USUAL_RATES) if case.task.kind == "training" else []
+        return []
     before = case.lesson.start.state.values
-    right, made = np.nan_to_num(case.expected - before), np.nan_to_num(actual - before)
-    rate = case.rate * float(right @ made) / (float(right @ right) or 1.0)
+    right = np.nan_to_num(case.expected - before)
+    made = np.nan_to_num(actual - before)
+    rate = case.rate * float(right @ made) / (float(right @ right) or 1.0)  # by least squares
     return [float(f"{rate:.3g}")] if 1e-6 < rate < 1e3 else []
 
 
@@ -108,24 +139,33 @@ def _explains(trials: list[Trial], mistakes: Sequence[Candidate]) -> bool:
     """Whether they give the function's numbers on every case where they would run."""
     evidence = 0
     for trial in trials:
-        if run := _run(trial.case, mistakes):
-            values = results_of(run, trial.case)
-            has_blown_up = not abs(values).max() < 1e3 * (1 + np.nanmax(abs(trial.case.expected)))
-            if not trial.gave(values) and not has_blown_up:
+        run = _run(trial.case, mistakes)
+        if run is None:
+            continue
+        values = results_of(run, trial.case)
+        if not trial.gave(values):
+            is_tame = abs(values).max() < BLOWN_UP * (1 + np.nanmax(abs(trial.case.expected)))
+            if is_tame:
                 return False
-            evidence += trial.gave(values) and not trial.gave(trial.case.expected)
+        elif not trial.gave(trial.case.expected):
+            evidence += 1
     return evidence >= EVIDENCE
 
 
 def _accumulates(function: Function, trials: list[Trial]) -> bool:
     """Whether each further call on a case adds that case's right change once more."""
     evidence = 0
-    for case in (trial.case for trial in trials if trial.case.task.kind in ("step", "gradients")):
-        first, second = attempt(function, case), attempt(function, case)
+    for trial in trials:
+        case = trial.case
+        if case.task.kind not in ("step", "gradients"):
+            return False
+        first = attempt(function, case)
+        second = attempt(function, case)
         if not first or not second or first.trouble:
             continue
         start = case.lesson.start.state.values if case.task.kind == "step" else 0
         if not second.gave(first.actual + case.expected - start):
             return False
-        evidence += not second.gave(first.actual)
+        if not second.gave(first.actual):
+            evidence += 1
     return evidence >= EVIDENCE

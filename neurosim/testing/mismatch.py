@@ -2,7 +2,8 @@
 
 import textwrap
 import traceback
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 from typing import Any
 
 from neurosim import checks
@@ -13,6 +14,7 @@ from neurosim.explain.as_text import text_rows
 from neurosim.explain.lines import Line
 from neurosim.explain.outline import weights_backwards
 from neurosim.explain.solution import MOST, working_for
+from neurosim.explain.terms import Quantity
 from neurosim.explain.updating import Updating
 from neurosim.explain.working import Working
 from neurosim.mistakes.replay import Replay
@@ -30,6 +32,8 @@ UNKNOWN = (
     "result first, and check again."
 )
 CODE = 14  # lines of code that the message has room for
+DIGITS = 6  # decimals in its working
+MOST_HIGHLIGHTED = 40
 
 
 class Mismatch(NeurosimError, AssertionError):
@@ -38,10 +42,15 @@ class Mismatch(NeurosimError, AssertionError):
     Attributes:
         passes_with: The fewest options that must change for it to pass, or None if none would do.
         network: The smallest failing network, before the step.
-        x, target, learning_rate, epochs: The rest of that case. A batch has a row for each pattern.
+        x: Its input. A batch has a row for each pattern.
+        target: Its target, laid out in the same way.
+        learning_rate: The rate of that case.
+        epochs: How many it has, which is 1 except in `check_training`.
         trace: The right step, or the last of them, which can `explain()` itself.
         wrong: The key of each wrong weight, bias or output, in the order of the algorithm.
-        quantity, expected, actual: The first of those. None after a crash, a wrong shape or a NaN.
+        quantity: The symbol of the first of those. None after a crash, a wrong shape or a NaN.
+        expected: Its right value, or None.
+        actual: The function's value for it, or None.
         code: Python that reproduces the failure.
         diagnosis: The mistake and its fix, or None if no known mistake gives the same numbers.
         mistake: That mistake's name in the catalogue, or None. Two are joined by "+".
@@ -55,75 +64,87 @@ class Mismatch(NeurosimError, AssertionError):
         diagnosis: Diagnosis | None,
         passes_with: dict[str, Any] | None,
     ) -> None:
-        case, task = trial.case, trial.case.task
-        self.network, self.learning_rate, self.epochs = case.net, case.rate, case.epochs
-        self.x: Floats
-        self.target: Floats
-        self.x, self.target = (
-            (case.x, case.target) if task.takes_a_table else (case.x[0], case.target[0])
-        )
-        self.trace, self.passes_with = Trace(case.steps[-1]), passes_with
+        case = trial.case
+        self.passes_with = passes_with
+        self.network = case.net
+        self.x: Floats = case.x if case.task.takes_a_table else case.x[0]
+        self.target: Floats = case.target if case.task.takes_a_table else case.target[0]
+        self.learning_rate = case.rate
+        self.epochs = case.epochs
+        self.trace = Trace(case.steps[-1])
+
         mistakes = diagnosis.mistakes if diagnosis else ()
         self.mistake = "+".join(each.name for each in mistakes) or None
         self.diagnosis = " Also: ".join(each.sentence for each in mistakes) or None
+
         results = _wrong_results(trial)
-        self.wrong = [reproduction.key_of(case, result) for result in results]
         first = results[0] if results else None
-        self.code = reproduction.code(
-            name, trial, first, 2 if diagnosis and not diagnosis.run else 1
-        )
+        self.wrong = [reproduction.key_of(case, result) for result in results]
+        shows_only_when_called_again = diagnosis is not None and diagnosis.run is None
+        calls = 2 if shows_only_when_called_again else 1
+        self.code = reproduction.code(name, trial, first, calls)
+
         self.quantity: str | None = None
         self.expected: float | None = None
         self.actual: float | None = None
-
-        rows = _call_that_passes(name, task, options, passes_with) if passes_with else []
-        working = working_for(case.steps[-1], task.notation, 6, MOST)
-        rows += (
-            _trouble(name, trial)
-            if first is None
-            else self._first_wrong(name, trial, first, working)
-        )
-        if passes_with and mistakes:
-            says = " Also: ".join(each.says + "." for each in mistakes)
-            rows += ["", *_wrapped(f"If you did mean these options: {says}")]
-        elif not passes_with:
+        working = working_for(case.steps[-1], case.task.notation, DIGITS, MOST)
+        rows = _call_that_passes(name, case.task, options, passes_with) if passes_with else []
+        if first is None:
+            rows += _trouble(name, trial)
+        else:
+            lines = _working(working, case.task, first.link)
+            self.quantity = lines[-1].subject.symbol("text")
+            self.expected = float(case.expected[first.place])
+            self.actual = float(trial.actual[first.place])
+            rows += _first_wrong(name, trial, first, working) + _rows(lines)
+        if not passes_with:
             rows += ["", *_wrapped(f"Diagnosis: {self.diagnosis or UNKNOWN}")]
             if diagnosis and diagnosis.run and results and len(case.steps) == 1:
-                rows += _origin(working, getattr(diagnosis.run, "last", None), task)
-            code = self.code.splitlines()
-            if len(code) <= CODE and max(map(len, code)) <= 2 * WIDTH:
-                rows += ["", "To reproduce it:", *(f"  {line}" for line in code)]
+                rows += _origin(working, getattr(diagnosis.run, "last", None), case.task)
+            rows += _to_reproduce(self.code)
+        elif mistakes:
+            says = " Also: ".join(each.says + "." for each in mistakes)
+            rows += ["", *_wrapped(f"If you did mean these options: {says}")]
         rows.append("This error also has .network, .code, .diagram and .trace.explain().")
         super().__init__("\n".join(rows))
-
-    def _first_wrong(self, name: str, trial: Trial, first: Result, working: Working) -> list[str]:
-        case, key = trial.case, self.wrong[0]
-        lines = _working(working, case.task, first.link)
-        self.quantity = lines[-1].subject.symbol("text")
-        self.expected, self.actual = (
-            float(case.expected[first.place]),
-            float(trial.actual[first.place]),
-        )
-        array, indices, _ = reproduction.place_of(trial, first)
-        own = "the output of" if case.task.kind == "forward" else "the bias of"
-        delta = "δ = ∂L/∂net" if working.of.delta_sign < 0 else "δ = -∂L/∂net"
-        return [
-            f"{name} is wrong on {_where(trial)}.",
-            f"The first wrong result is {array}{''.join(f'[{n}]' for n in indices)}: "
-            + (f"{own} {key}." if isinstance(key, str) else f"from {key[0]} to {key[1]}."),
-            f"Expected {self.expected + 0.0:.8g}, but got {self.actual + 0.0:.8g}. With {delta}, "
-            f"{'the last update' if len(case.steps) > 1 else 'it'} should be:",
-            *_rows(lines),
-        ]
 
     @cached_property
     def diagram(self) -> Diagram:
         """The network, with what went wrong highlighted."""
-        return self.network.draw(highlight=self.wrong[:40])
+        return self.network.draw(highlight=self.wrong[:MOST_HIGHLIGHTED])
+
+
+def _first_wrong(name: str, trial: Trial, first: Result, working: Working) -> list[str]:
+    case = trial.case
+    key = reproduction.key_of(case, first)
+    if not isinstance(key, str):
+        which = f"from {key[0]} to {key[1]}"
+    elif case.task.kind == "forward":
+        which = f"the output of {key}"
+    else:
+        which = f"the bias of {key}"
+    expected = case.expected[first.place] + 0.0  # never -0.0
+    actual = trial.actual[first.place] + 0.0
+    delta = "δ = ∂L/∂net" if working.of.delta_sign < 0 else "δ = -∂L/∂net"
+    what = "the last update" if len(case.steps) > 1 else "it"
+    return [
+        f"{name} is wrong on {_where(trial)}.",
+        f"The first wrong result is {reproduction.place_of(trial, first)}: {which}.",
+        f"Expected {expected:.8g}, but got {actual:.8g}. With {delta}, {what} should be:",
+    ]
+
+
+def _to_reproduce(code: str) -> list[str]:
+    lines = code.splitlines()
+    if len(lines) > CODE or max(map(len, lines)) > 2 * WIDTH:
+        return []
+    return ["", "To reproduce it:", *(f"  {line}" for line in lines)]
 
 
 def _wrong_results(trial: Trial) -> list[Result]:
-    plan, wrong = trial.case.steps[-1].before.plan, set(trial.wrong)
+    """In the order of the algorithm."""
+    plan = trial.case.steps[-1].before.plan
+    wrong = set(trial.wrong)
     if trial.case.task.kind == "forward":
         order = [Result(place, plan.biases[i]) for place, i in enumerate(plan.outputs)]
     else:
@@ -144,11 +165,13 @@ def _call_that_passes(
 
 
 def _where(trial: Trial) -> str:
-    case, plan = trial.case, trial.case.steps[-1].own_plan
+    case = trial.case
+    plan = case.steps[-1].own_plan
     sizes = "-".join(str(len(layer)) for layer in plan.layers)
     where = f"a network of {plan.size} neurons" if case.task.graph else f"a {sizes} network"
     if case.task.kind == "training":
-        epochs, rows = checks.count(case.epochs, "epoch"), checks.count(len(case.x), "row")
+        epochs = checks.count(case.epochs, "epoch")
+        rows = checks.count(len(case.x), "row")
         return f"{where}, after {epochs} on {rows}"
     return f"{where}, with a batch of {len(case.x)}" if case.task.batch else where
 
@@ -172,9 +195,10 @@ def _working(working: Working, task: Task, link: Link) -> list[Line]:
 
 def _trouble(name: str, trial: Trial) -> list[str]:
     rows = _wrapped(f"On {_where(trial)}, {name} {trial.trouble}")
-    if trial.trouble and (crash := trial.trouble.__cause__):
-        ours, *frames = traceback.extract_tb(crash.__traceback__)
-        frame = [ours, *(each for each in frames if "site-packages" not in each.filename)][-1]
+    if trial.crash:
+        ours, *frames = traceback.extract_tb(trial.crash.__traceback__)
+        users = [frame for frame in frames if "site-packages" not in frame.filename]
+        frame = users[-1] if users else ours
         rows += [f"  at line {frame.lineno} of {frame.name}:", f"    {frame.line}"[:WIDTH]]
     return rows
 
@@ -183,23 +207,25 @@ def _origin(working: Working, replay: Replay | None, task: Task) -> list[str]:
     """Where the named mistake first changes a neuron's number, before any result shows it."""
     if replay is None or replay.plan.size != working.plan.size:
         return []
-    steps = [
-        (i, working.of.net(i), replay.net[i], working.net_input) for i in working.plan.computing
-    ]
-    steps += [
-        (i, working.of.signal(i), replay.y[i], working.activation) for i in working.plan.computing
-    ]
-    steps.sort(key=lambda step: step[0])
-    if task.kind != "forward":
-        for i in reversed(working.plan.computing):
-            steps.append(
-                (i, working.of.delta(i), working.of.delta_sign * replay.delta[i], working.deltas)
-            )
-    for i, right, wrong, lines in steps:
+    for right, wrong, lines in _side_by_side(working, replay, task):
         if abs(wrong - right.value) > 1e-9:
             symbol = right.symbol("text")
             return [
                 f"It starts at {symbol}, which that mistake makes {wrong:.6g}. It should be:",
-                *_rows(lines(i)),
+                *_rows(lines()),
             ]
     return []
+
+
+def _side_by_side(
+    working: Working, replay: Replay, task: Task
+) -> Iterator[tuple[Quantity, float, Callable[[], list[Line]]]]:
+    """Each neuron's quantities in the order of the step, each with the replay's value and a way to
+    get its working."""
+    of = working.of
+    for i in working.plan.computing:
+        yield of.net(i), replay.net[i], partial(working.net_input, i)
+        yield of.signal(i), replay.y[i], partial(working.activation, i)
+    if task.kind != "forward":
+        for i in reversed(working.plan.computing):
+            yield of.delta(i), of.delta_sign * replay.delta[i], partial(working.deltas, i)

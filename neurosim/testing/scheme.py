@@ -9,6 +9,8 @@ from neurosim import checks
 
 @dataclass(frozen=True)
 class Part:
+    """One part of an assignment, as `worth` makes it."""
+
     marks: float
     check: Callable[[Any], object]
 

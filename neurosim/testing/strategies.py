@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from hypothesis.errors import InvalidArgument
 
 from neurosim.arrays import Floats
+from neurosim.formulas.activation import Activation
 from neurosim.formulas.activations import ActivationLike, several
 from neurosim.model.neuron import Connection, Neuron
 from neurosim.network import Network
@@ -34,6 +35,26 @@ def round_numbers(low: float = -2, high: float = 2) -> Values:
 ROUND = round_numbers()
 _RARELY = st.sampled_from([False, False, False, True])
 _SEEDS = st.integers(0, 2**16)
+
+
+class _Wire(NamedTuple):
+    back: int  # how far back its sender is, among those so far
+    weight: float
+    frozen: bool
+
+
+class _Bias(NamedTuple):
+    value: float
+    frozen: bool
+
+
+class _Drawn(NamedTuple):
+    """A neuron carries its own wiring, so that shrinking can delete it whole."""
+
+    activation: Activation
+    combine: str
+    bias: _Bias
+    wires: list[_Wire]
 
 
 def _array(draw: st.DrawFn, values: Values, *shape: int) -> Floats:
@@ -76,39 +97,40 @@ def networks(
     chosen = draw(st.sampled_from(final)) if max_outputs > 1 else plain[0]
     rarely = _RARELY if frozen else st.just(False)
 
-    # Each neuron is a list element that carries its own wiring, so shrinking can delete it whole.
-    def neurons(role: str, kinds: Sequence[ActivationLike], least: int, most: int) -> list[Any]:
-        wires = st.lists(st.tuples(st.integers(0, 30), values, rarely), max_size=12)
-        bias = st.tuples(values, rarely) if biases else st.just((0.0, True))
-        each = st.tuples(
-            st.just(role), st.sampled_from(kinds), st.sampled_from(combines), bias, wires
-        )
-        return draw(st.lists(each, min_size=least, max_size=most))
+    wires = st.lists(st.builds(_Wire, st.integers(0, 30), values, rarely), max_size=12)
+    bias = st.builds(_Bias, values, rarely) if biases else st.just(_Bias(0.0, frozen=True))
+
+    def neurons(kinds: Sequence[Activation], least: int, most: int) -> list[_Drawn]:
+        one = st.builds(_Drawn, st.sampled_from(kinds), st.sampled_from(combines), bias, wires)
+        return draw(st.lists(one, min_size=least, max_size=most))
 
     net = Network(seed=draw(_SEEDS))
     senders = [net.add_input() for _ in range(draw(st.integers(1, max_inputs)))]
-    drawn = neurons("hidden", inner, min_hidden, max_hidden)
+    hidden = neurons(inner, min_hidden, max_hidden)
     if chosen.is_joint:
-        drawn += neurons("output", [chosen], 2, max_outputs)
+        outputs = neurons([chosen], 2, max_outputs)
     else:
-        drawn += neurons("output", plain, 1, max_outputs)
-    flow = [
-        (getattr(net, f"add_{role}")(None, activation, bias, bias_frozen=fixed, combine=how), wires)
-        for role, activation, how, (bias, fixed), wires in drawn
-    ]
+        outputs = neurons(plain, 1, max_outputs)
+    flow: list[tuple[Neuron, list[_Wire]]] = []
+    for add, drawn in ((net.add_hidden, hidden), (net.add_output, outputs)):
+        for activation, combine, (value, is_frozen), incoming in drawn:
+            neuron = add(None, activation, value, bias_frozen=is_frozen, combine=combine)
+            flow.append((neuron, incoming))
     if draw(_RARELY):  # signals need not flow in the order of creation
         flow = list(draw(st.permutations(flow)))
-    for neuron, wires in flow:
-        for back, weight, fixed in wires:
-            source = senders[-1 - back % len(senders)]
+    for neuron, incoming in flow:
+        for wire in incoming:
+            source = senders[-1 - wire.back % len(senders)]
             if (source, neuron) not in net and len(net.connections) < max_connections:
-                net.connect(source, neuron, weight, frozen=fixed)
+                net.connect(source, neuron, wire.weight, frozen=wire.frozen)
         if not neuron.activation.is_joint:
             senders.append(neuron)
     if delays:
         _add_delays(draw, net, senders, values)
     if ties:
-        _add_ties(draw, net, biases)
+        _add_ties(draw, net, net.connections, least=1)
+    if ties and biases:
+        _add_ties(draw, net, net.hidden + net.outputs, least=0)
     return net
 
 
@@ -121,15 +143,13 @@ def _add_delays(draw: st.DrawFn, net: Network, senders: list[Neuron], values: Va
         net.connect(source, target, weight, delay=1)
 
 
-def _add_ties(draw: st.DrawFn, net: Network, biases: bool) -> None:
-    kinds: list[Sequence[Connection | Neuron]] = [net.connections]
-    if biases:
-        kinds.append(net.hidden + net.outputs)
-    for parts in kinds:
-        if len(parts) > 1:
-            pairs = st.lists(st.sampled_from(parts), min_size=2, max_size=2, unique_by=id)
-            for pair in draw(st.lists(pairs, min_size=int(parts is kinds[0]), max_size=4)):
-                net.tie(*pair)
+def _add_ties(
+    draw: st.DrawFn, net: Network, parts: Sequence[Connection | Neuron], least: int
+) -> None:
+    if len(parts) > 1:
+        pairs = st.lists(st.sampled_from(parts), min_size=2, max_size=2, unique_by=id)
+        for pair in draw(st.lists(pairs, min_size=least, max_size=4)):
+            net.tie(*pair)
 
 
 @st.composite
@@ -151,9 +171,9 @@ def layered_networks(
     which by default follows `Network.layered`.
     """
     activation = draw(st.sampled_from(several(activations)))
-    final = (
-        None if output_activations is None else draw(st.sampled_from(several(output_activations)))
-    )
+    final = None
+    if output_activations is not None:
+        final = draw(st.sampled_from(several(output_activations)))
     if sizes is None:
         widths = st.integers(min_width, max_width)
         sizes = draw(st.lists(widths, min_size=min_layers + 1, max_size=max_layers + 1))
@@ -183,13 +203,13 @@ def patterns(draw: st.DrawFn, net: Network, *, values: Values = ROUND) -> tuple[
 
 
 def _one_step(draw: st.DrawFn, net: Network, values: Values) -> tuple[Any, Any]:
-    x, outputs = _array(draw, values, len(net.inputs)), net.outputs
+    x = _array(draw, values, len(net.inputs))
     plan = net.snapshot().plan
     if plan.joint:
         winners = [draw(st.sampled_from(group)) for group in plan.joint_groups]
         target = np.isin(plan.outputs, winners).astype(float)
     else:
-        target = np.array([draw(_targets(neuron, values)) for neuron in outputs], float)
+        target = np.array([draw(_targets(neuron, values)) for neuron in net.outputs], float)
     return input_coder(plan).decode(x[None])[0], output_coder(plan).decode(target[None])[0]
 
 
@@ -197,7 +217,13 @@ def _targets(neuron: Neuron, values: Values) -> Values:
     if levels := neuron.activation.levels:
         return st.sampled_from([levels[-1], levels[0]])
     low, high = neuron.activation.bounds
-    return values.map(lambda v: v if low <= v <= high else min(max(abs(v) % 1, low), high))
+
+    def within_reach(value: float) -> float:
+        if low <= value <= high:
+            return value
+        return min(max(abs(value) % 1, low), high)  # so that few of them pile up on a bound
+
+    return values.map(within_reach)
 
 
 @st.composite
@@ -212,13 +238,21 @@ def datasets(
 
 
 class Separable(NamedTuple):
-    """Patterns with targets (rows, 1), and a line that has every one at least `margin` away."""
+    """Patterns, and a line that separates them.
+
+    Attributes:
+        inputs: A row for each pattern.
+        targets: Of shape (rows, 1).
+        weights: The line's, with one for each input.
+        bias: The line's.
+        margin: The least `abs(weights @ x + bias)`, over the length of (weights, bias).
+    """
 
     inputs: Floats
     targets: Floats
     weights: Floats
     bias: float
-    margin: float  # the least |weights . x + bias|, over the length of (weights, bias)
+    margin: float
 
 
 @st.composite
@@ -230,12 +264,20 @@ def separable_datasets(
     max_rows: int = 12,
     bipolar: bool = True,
 ) -> Separable:
-    """Data that one perceptron can learn, with targets of -1 and 1, or else 0 and 1."""
+    """Data that one perceptron can learn, with targets of -1 and 1, or else 0 and 1.
+
+    Each example has `inputs` and `targets`, the `weights` and `bias` of a line that separates
+    them, and the `margin` by which it does.
+    """
     whole = st.integers(-3, 3).map(float)
-    size, rows = draw(st.integers(1, max_inputs)), draw(st.integers(min_rows, max_rows))
-    weights, inputs = _array(draw, whole, size), _array(draw, whole, rows, size)
+    size = draw(st.integers(1, max_inputs))
+    rows = draw(st.integers(min_rows, max_rows))
+    weights = _array(draw, whole, size)
+    inputs = _array(draw, whole, rows, size)
     bias = draw(whole) + 0.5  # so that no pattern, being whole numbers, is on the line
     net = inputs @ weights + bias
     targets = np.where(net > 0, 1.0, -1.0 if bipolar else 0.0)[:, None]
     margin = abs(net).min() / np.sqrt(weights @ weights + bias * bias)
-    return Separable(inputs, targets, weights, bias, float(margin))
+    return Separable(
+        inputs=inputs, targets=targets, weights=weights, bias=bias, margin=float(margin)
+    )

@@ -26,6 +26,8 @@ Kind = Literal["forward", "gradients", "step", "training"]
 RULES = {"backprop": Backprop, "delta": DeltaRule, "perceptron": Perceptron}
 VECTORS = ("flat", "columns", "rows")
 MOST_ROWS = 64
+USUAL_DEPTH = 3  # layers of weights, at most
+MOST_DEPTH = 8
 
 
 @lru_cache(maxsize=256)
@@ -65,7 +67,7 @@ class Task:
 
     @classmethod
     def of(cls, kind: Kind, options: dict[str, Any]) -> "Task":
-        known = [field.name for field in dataclasses.fields(cls)][1:]
+        known = [field.name for field in dataclasses.fields(cls) if field.name != "kind"]
         if unknown := [key for key in options if key not in known]:
             hint = checks.suggest(unknown[0], known)
             raise InvalidTypeError(f"a check has no option {unknown[0]!r}: {hint}")
@@ -85,6 +87,11 @@ class Task:
         checks.whole(self.seed, "seed")
         find(self.notation)
         self._check_wiring()
+        self._check_rule()
+        check_size(0, max(map(_most_weights, self.shapes)))
+
+    def _check_rule(self) -> None:
+        """Making the rule checks its rate, and a small network shows whether it suits."""
         self.rule_at(1.0 if self.learning_rate is None else self.learning_rate)
         sizes = tuple(min(size or 2, 2) for size in self.shapes[-1])
         for inner, final in self.activations:
@@ -92,10 +99,10 @@ class Task:
             network.plan.check_runnable()
             if self.kind != "forward":
                 suitability.check_rule(network, learning_of(self.chosen_rule))
-        check_size(0, max(map(_most_weights, self.shapes)))
 
     def _check_wiring(self) -> None:
-        if (self.sizes is not None) + (self.layers is not None) + self.graph > 1:
+        are_given = [self.sizes is not None, self.layers is not None, bool(self.graph)]
+        if are_given.count(True) > 1:
             raise InvalidValueError("give only one of sizes, layers and graph=True")
         if (self.ties or self.delays) and not self.graph:
             raise InvalidValueError("matrices can show neither ties nor delays: add graph=True")
@@ -109,8 +116,10 @@ class Task:
         rule: Any = self.rule
         if isinstance(rule, str):
             rule = RULES[checks.choice(rule, "rule", RULES)]
-        rule = rule(1.0) if rule in RULES.values() else rule
-        learning, fields = learning_of(rule), [field.name for field in fields_of(rule)]
+        if rule in RULES.values():
+            rule = rule(1.0)
+        learning = learning_of(rule)
+        fields = [field.name for field in fields_of(rule)]
         if not learning.is_delta_times_x or "learning_rate" not in fields:
             raise InvalidTypeError(
                 f"{rule!r} cannot be checked: a rule must have a learning_rate among its fields, "
@@ -133,6 +142,11 @@ class Task:
     @property
     def takes_a_rate(self) -> bool:
         return self.kind in ("step", "training")
+
+    @property
+    def batch_size(self) -> int | None:
+        """The rows of a batch, if they were given as a number."""
+        return None if isinstance(self.batch, bool) else int(self.batch)
 
     @property
     def takes_a_table(self) -> bool:
@@ -160,8 +174,14 @@ class Task:
                 raise InvalidValueError("sizes must be two or more, such as (2, None, 1)")
             return [tuple(None if n is None else checks.whole(n, "a size", 1) for n in self.sizes)]
         is_deep = learning_of(self.chosen_rule).backpropagates
-        is_deep &= not any(inner.is_joint for inner, _ in self.activations)
-        layers = (1, 3 if is_deep else 1) if self.layers is None else self.layers
-        low, high = layers if isinstance(layers, tuple) else (layers, layers)
-        depths = range(checks.whole(low, "layers", 1), checks.whole(high, "layers", low, 8) + 1)
-        return [(None,) * (depth + 1) for depth in depths]
+        if self.layers is None:
+            has_joint = any(inner.is_joint for inner, _ in self.activations)
+            least = 1
+            most = USUAL_DEPTH if is_deep and not has_joint else 1
+        elif isinstance(self.layers, tuple):
+            least, most = self.layers
+        else:
+            least = most = self.layers
+        least = checks.whole(least, "layers", low=1)
+        most = checks.whole(most, "layers", low=least, high=MOST_DEPTH)
+        return [(None,) * (depth + 1) for depth in range(least, most + 1)]

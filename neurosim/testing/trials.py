@@ -1,25 +1,26 @@
 """Tries the user's function on cases, and judges its results."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from neurosim.arrays import Floats
 from neurosim.errors import DivergenceError, InvalidValueError
 from neurosim.testing import generating, rounding
-from neurosim.testing.calling import Unusable, call
+from neurosim.testing.calling import Function, Unusable, call
 from neurosim.testing.cases import Case
 from neurosim.testing.task import Task
 
-Function = Callable[..., Any]
+SLACK = 4  # times the error that a right function is allowed
+MAGNIFIED = 1e-4  # of a mistake's effect: what it may add to that
 
 
 @dataclass
 class Trial:
+    """What the function made of a case. The arrays are laid out as `Case.expected` is."""
+
     case: Case
-    allowed: Floats
+    allowed: Floats  # the error that rounding could cause
     actual: Floats  # NaN if the function was unusable
     returned: type
     trouble: Unusable | None
@@ -33,10 +34,15 @@ class Trial:
     def failed(self) -> bool:
         return bool(self.trouble or self.wrong)
 
+    @property
+    def crash(self) -> BaseException | None:
+        """What the function raised, if anything."""
+        return self.trouble.__cause__ if self.trouble else None
+
     def gave(self, values: Floats) -> bool:
         """Whether the function's results are these. A mistake can magnify rounding errors."""
         expected = self.case.expected
-        slack = 4 * self.allowed + 1e-4 * abs(values - expected)
+        slack = SLACK * self.allowed + MAGNIFIED * abs(values - expected)
         are_alike = np.isfinite(values) & (abs(self.actual - values) <= slack)
         return bool((are_alike | np.isnan(expected)).all())
 
@@ -48,18 +54,22 @@ def attempt(function: Function, case: Case) -> Trial | None:
     except (rounding.Undecided, DivergenceError):
         return None
     try:
-        return Trial(case, allowed, *call(function, case), None)
+        actual, returned = call(function, case)
     except Unusable as trouble:
-        return Trial(case, allowed, case.expected * np.nan, object, trouble)
+        nothing = np.full_like(case.expected, np.nan)
+        return Trial(case, allowed, actual=nothing, returned=object, trouble=trouble)
+    return Trial(case, allowed, actual=actual, returned=returned, trouble=None)
 
 
 def first_failure(function: Function, task: Task) -> Trial | None:
     judged = False
     for case in generating.cases(task):
         trial = attempt(function, case)
-        if trial and trial.failed:
+        if trial is None:
+            continue
+        if trial.failed:
             return trial
-        judged |= trial is not None
+        judged = True
     if not judged:
         raise InvalidValueError("every case saturated or sat on a kink, so nothing was checked")
     return None

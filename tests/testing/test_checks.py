@@ -1,4 +1,5 @@
 import math
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -95,10 +96,11 @@ def test_a_crash_a_wrong_shape_or_a_nan_is_reported_with_its_input(function, wor
 
 def test_large_fixed_sizes_are_checked_too():
     check_step(loops, sizes=(40, 10, 3))
-    error = failure(
-        check_step, lambda w, b, x, t, rate: loops(w, b, x, t, 2 * rate), {"sizes": (40, 10, 3)}
-    )
-    assert error.mistake == "factor_2"
+
+    def doubled(weights, biases, x, target, rate):
+        return loops(weights, biases, x, target, 2 * rate)
+
+    assert failure(check_step, doubled, {"sizes": (40, 10, 3)}).mistake == "factor_2"
 
 
 @pytest.mark.parametrize("kind", ["forward", "gradients", "step", "training"])
@@ -109,9 +111,12 @@ def test_large_fixed_sizes_are_checked_too():
 def test_a_replay_with_no_mistake_is_the_message_engine(kind, options):
     for case in islice(probes(Task(kind, **options)), 12):
         run = Run(case.lesson, [])
-        run.feed_forward() if kind == "forward" else run.train()
-        expected, replayed = case.expected, results_of(run, case)
-        assert_close(replayed[~np.isnan(expected)], expected[~np.isnan(expected)])
+        if kind == "forward":
+            run.feed_forward()
+        else:
+            run.train()
+        is_asked = ~np.isnan(case.expected)
+        assert_close(results_of(run, case)[is_asked], case.expected[is_asked])
 
 
 @pytest.mark.parametrize(
@@ -160,11 +165,9 @@ def test_graph_checks_take_ties_and_delays(kind):
 
 
 def test_faults_written_blind_are_all_caught_and_mostly_named():
-    errors = [
-        failure(getattr(ns.testing, c), function, options) for c, function, options, _ in LEARNERS
-    ]
-    assert sum(error.mistake is not None for error in errors) >= 0.75 * len(errors)
-    for error, (_, function, *_) in zip(errors, LEARNERS, strict=True):
+    assert len(NAMES) >= 0.75 * len(LEARNERS)
+    for check, function, options, _ in LEARNERS:
+        error = failure(getattr(ns.testing, check), function, options)
         assert error.mistake == NAMES.get(function.__name__), function.__name__
         with pytest.raises(AssertionError if error.wrong else Exception):
             exec(error.code, {function.__name__: function})
@@ -175,17 +178,18 @@ def test_a_right_program_is_told_its_options(name):
     if name == "autograd function":
         pytest.importorskip("torch")
     check, function, options = styles.STYLES[name]
-    told = {
-        key: value
-        for key, value in options.items()
-        if key != "rule" and (key, value) != ("batch", 2)
-    }
-    if told:
-        error = failure(check, function, {key: options[key] for key in options.keys() - told})
-        assert len(error.passes_with) <= len(told)
-        assert str(error).startswith(f"{function.__name__} passes with {check.__name__}(")
-        assert "Multiply the error" not in str(error)
-        check(function, **{key: options[key] for key in options.keys() - told} | error.passes_with)
+    kept = {}  # what the checks never guess
+    for key, value in options.items():
+        if key == "rule" or (key, value) == ("batch", 2):
+            kept[key] = value
+    if kept == options:
+        check(function, **options)
+        return
+    error = failure(check, function, kept)
+    assert len(error.passes_with) <= len(options) - len(kept)
+    assert str(error).startswith(f"{function.__name__} passes with {check.__name__}(")
+    assert "Multiply the error" not in str(error)
+    check(function, **(kept | error.passes_with))
 
 
 def rounding_to(places):
@@ -219,13 +223,14 @@ def test_default_cases_are_wide_and_large_and_extremes_larger():
     def sigmoid(net):
         return np.array([1 / (1 + math.exp(-each)) for each in net])
 
-    for side in (-1, 1):
-        error = failure(
-            check_forward,
-            forward_with(lambda n, s=side: np.where(s * n > 10, np.nan, sigmoid(n))),
-            {},
-        )
-        assert len(error.network.neurons) == 2
+    def fails_when_high(net):
+        return np.where(net > 10, np.nan, sigmoid(net))
+
+    def fails_when_low(net):
+        return np.where(net < -10, np.nan, sigmoid(net))
+
+    for activation in (fails_when_high, fails_when_low):
+        assert len(failure(check_forward, forward_with(activation), {}).network.neurons) == 2
     assert len(failure(check_forward, forward_with(sigmoid, 4), {}).network.neurons) == 6
     check_forward(forward_with(sigmoid))
     assert "OverflowError" in str(failure(check_forward, forward_with(sigmoid), {"extremes": True}))
@@ -236,10 +241,9 @@ def test_default_cases_are_wide_and_large_and_extremes_larger():
 def test_a_matrix_transposed_only_where_square_shrinks_to_the_least():
     def gradients(weights, biases, x, target):
         new, new_biases = loops(weights, biases, x, target, 1)
-        both = [w - n for w, n in zip(weights, map(np.array, new), strict=True)]
-        return [g.T if g.shape[0] == g.shape[1] else g for g in both], [
-            b - np.array(n) for b, n in zip(biases, new_biases, strict=True)
-        ]
+        d_weights = [old - each for old, each in zip(weights, new, strict=True)]
+        d_biases = [old - each for old, each in zip(biases, new_biases, strict=True)]
+        return [g.T if g.shape[0] == g.shape[1] else g for g in d_weights], d_biases
 
     assert len(failure(check_gradients, gradients, {"layers": 2}).network.neurons) == 5
 
@@ -256,7 +260,8 @@ def test_every_loss_and_activation_can_be_checked(loss):
     own = ns.Activation("softsign", lambda net: net / (1 + abs(net)))
     smooth = [each for each in BUILT_IN.values() if not (each.levels or each.is_joint)]
     options = {"activation": [*smooth, own], "loss": loss, "graph": True}
-    options |= {"output_activation": ["sigmoid", "softmax"]} if loss == "cross_entropy" else {}
+    if loss == "cross_entropy":
+        options["output_activation"] = ["sigmoid", "softmax"]
     check_gradients(lambda net, x, t: net.gradients(x, t, loss, engine="matrix"), **options)
     failure(check_gradients, lambda net, x, t: dict.fromkeys(net.gradients(x, t), 0), options)
 
@@ -267,22 +272,26 @@ def test_the_working_of_a_gradient_with_decay_is_true():
 
     for seed in range(3):
         options = {"rule": ns.Backprop(0.5, weight_decay=0.1), "biases": True, "seed": seed}
-        assert assert_arithmetic_holds(
-            str(failure(check_gradients, gradients, options)).split("\n\n")[0]
-        )
+        message = str(failure(check_gradients, gradients, options))
+        first_paragraph, _, _ = message.partition("\n\n")
+        assert assert_arithmetic_holds(first_paragraph) > 0
+
+
+def cases_seen(**options):
+    seen = []
+
+    def step(*given):
+        seen.append(repr(given))
+        return loops(*given)
+
+    check_step(step, examples=10, **options)
+    return seen
 
 
 @settings(max_examples=3, suppress_health_check=[])
 @given(st.integers(0, 9))
 def test_a_check_works_inside_given_leaves_no_files_and_its_seed_fixes_its_cases(seed):
-    seen = [], []
-    for each in seen:
-        check_step(
-            lambda *given, each=each: each.append(repr(given)) or loops(*given),
-            seed=seed,
-            examples=10,
-        )
-    assert seen[0] == seen[1]
+    assert cases_seen(seed=seed) == cases_seen(seed=seed) != cases_seen(seed=seed + 1)
     assert not [path for path in Path().iterdir() if path.name != ".hypothesis"]
 
 
@@ -291,3 +300,31 @@ def test_training_is_checked_on_a_network_too():
         net.train(inputs, targets, ns.Rprop(rate), epochs, batch_size=2, engine="matrix")
 
     check_training(train, graph=True, rule=ns.Rprop(), batch=2, examples=30)
+
+
+def test_a_batch_size_from_numpy_fixes_the_rows_too():
+    rows = set()
+
+    def forward(net, x):
+        rows.add(len(x))
+        return net.predict(x, "matrix")
+
+    check_forward(forward, graph=True, batch=np.int64(5), examples=5)
+    assert rows == {5}
+
+
+def test_a_rule_with_adams_settings_and_other_memories_is_diagnosed():
+    @dataclass(frozen=True)
+    class RootMeanSquare(ns.Rule):
+        learning_rate: float = 0.1
+        beta2: float = 0.9
+
+        def change(self, g, memory):
+            memory.v = self.beta2 * memory.v + (1 - self.beta2) * g * g
+            return self.learning_rate * g / np.sqrt(memory.v + 0.1)
+
+    def train(net, inputs, targets, rate, epochs):
+        net.train(inputs, targets, RootMeanSquare(rate), epochs + 1, engine="matrix")
+
+    error = failure(check_training, train, {"graph": True, "rule": RootMeanSquare(), "examples": 5})
+    assert error.mistake == "loop_bounds"
