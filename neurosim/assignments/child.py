@@ -8,10 +8,13 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
-from neurosim.assignments.loading import Missing, Student, notes_of
+from neurosim.assignments.loading import Loader, Missing, Student
+from neurosim.assignments.outcome import Outcome
 from neurosim.errors import NeurosimError
 from neurosim.testing import Mismatch
 from neurosim.testing.scheme import Part
+
+MOST_NOTES = 20
 
 
 def parts_in(scheme: Path) -> dict[str, Part]:
@@ -26,35 +29,40 @@ def _limit_memory(megabytes: int) -> None:
     with suppress(ImportError, ValueError, OSError):
         import resource
 
-        resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 10**6,) * 2)
+        limit = megabytes * 10**6
+        resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
 
 
-def _outcome(part: Part, student: Student) -> dict[str, object]:
+def _outcome(part: Part, student: Student) -> Outcome:
     try:
         part.check(student)
     except Mismatch as error:
-        picture = ""
-        with suppress(NeurosimError):
-            picture = error.diagram.svg if error.wrong else ""
-        return {"status": "wrong", "text": str(error), "picture": picture}
+        return Outcome("wrong", str(error), picture=_picture(error))
     except Missing as error:
-        return {"status": "missing", "text": str(error)}
+        return Outcome("missing", str(error))
     except BaseException as error:
-        said = str(error) if isinstance(error, AssertionError | NeurosimError) else ""
-        return {
-            "status": "wrong",
-            "text": said or "".join(traceback.format_exception(error, limit=-1)),
-        }
-    return {"status": "right", "text": "Correct."}
+        if isinstance(error, AssertionError | NeurosimError) and str(error):
+            return Outcome("wrong", str(error))
+        return Outcome("wrong", "".join(traceback.format_exception(error, limit=-1)))
+    return Outcome("right", "Correct.")
+
+
+def _picture(error: Mismatch) -> str:
+    """Or "", if there is nothing to highlight or it cannot be drawn."""
+    try:
+        return error.diagram.svg if error.wrong else ""
+    except NeurosimError:
+        return ""
 
 
 def main(scheme: str, name: str, submission: str, report: str, megabytes: str) -> None:
     part = parts_in(Path(scheme))[name]
     _limit_memory(int(megabytes))
     sys.argv = [submission]
-    student = Student(Path(submission))
-    outcome = _outcome(part, student) | {"notes": notes_of(student)[:20]}
-    Path(report).write_text(json.dumps(outcome), "ascii")
+    loader = Loader(Path(submission))
+    outcome = _outcome(part, Student(loader))
+    outcome = outcome._replace(notes=tuple(loader.notes[:MOST_NOTES]))
+    Path(report).write_text(json.dumps(outcome._asdict()), "ascii")
     os._exit(0)  # without waiting for any thread that the student's code has started
 
 

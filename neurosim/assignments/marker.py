@@ -1,55 +1,60 @@
-"""Marks every submission in a folder, and writes the marks and each student's feedback."""
+"""Marks every submission in a folder."""
 
-import csv
-import io
 import os
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
-from typing import NamedTuple
 
 from neurosim import checks
-from neurosim.assignments import sources
+from neurosim.assignments import reports, sources
 from neurosim.assignments.child import parts_in
-from neurosim.assignments.running import Limits, Outcome, Runner
+from neurosim.assignments.outcome import Outcome
+from neurosim.assignments.reports import Result
+from neurosim.assignments.running import Limits, Runner
 from neurosim.assignments.submissions import Submission, found_in, is_code
 from neurosim.errors import InvalidValueError
-from neurosim.system import FilePath, file_errors, write_file
+from neurosim.system import FilePath, file_errors
 from neurosim.testing.scheme import Part
 from neurosim.training.progress import in_a_terminal
 
-
-class Result(NamedTuple):
-    name: str
-    marks: dict[str, float]  # by part; none, if it was not marked
-    remark: str
+MOST_AT_ONCE = 8  # processes
 
 
 def mark(scheme: FilePath, folder: FilePath, out: FilePath, limits: Limits) -> list[Result]:
+    """Run each part of the scheme on each submission, and write the reports in `out`."""
     checks.number(limits.seconds, "seconds", low=1)
     checks.whole(limits.megabytes, "megabytes", low=200)
     scheme, folder, out = (Path(each).expanduser().resolve() for each in (scheme, folder, out))
-    parts, submissions = _parts(scheme), found_in(folder, {scheme, out})
+    ours = {scheme, out}  # which may lie among the submissions
+    parts = _parts(scheme)
+    submissions = found_in(folder, ours)
     if folder.is_relative_to(out):
         raise InvalidValueError("the marks need a folder of their own, apart from the submissions")
     with file_errors("make", out):
         out.mkdir(parents=True, exist_ok=True)
-    outcomes = _run_all(Runner(scheme, limits, {scheme, out}), list(parts), submissions)
+    outcomes = _run_all(Runner(scheme, limits, ours), list(parts), submissions)
     users = _users_of_modules(submissions)
     results = []
-    for each in submissions:
-        own = outcomes.get(each, {})
-        if own and each.path.stem in users and {o.status for o in own.values()} == {"missing"}:
-            each = each._replace(
-                reason=f"it is a helper module of {checks.listing(users[each.path.stem], 3)}"
-            )
-        if each.reason:
-            results.append(Result(each.name, {}, f"Not marked: {each.reason}."))
+    for submission in submissions:
+        own = outcomes.get(submission, {})
+        if reason := submission.reason or _as_a_helper(submission, own, users):
+            results.append(Result(submission.name, {}, f"Not marked: {reason}."))
             continue
         marks = {name: parts[name].marks if own[name].status == "right" else 0.0 for name in parts}
-        results.append(Result(each.name, marks, _remark(own)))
-        _write_feedback(out, results[-1], parts, own)
-    write_file(out / "marks.csv", _table(results, list(parts)))
+        result = Result(submission.name, marks, reports.remark_on(own))
+        reports.write_feedback(out, result, parts, own)
+        results.append(result)
+    reports.write_table(out, results, list(parts))
     return results
+
+
+def _as_a_helper(
+    submission: Submission, outcomes: dict[str, Outcome], users: dict[str, list[str]]
+) -> str:
+    """The reason not to mark a module that others import, and that has nothing to be marked."""
+    its_users = users.get(submission.path.stem)
+    if its_users and all(each.status == "missing" for each in outcomes.values()):
+        return f"it is a helper module of {checks.listing(its_users, most=3)}"
+    return ""
 
 
 def _parts(scheme: Path) -> dict[str, Part]:
@@ -76,16 +81,15 @@ def _run_all(
         each: {} for each in submissions if not each.reason
     }
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with ThreadPoolExecutor(min(cores or 1, 8)) as pool:
+    with ThreadPoolExecutor(min(cores or 1, MOST_AT_ONCE)) as pool:
         jobs = {
             pool.submit(runner.run, part, each.path): (each, part)
             for each in outcomes
             for part in parts
         }
         try:
-            for job in tqdm(
-                as_completed(jobs), total=len(jobs), unit="check", disable=not in_a_terminal()
-            ):
+            done = as_completed(jobs)
+            for job in tqdm(done, total=len(jobs), unit="check", disable=not in_a_terminal()):
                 submission, part = jobs[job]
                 outcomes[submission][part] = job.result()
         finally:
@@ -102,49 +106,3 @@ def _users_of_modules(submissions: list[Submission]) -> dict[str, list[str]]:
             for module in sources.read(each.path).imports - {each.path.stem}:
                 users.setdefault(module, []).append(each.name)
     return users
-
-
-def _notes(outcomes: dict[str, Outcome]) -> list[str]:
-    return list(dict.fromkeys(note for _, each in sorted(outcomes.items()) for note in each.notes))
-
-
-def _remark(outcomes: dict[str, Outcome]) -> str:
-    """What a teacher may want to look into."""
-    unchecked = [each.text for each in outcomes.values() if each.status in ("missing", "stopped")]
-    notes = [note for note in _notes(outcomes) if unchecked or not note.startswith("On loading")]
-    return " ".join(dict.fromkeys([*sorted(unchecked), *(f"{note}." for note in notes[:2])]))
-
-
-def _write_feedback(
-    out: Path, result: Result, parts: dict[str, Part], outcomes: dict[str, Outcome]
-) -> None:
-    most = sum(part.marks for part in parts.values())
-    blocks = [f"{result.name}: {sum(result.marks.values()):g} out of {most:g}"]
-    for name, part in parts.items():
-        blocks.append(
-            f"{name}: {result.marks[name]:g} out of {part.marks:g}\n{outcomes[name].text}"
-        )
-        picture = out / f"{result.name}-{name}.svg"
-        if outcomes[name].picture:
-            write_file(picture, outcomes[name].picture)
-            blocks[-1] += f"\nThe network is drawn in {picture.name}."
-    blocks += ["\n".join(f"{note}." for note in _notes(outcomes))] if _notes(outcomes) else []
-    write_file(out / f"{result.name}.txt", ("\n\n".join(blocks) + "\n").encode(errors="replace"))
-
-
-def _table(results: list[Result], parts: list[str]) -> bytes:
-    """With a byte-order mark, by which spreadsheets know UTF-8."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(["name", *parts, "total", "remark"])
-    for name, marks, remark in results:
-        cells = [f"{each:g}" for each in (*marks.values(), sum(marks.values()))]
-        writer.writerow(
-            [_as_text(name), *(cells if marks else [""] * (len(parts) + 1)), _as_text(remark)]
-        )
-    return text.getvalue().encode("utf-8-sig", errors="replace")
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would take =A1 for a formula, and 007 for a number."""
-    return f"'{cell}" if cell and not cell[0].isalpha() else cell

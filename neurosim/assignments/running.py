@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import neurosim
+from neurosim.assignments.outcome import Outcome
 from neurosim.assignments.submissions import files_in, is_code, is_litter
 
 MAX_BYTES = 500_000_000  # of a submission, with the data beside it
@@ -30,22 +31,20 @@ class Limits(NamedTuple):
     megabytes: int
 
 
-class Outcome(NamedTuple):
-    status: str  # "right", "wrong", "missing" or "stopped"
-    text: str
-    notes: tuple[str, ...] = ()
-    picture: str = ""
-
-
 class Runner:
+    """`ours` are the teacher's own file and the folder for the marks, which are never copied."""
+
     def __init__(self, scheme: Path, limits: Limits, ours: set[Path]) -> None:
-        self.scheme, self.limits, self.ours = scheme, limits, ours
+        self.scheme = scheme
+        self.limits = limits
+        self.ours = ours
         self.running: set[subprocess.Popen[bytes]] = set()
 
     def run(self, part: str, submission: Path) -> Outcome:
         """On a copy, so that nothing that was handed in is changed."""
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            work, report = Path(folder, "work").resolve(), Path(folder, "report.json")
+            work = Path(folder, "work").resolve()
+            report = Path(folder, "report.json")
             try:
                 copy = self._copy(submission, work)
             except OSError as error:
@@ -55,8 +54,12 @@ class Runner:
                 return Outcome("stopped", trouble)
             try:
                 said = json.loads(report.read_text("ascii"))
-                text, notes = said["text"][:LONGEST], tuple(said["notes"])
-                return Outcome(said["status"], text, notes, said.get("picture", ""))
+                return Outcome(
+                    status=said["status"],
+                    text=said["text"][:LONGEST],
+                    notes=tuple(said["notes"]),
+                    picture=said["picture"],
+                )
             except (OSError, ValueError, KeyError, TypeError):
                 return Outcome("stopped", "Its process ended before the check did.")
 
@@ -67,24 +70,25 @@ class Runner:
         if sum(each.stat().st_size for each in files) > MAX_BYTES:
             raise OSError(f"it is larger than the limit of {MAX_BYTES // 10**6} MB")
         for each in files:
-            (work / each.relative_to(root)).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(each, work / each.relative_to(root))
+            copy = work / each.relative_to(root)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(each, copy)
         return work / submission.relative_to(root)
 
     def _beside(self, submission: Path) -> list[Path]:
+        """With all beside it but notebooks and folders of code, which can only be others' work."""
         found = [submission]
         for path in submission.parent.iterdir():
-            if (
-                path == submission
-                or is_litter(path)
-                or path.is_symlink()
-                or path.resolve() in self.ours
-            ):
+            if is_litter(path) or path.is_symlink():
                 continue
-            if path.is_file():
-                found += [] if path.suffix.lower() == ".ipynb" else [path]
-            elif path.is_dir() and not any(map(is_code, files := list(files_in(path)))):
-                found += files
+            if path == submission or path.resolve() in self.ours:
+                continue
+            if path.is_file() and path.suffix.lower() != ".ipynb":
+                found.append(path)
+            elif path.is_dir():
+                files = list(files_in(path))
+                if not any(map(is_code, files)):
+                    found += files
         return found
 
     def _wait_for(self, arguments: list[str], work: Path) -> str:

@@ -13,9 +13,12 @@ from neurosim.system import read_file
 
 SUFFIXES = (".py", ".ipynb")
 LIMIT = 100_000_000  # bytes: a notebook holds its pictures too
+MAGIC = re.compile(r"^([ \t]*)(%%?[a-z]+\b(?![(\[]).*|![a-z].*)$", re.MULTILINE)
 
 
 class Source(NamedTuple):
+    """One file, as far as it can be read."""
+
     path: Path
     statements: list[tuple[str, ast.stmt]]  # each with the name of its file, or of its cell
     problems: list[str]  # with the parts that could not be read
@@ -26,11 +29,14 @@ class Source(NamedTuple):
 
     @property
     def imports(self) -> set[str]:
-        nodes = [node for _, statement in self.statements for node in ast.walk(statement)]
-        names = [
-            alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names
-        ]
-        names += [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
+        """Each part of each module's name."""
+        names = []
+        for _, statement in self.statements:
+            for node in ast.walk(statement):
+                if isinstance(node, ast.Import):
+                    names += [alias.name for alias in node.names]
+                elif isinstance(node, ast.ImportFrom):
+                    names.append(node.module or "")
         return {part for name in names for part in name.split(".")}
 
 
@@ -48,7 +54,7 @@ def _bound_by(node: ast.AST) -> Iterator[str]:
 
 
 def read(path: Path) -> Source:
-    source = Source(path, [], [], {})
+    source = Source(path, statements=[], problems=[], texts={})
     try:
         data = read_file(path, LIMIT)
         if path.suffix.lower() == ".ipynb":
@@ -75,7 +81,5 @@ def _cells(name: str, data: bytes) -> dict[str, str]:
         code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
     except (ValueError, KeyError, TypeError, RecursionError):
         raise FileFormatError("it is not a Jupyter notebook") from None
-    magic = re.compile(r"^([ \t]*)(%%?[a-z]+\b(?![(\[]).*|![a-z].*)$", re.MULTILINE)
-    return {
-        f"{name}, cell {n}": magic.sub(r"\1pass", text) for n, text in enumerate(code or [""], 1)
-    }
+    code = code or [""]  # or else the notebook's JSON would be taken for a script
+    return {f"{name}, cell {n}": MAGIC.sub(r"\1pass", text) for n, text in enumerate(code, 1)}

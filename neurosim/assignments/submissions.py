@@ -12,6 +12,7 @@ from neurosim.system import file_errors
 # What tools leave behind, as does anything whose name starts with a dot.
 LITTER = ("__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini")
 ARCHIVES = (".zip", ".gz", ".tgz", ".tar", ".rar", ".7z")
+MOST_KINDS = 8  # of file, that are listed for a folder with no code
 
 
 class Submission(NamedTuple):
@@ -47,14 +48,12 @@ def found_in(folder: Path, ours: Collection[Path]) -> list[Submission]:
         if not entries:
             raise InvalidValueError(f"{folder} has no submissions in it")
         stems = Counter(_stem(each).casefold() for each in entries)
-        return [
-            Submission(
-                _stem(each) if stems[_stem(each).casefold()] == 1 else each.name,
-                each,
-                _reason(each),
-            )
-            for each in entries
-        ]
+        submissions = []
+        for entry in entries:
+            is_unique = stems[_stem(entry).casefold()] == 1
+            name = _stem(entry) if is_unique else entry.name
+            submissions.append(Submission(name, entry, _reason(entry)))
+        return submissions
 
 
 def _stem(path: Path) -> str:
@@ -70,6 +69,6 @@ def _reason(path: Path) -> str:
     if any(each.suffix.lower() in ARCHIVES for each in files):
         return "it is an archive: unpack it into a folder of its own"
     if path.is_dir():
-        kinds = ", ".join(sorted({each.suffix or each.name for each in files})[:8])
+        kinds = ", ".join(sorted({each.suffix or each.name for each in files})[:MOST_KINDS])
         return f"it has no .py or .ipynb file, only {kinds}" if files else "it is empty"
     return "it is not a .py or .ipynb file"
