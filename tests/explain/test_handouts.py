@@ -27,24 +27,21 @@ def documents():
     """One of every kind of line."""
     softmax = ns.Network.layered(3, 2, 3, activation="relu", output_activation="softmax", seed=1)
     softmax["Y1"].label = r"$\hat{y}^{(2)}_\alpha$"
-    trace = softmax.step(np.eye(3)[:2] * 1e-3, np.eye(3)[:2], ns.Adam(loss="cross_entropy"))
-    exact = ns.Exam((2, 2, 1), 1, activation="relu", rule=ns.Backprop(1 / 3, loss="absolute"))[
-        0
-    ].trace
-    yield from (trace.explain(notation=name) for name in PRESETS)
-    yield from (
-        trace.handout(matrix=True),
-        exact.handout(numbers="exact"),
-        exact.explain(matrix=True),
-    )
-    yield from (
-        exact.handout(answers=False),
-        exact.mark(output={"Y1": 9}),
-        hostile().handout(title="*a* $b$"),
-    )
-    yield (
-        ns.Network.layered(3, 4, 2, seed=1).step([1, 1, 0], [0, 1], ns.Adam()).explain(matrix=True)
-    )
+    batch = softmax.step(np.eye(3)[:2] * 1e-3, np.eye(3)[:2], ns.Adam(loss="cross_entropy"))
+    for name in PRESETS:
+        yield batch.explain(notation=name)
+    yield batch.handout(matrix=True)
+
+    exam = ns.Exam((2, 2, 1), 1, activation="relu", rule=ns.Backprop(1 / 3, loss="absolute"))
+    exact = exam[0].trace
+    yield exact.handout(numbers="exact")
+    yield exact.explain(matrix=True)
+    yield exact.handout(answers=False)
+    yield exact.mark(output={"Y1": 9})
+
+    yield hostile().handout(title="*a* $b$")
+    wide = ns.Network.layered(3, 4, 2, seed=1)
+    yield wide.step([1, 1, 0], [0, 1], ns.Adam()).explain(matrix=True)
     yield elman(1, 1, 1).step([1, 2], [0, 1], ns.Rprop()).handout()
     yield ns.Network.layered(2, 1, activation="step", seed=0).train_table(*XOR, ns.Perceptron(), 2)
 
@@ -68,9 +65,8 @@ def test_the_markdown_renders_in_katex_and_mathjax_and_names_stay_text():
     assert done.returncode == 0, done.stderr[-2000:]
     text = unicodedata.normalize("NFKC", html.unescape("".join(json.loads(done.stdout))))
     text = text.translate(str.maketrans("’”–", "'\"-"))
-    assert [
-        n for n in HOSTILE if n.replace("--", "-") not in text and n.isascii() and "_" not in n
-    ] == []
+    names = [name for name in HOSTILE if name.isascii() and "_" not in name]
+    assert [name for name in names if name.replace("--", "-") not in text] == []
 
 
 @needs("pdflatex")
@@ -90,8 +86,10 @@ def test_names_stay_text_in_a_page_that_fetches_nothing():
 
 def test_a_question_gives_all_that_is_needed_and_blanks_give_nothing_away():
     net = ns.Exam((2, 2, 1), 1)[0].network
-    for _ in range(2):
-        given, trace = numbers(net), net.step([1, 0.5], [1], ns.Backprop(0.5, momentum=0.9))
+    rule = ns.Backprop(0.5, momentum=0.9)
+    net.step([1, 0.5], [1], rule)  # so that there is a change to remember
+    given = numbers(net)
+    trace = net.step([1, 0.5], [1], rule)
     question = trace.handout("q.md", answers=False)
     assert {line[-1] for line in equations(question.text)} == {"_" * 16}
     for value in given.values():
@@ -119,26 +117,29 @@ def test_variants_are_different_friendly_and_well_behaved(sizes, activations):
     assert len(set(questions)) == 30
     assert all(value == round(value, 1) != 0 for question in questions for value in question)
     for variant in exam:
-        trace, net = variant.trace, variant.network.copy()
+        trace = variant.trace
+        net = variant.network.copy()
         assert min(map(abs, trace.change.values())) >= 0.0005
         for neuron in net.hidden + net.outputs:
             net_input = trace.net_input[neuron.name]
-            assert neuron.activation not in ("relu", "bipolar_step") or abs(net_input) >= 0.049
-            assert neuron.activation not in ("sigmoid", "tanh") or abs(net_input) < 3
+            if neuron.activation in ("relu", "bipolar_step"):
+                assert abs(net_input) >= 0.049
+            if neuron.activation in ("sigmoid", "tanh"):
+                assert abs(net_input) < 3
         assert net.step(variant.x, variant.target, trace.rule).new_weight == trace.new_weight
     assert ns.Exam(sizes, 2, seed=5, **activations).key().text in exam.key().text
     assert numbers(ns.Exam(sizes, 1, seed=6, **activations)[0].network) != numbers(exam[0].network)
 
 
 def test_a_question_gives_an_activations_own_number():
-    assert (
-        "slope is 0.2" in ns.Exam((1, 1, 1), 1, activation="leaky_relu(0.2)").questions().markdown
-    )
+    exam = ns.Exam((1, 1, 1), 1, activation="leaky_relu(0.2)")
+    assert "slope is 0.2" in exam.questions().markdown
 
 
 def test_variants_keep_a_networks_wiring_and_say_when_there_are_no_more():
     net = elman(1, 1, 1)
-    net["Y1"].bias, net["Y1"].bias_frozen = 0.25, True
+    net["Y1"].bias = 0.25
+    net["Y1"].bias_frozen = True
     before = numbers(net)
     assert {variant.network["Y1"].bias for variant in ns.Exam(net, 3)} == {0.25}
     assert numbers(net) == before
@@ -148,23 +149,8 @@ def test_variants_keep_a_networks_wiring_and_say_when_there_are_no_more():
 
 @needs("pdflatex")
 def test_thirty_variants_typeset_on_a4_with_nothing_in_the_margin():
-    assert (
-        main(
-            [
-                "variants",
-                "3-3-2",
-                "--count",
-                "30",
-                "--notation",
-                "numbered",
-                "-o",
-                "exam.tex",
-                "--key",
-                "key.tex",
-            ]
-        )
-        == 0
-    )
+    command = "variants 3-3-2 --count 30 --notation numbered -o exam.tex --key key.tex"
+    assert main(command.split()) == 0
     assert "Variant 30" in typeset("exam.tex")
     assert "Variant 30, key" in typeset("key.tex")
     boxes = subprocess.check_output(["pdftotext", "-bbox", "key.pdf", "-"], encoding="utf-8")
@@ -173,28 +159,8 @@ def test_thirty_variants_typeset_on_a4_with_nothing_in_the_margin():
 
 
 def test_the_commands_reach_handouts_batches_and_the_forward_pass(capsys):
-    assert (
-        main(
-            [
-                "handout",
-                "2-1",
-                "--input",
-                "1",
-                "0",
-                "0",
-                "1",
-                "--target",
-                "1",
-                "0",
-                "--blanks",
-                "--notation",
-                "units",
-                "-o",
-                "q.html",
-            ]
-        )
-        == 0
-    )
+    command = "handout 2-1 --input 1 0 0 1 --target 1 0 --blanks --notation units -o q.html"
+    assert main(command.split()) == 0
     assert "as one batch" in Path("q.html").read_text("utf-8")
     assert main(["explain", "2-2-1", "--input", "1", "0", "--matrix", "--numbers", "rounded"]) == 0
     assert capsys.readouterr().out.startswith("The forward pass")

@@ -11,10 +11,16 @@ from neurosim.testing import layered_networks, patterns
 from tests.helpers import numbers, worked
 
 FUNCTIONS = {
-    "sigmoid": (lambda net: 1 / (1 + math.exp(-net)), lambda net, y: y * (1 - y)),
-    "tanh": (math.tanh, lambda net, y: 1 - y * y),
-    "relu": (lambda net: max(net, 0), lambda net, y: float(net > 0)),
-    "linear": (lambda net: net, lambda net, y: 1),
+    "sigmoid": lambda net: 1 / (1 + math.exp(-net)),
+    "tanh": math.tanh,
+    "relu": lambda net: max(net, 0),
+    "linear": lambda net: net,
+}
+SLOPES = {
+    "sigmoid": lambda net, y: y * (1 - y),
+    "tanh": lambda net, y: 1 - y * y,
+    "relu": lambda net, y: 1 if net > 0 else 0,
+    "linear": lambda net, y: 1,
 }
 STYLES = ["each line", "each product", "only what is written"]
 
@@ -32,26 +38,25 @@ def student(net, x, targets, rate, places, style="each line", slip=None, slope=N
     def term(value):
         return round(value, places) if style == "each product" else value
 
-    y, nets, deltas = dict(zip(net.inputs, x, strict=True)), {}, {}
+    y = dict(zip(net.inputs, x, strict=True))
+    t = dict(zip(net.outputs, targets, strict=True))
+    nets = {}
+    deltas = {}
     for n in net.hidden + net.outputs:
         total = n.bias + sum(term(c.weight * y[c.source]) for c in n.incoming)
         nets[n] = write("net_input", n.name, total)
-        y[n] = write("output", n.name, FUNCTIONS[n.activation.name][0](nets[n]))
-    t = dict(zip(net.outputs, targets, strict=True))
-    for n in (net.hidden + net.outputs)[::-1]:
-        error = (
-            t[n] - y[n] if n in t else sum(term(c.weight * deltas[c.target]) for c in n.outgoing)
-        )
-        deltas[n] = write(
-            "delta", n.name, error * (slope or FUNCTIONS[n.activation.name][1])(nets[n], y[n])
-        )
+        y[n] = write("output", n.name, FUNCTIONS[n.activation.name](nets[n]))
+    for n in reversed(net.hidden + net.outputs):
+        if n in t:
+            error = t[n] - y[n]
+        else:
+            error = sum(term(c.weight * deltas[c.target]) for c in n.outgoing)
+        slope_at = slope or SLOPES[n.activation.name]
+        deltas[n] = write("delta", n.name, error * slope_at(nets[n], y[n]))
     for c in net.connections:
         key = c.source.name, c.target.name
-        write(
-            "new_weight",
-            key,
-            c.weight + write("change", key, rate * deltas[c.target] * y[c.source]),
-        )
+        change = write("change", key, rate * deltas[c.target] * y[c.source])
+        write("new_weight", key, c.weight + change)
     return written
 
 
@@ -95,20 +100,26 @@ def test_a_value_is_judged_to_the_precision_in_which_it_is_written(mazur):
         "new_weight": {("X1", "Z1"): 0.1498},
     }
     assert trace.mark(**right, loss="0,298").slips == []
-    for answer, is_right in [
-        (0.6, True),
-        ("0.600", False),
-        (1, False),
-        (0.5935, False),
-        ("−0.59", False),
-    ]:
-        assert (trace.mark(output={"Z1": answer}).slips == []) == is_right
-    assert trace.mark(new_weight={("X1", "Z1"): 0.15}, places=4).slips == [
-        ("new_weight", ("X1", "Z1"))
-    ]
-    assert trace.mark(new_weight={"Z1": 0.35, "Z2": 0.36}, output={"Y1": ""}).slips == [
-        ("new_weight", "Z2")
-    ]
+
+
+@pytest.mark.parametrize(
+    ("answer", "score"), [(0.6, 1), ("0.600", 0), (1, 0), (0.5935, 0), ("−0.59", 0)]
+)
+def test_a_rough_answer_is_right_only_as_far_as_it_goes(mazur, answer, score):
+    _, trace = mazur
+    assert trace.mark(output={"Z1": answer}).score == score
+
+
+def test_an_answer_is_held_to_the_places_that_were_asked_for(mazur):
+    _, trace = mazur
+    assert trace.mark(new_weight={("X1", "Z1"): 0.15}, places=4).score == 0
+
+
+def test_a_blank_is_not_counted_and_a_frozen_bias_stays_as_it_was(mazur):
+    _, trace = mazur
+    marking = trace.mark(new_weight={"Z1": 0.35, "Z2": 0.36}, output={"Y1": ""})
+    assert marking.slips == [("new_weight", "Z2")]
+    assert marking.out_of == 2
 
 
 def test_answers_have_the_notations_signs(mazur):
@@ -132,15 +143,10 @@ def test_a_mistake_is_named_as_the_checker_names_it(mazur):
 
 
 def test_fractions_and_perceptrons_are_exact():
-    trace = ns.Network.from_matrices([[[1, -1]]], [[0]], activation="step").step(
-        [1, 2], [1], ns.Perceptron(1 / 3)
-    )
-    assert (
-        trace.mark(
-            output={"Y1": 0}, new_weight={("X1", "Y1"): "4/3", "Y1": Fraction(1, 3)}, error=1
-        ).slips
-        == []
-    )
+    net = ns.Network.from_matrices([[[1, -1]]], [[0]], activation="step")
+    trace = net.step([1, 2], [1], ns.Perceptron(1 / 3))
+    new_weights = {("X1", "Y1"): "4/3", "Y1": Fraction(1, 3)}
+    assert trace.mark(output={"Y1": 0}, new_weight=new_weights, error=1).slips == []
     assert trace.mark(output={"Y1": 1}, change={"Y1": 0}).slips == [("output", "Y1")]
     assert trace.mark(new_weight={("X1", "Y1"): "133/100"}).score == 0
 
@@ -171,8 +177,7 @@ def test_factors_may_be_taken_in_any_order():
 def test_copying_the_question_earns_nothing():
     variant = ns.Exam((2, 2, 1), 1)[0]
     assert variant.mark(new_weight=numbers(variant.network)).score == 0
-    trace = ns.Network.from_matrices([[[0.5]]], activation="sigmoid").step(
-        [1], [1], ns.Backprop(0.5)
-    )
+    net = ns.Network.from_matrices([[[0.5]]], activation="sigmoid")
+    trace = net.step([1], [1], ns.Backprop(0.5))
     assert trace.mark(new_weight={("X1", "Y1"): "0.5"}).score == 0
     assert trace.mark(change={("X1", "Y1"): "0.0"}).score == 0

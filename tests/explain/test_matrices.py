@@ -12,6 +12,7 @@ from tests.explain.calculator import FUNCTIONS, last_place
 from tests.helpers import wired, worked
 
 MATRIX = re.compile(r"\\begin\{bmatrix\}(.*?)\\end\{bmatrix\}")
+TIMES_BETWEEN_NUMBERS = re.compile(r"(?<![\]\d.])(-?[\d.e-]+\)?) @ (?=\(?-?\d)")
 AS_PYTHON = {
     r"\{\\cdot\}10\^\{(-?\d+)\}": r"e\1",
     r"\\left|\\right|\\qquad|&|\\mathrm": "",
@@ -29,6 +30,8 @@ AS_PYTHON = {
 
 
 class Matrix(np.ndarray):
+    """On paper, one sign multiplies it by a matrix or by a number."""
+
     def __matmul__(self, other):
         return np.dot(self, other)
 
@@ -66,9 +69,7 @@ def test_lines_of_matrices_hold(loss, rows, data):
             *sides, result = (" ".join(side) for side in line.sides("tex"))
             if len(sides) < 2 or sides[1].startswith("f") or "begin" not in sides[1]:
                 continue
-            code = re.sub(
-                r"(?<![\]\d.])(-?[\d.e-]+\)?) @ (?=\(?-?\d)", r"\1 * ", as_python(sides[1])
-            )
+            code = TIMES_BETWEEN_NUMBERS.sub(r"\1 * ", as_python(sides[1]))
             redone = np.ravel(eval(code, dict(names)))
             shown = re.findall(r"-?\d[\d.e-]*", as_python(result))
             for value, numeral in zip(redone, shown, strict=True):

@@ -91,14 +91,14 @@ def test_each_quantity_has_its_own_symbol_and_the_figure_has_the_same(net, notat
     text = net.step(*data.draw(patterns(net)), ns.Backprop(0.1)).explain(elide=False).text
     subjects = [line[0] for line in equations(text)]
     assert len(set(subjects)) == len(subjects)
-    assert {
-        re.sub(r"(\(new\)|\^\+)$", "", each) for each in subjects if each.endswith(("(new)", "+"))
-    } <= drawn
+    new_weights = [each for each in subjects if each.endswith(("(new)", "^+"))]
+    assert {each.removesuffix("(new)").removesuffix("^+") for each in new_weights} <= drawn
 
 
 def test_own_names_and_labels_are_the_symbols():
     net = wired(("x0", "h", 1), ("x1", "h", 2), ("h", "y", 3))
-    net["y"].label, net["h", "y"].label = r"$\hat{y}$", "$w_5$"
+    net["y"].label = r"$\hat{y}$"
+    net["h", "y"].label = "$w_5$"
     assert {"V_x1,h", "ŷ", "w5"} <= symbols_in(net.draw(labels="symbols"))
     assert "w5" in symbols_in(net.draw())
     solution = net.step([1, 1], [0], ns.Backprop(0.1)).explain()
@@ -111,10 +111,8 @@ def test_the_figure_the_table_the_player_and_the_checker_follow_the_notation():
     net = ns.Network.from_matrices([[[0.5, 0.5]]], [[0.25]], activation="sigmoid")
     net.notation = ns.Notation.preset("numbered", threshold=True, bias="θ")
     assert {"i1", "o1", "w2", "−0.25"} <= symbols_in(net.draw())
-    assert re.search(
-        r"net_o1 .* Δw1 .* θ\n.*\nStart .* -0.25",
-        net.copy().train_table(*XOR, ns.Backprop(1), 1).text,
-    )
+    table = net.copy().train_table(*XOR, ns.Backprop(1), 1)
+    assert re.search(r"net_o1 .* Δw1 .* θ\n.*\nStart .* -0.25", table.text)
     trace = net.step([1, 1], [1], ns.Backprop(1))
     assert trace.delta["Y1"] > 0
     assert f"−{trace.delta['Y1']:.2f}" in symbols_in(trace.draw(show="backward"))
@@ -126,7 +124,9 @@ def test_the_figure_the_table_the_player_and_the_checker_follow_the_notation():
 @pytest.mark.parametrize("notation", ["units", ns.Notation(rate=r"\eta", gradients=True)])
 def test_notation_and_labels_go_wherever_the_network_does(notation):
     net = ns.Network.layered(1, 1, seed=0)
-    net.notation, net["Y1"].label, net["X1", "Y1"].label = notation, "$ŷ$", "$w_5$"
+    net.notation = notation
+    net["Y1"].label = "$ŷ$"
+    net["X1", "Y1"].label = "$w_5$"
     net.save("net.json")
     nx.write_graphml(net.to_networkx(), "net.graphml")
     graphs = [nx.read_graphml("net.graphml"), net.graph]

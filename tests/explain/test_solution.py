@@ -77,7 +77,7 @@ def test_a_large_network_is_elided_and_its_sums_still_add_up():
     text = trace.explain().text
     assert "Σ(295 more)" in text
     assert len(text.splitlines()) < 250
-    assert_arithmetic_holds(text)
+    assert assert_arithmetic_holds(text) > 0
     with pytest.raises(ns.TooLargeError, match="about="):
         trace.explain(elide=False)
     assert "4,994 more layers" in chain(5000).step([1], [1], ns.Backprop(1)).explain().text
@@ -90,7 +90,7 @@ def test_one_connection_or_neuron_can_be_asked_about():
     assert subjects[-2:] == ["ΔV100,20", "V100,20(new)"]
     whole = trace.explain("Z20", elide=False).text
     assert "x150 V150,20" in whole
-    assert_arithmetic_holds(whole)
+    assert assert_arithmetic_holds(whole) > 0
 
 
 @needs("pdflatex")
@@ -125,7 +125,8 @@ def test_a_table_trains_just_as_train_does():
 
 def test_what_is_too_large_is_refused_with_a_way_to_narrow_it():
     net = ns.Network.layered(2, 10, seed=0)
-    before, targets = numbers(net), np.ones((4, 10))
+    before = numbers(net)
+    targets = np.ones((4, 10))
     with pytest.raises(ns.TooLargeError, match="about='Y1'"):
         net.train_table(XOR[0], targets, ns.DeltaRule())
     with pytest.raises(ns.TooLargeError, match="at most 500 epochs"):
