@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -49,17 +50,26 @@ FILES = {
 }
 
 
-@pytest.fixture(scope="module")
-def marked(tmp_path_factory):
-    root = tmp_path_factory.mktemp("class")
-    (root / "assignment.py").write_text(SCHEME)
-    for name, text in FILES.items():
+def hand_in(root, scheme, files):
+    (root / "assignment.py").write_text(scheme)
+    for name, text in files.items():
         (root / "in" / name).parent.mkdir(parents=True, exist_ok=True)
         (root / "in" / name).write_bytes(text.encode())
+
+
+def mark(root):
+    """The rows of the table of marks, by name."""
     arguments = [root / "assignment.py", root / "in", "-o", root / "out", "--seconds", 10]
     assert main(["mark", *map(str, arguments)]) == 0
     with (root / "out/marks.csv").open(encoding="utf-8-sig", newline="") as file:
-        return root, {row["name"]: row for row in csv.DictReader(file)}
+        return {row["name"]: row for row in csv.DictReader(file)}
+
+
+@pytest.fixture(scope="module")
+def marked(tmp_path_factory):
+    root = tmp_path_factory.mktemp("class")
+    hand_in(root, SCHEME, FILES)
+    return root, mark(root)
 
 
 def test_a_class_is_marked_as_it_arrives(marked):
@@ -99,3 +109,47 @@ def test_a_teachers_mistake_is_named(scheme, out, message, capsys):
     Path("assignment.py").write_text(scheme)
     assert main(["mark", "assignment.py", "in", "-o", out]) == 1
     assert message in capsys.readouterr().err
+
+
+TWO_PARTS = """
+from neurosim.testing import worth
+
+@worth(1)
+def double(student):
+    assert student.double(3) == 6, "Twice 3 is 6."
+
+@worth(2)
+def square(student):
+    assert student.square(3) == 9
+"""
+DOUBLE = "def double(n): return 2 * n\n"
+SQUARE = "def square(n): return n * n\n"
+WRONG_DOUBLE = "def double(n): return n\n"
+
+
+def test_each_part_earns_its_own_marks_and_a_failed_assertion_is_the_feedback(tmp_path):
+    hand_in(tmp_path, TWO_PARTS, {"ann.py": DOUBLE + SQUARE, "bo.py": WRONG_DOUBLE + SQUARE})
+    rows = mark(tmp_path)
+    assert [rows["ann"][column] for column in ("double", "square", "total")] == ["1", "2", "3"]
+    assert [rows["bo"][column] for column in ("double", "square", "total")] == ["0", "2", "2"]
+    feedback = (tmp_path / "out/bo.txt").read_text("utf-8")
+    assert feedback.startswith("bo: 2 out of 3\n\ndouble: 0 out of 1\nTwice 3 is 6.\n")
+
+
+def test_a_student_whose_file_another_imports_is_still_marked(tmp_path):
+    hand_in(tmp_path, TWO_PARTS, {"ann.py": DOUBLE, "bo.py": "from ann import double\n"})
+    assert mark(tmp_path)["ann"]["total"] == "1"
+
+
+def test_the_newest_of_a_students_files_is_the_one_that_is_marked(tmp_path):
+    hand_in(tmp_path, TWO_PARTS, {"ann/draft.py": WRONG_DOUBLE, "ann/final.py": DOUBLE})
+    os.utime(tmp_path / "in/ann/draft.py", (10**9, 10**9))
+    row = mark(tmp_path)["ann"]
+    assert row["double"] == "1"
+    assert "double is taken from final.py, the newest, and not from draft.py" in row["remark"]
+
+
+def test_two_submissions_with_one_stem_keep_their_own_marks(tmp_path):
+    hand_in(tmp_path, TWO_PARTS, {"ann.py": DOUBLE, "ann/main.py": SQUARE})
+    totals = {name: row["total"] for name, row in mark(tmp_path).items()}
+    assert totals == {"ann.py": "1", "ann": "2"}

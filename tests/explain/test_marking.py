@@ -160,6 +160,7 @@ def test_fractions_and_perceptrons_are_exact():
         ({"output": {"Y1": "about 1"}}, "not a number"),
         ({"output": {"Y1": "1e999999999"}}, "not a number"),
         ({"output": {"Y1": np.nan}}, "finite"),
+        ({"output": {"Y1": "1,250"}}, "comma could mean two things"),
         ({"output": 0.5}, "must be a dict"),
     ],
 )
@@ -181,3 +182,73 @@ def test_copying_the_question_earns_nothing():
     trace = net.step([1], [1], ns.Backprop(0.5))
     assert trace.mark(new_weight={("X1", "Y1"): "0.5"}).score == 0
     assert trace.mark(change={("X1", "Y1"): "0.0"}).score == 0
+
+
+def one_linear_neuron(weight, x):
+    """Its step towards a target of 1, at a rate of 0.1."""
+    net = ns.Network.from_matrices([[[weight]]], [[0]], activation="linear")
+    return net.step([x], [1], ns.Backprop(0.1))
+
+
+def test_a_bare_digit_is_no_rough_answer():
+    assert one_linear_neuron(0.7, 1).mark(output={"Y1": 1}).score == 0
+
+
+def test_a_rough_answer_does_not_excuse_a_fine_one():
+    """0.3700 would follow from an output of 0.63, but not from one of 0.6345."""
+    trace = one_linear_neuron(0.6345, 1)
+    marking = trace.mark(delta={"Y1": "0.3700"}, loss="0.07")
+    assert ("delta", "Y1") in marking.slips
+
+
+def test_a_slip_is_shown_against_the_students_own_values():
+    marking = one_linear_neuron(0.5, 1).mark(output={"Y1": "0.80"}, delta={"Y1": "0.90"})
+    assert "= 1 - 0.8 = 0.2000" in marking.text
+
+
+def test_only_what_a_slip_has_changed_is_said_to_follow_from_it():
+    answers = {"net_input": {"Y1": "0.50"}, "output": {"Y1": "0.80"}, "delta": {"Y1": "0.20"}}
+    assert one_linear_neuron(0.5, 1).mark(**answers).text.endswith("cost no mark: δ_y1.")
+
+
+def test_rounding_is_not_said_to_follow_from_a_slip():
+    answers = {"delta": {"Y1": "0.37"}, "change": {("X1", "Y1"): "0.37", "Y1": "9.99999"}}
+    marking = one_linear_neuron(0.06345, 10).mark(**answers)
+    assert marking.slips == [("change", "Y1")]
+    assert "cost no mark" not in marking.text
+
+
+def test_rounding_before_a_subtraction_moves_the_result_the_other_way():
+    """The output of 0.634 may be rounded down to 0.63, and the target of 0.996 up to 1."""
+    net = ns.Network.from_matrices([[[0.634]]], [[0]], activation="linear")
+    trace = net.step([1], [0.996], ns.Backprop(10))
+    for change in ("3.62", "3.66", "3.70"):
+        assert trace.mark(change={"Y1": change}).slips == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "hint"),
+    [
+        ("-0.6345", "Check its sign."),
+        ("6.345", "Check its decimal point."),
+        ("0.6346", "Check how you rounded 0.6345."),
+        ("0.9000", "0.9000. From the values before it"),
+    ],
+)
+def test_a_slip_gets_the_hint_that_fits_it(answer, hint):
+    assert hint in one_linear_neuron(0.6345, 1).mark(net_input={"Y1": answer}).text
+
+
+def test_a_mistake_is_not_named_on_a_match_that_could_be_chance():
+    trace = one_linear_neuron(0.6345, 1)
+    rough = trace.mark(change={"Y1": "0.07"})
+    assert (rough.score, rough.mistake) == (0, None)
+    assert trace.mark(change={"Y1": "0.07310"}).mistake == "factor_2"
+
+
+@pytest.mark.parametrize("quantity", ["change", "new_weight"])
+def test_a_mistake_is_named_from_a_threshold_too(quantity):
+    """The threshold starts at 0, and should change by -0.03655."""
+    notation = ns.Notation(threshold=True)
+    marking = one_linear_neuron(0.6345, 1).mark(notation=notation, **{quantity: {"Y1": "-0.07310"}})
+    assert marking.mistake == "factor_2"
