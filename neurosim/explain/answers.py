@@ -6,7 +6,7 @@ import reprlib
 from collections.abc import Hashable, Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -45,7 +45,7 @@ class Precision(NamedTuple):
     places: int
 
 
-def read(step: Step, given: Mapping[str, Any], places: int | None) -> list[Answer]:
+def read(step: Step, given: Mapping[str, object], places: int | None) -> list[Answer]:
     """Those that are None or empty were left blank."""
     if places is not None:
         checks.whole(places, "places", high=numerals.MOST_PLACES)
@@ -83,7 +83,7 @@ def _takes_no_work(answer: Answer, step: Step) -> bool:
 
 
 def _listed(
-    step: Step, given: Mapping[str, Any]
+    step: Step, given: Mapping[str, object]
 ) -> Iterator[tuple[str, Key | None, tuple[Hashable, ...], object]]:
     """The quantity, key and place of each answer, and what was written."""
     plan = step.before.plan

@@ -80,7 +80,8 @@ def aligned(lines: list[Line | str], form: Form) -> str:
             else:
                 rows.append(rf"&\qquad{note}")
     # Markdown would make one backslash of two.
-    environment, end = ("aligned", r"\cr") if form == "markdown" else ("align*", r"\\")
+    end = r"\cr" if form == "markdown" else r"\\"
+    environment = "aligned" if form == "markdown" else "align*"
     return f"\\begin{{{environment}}}\n" + f" {end}\n".join(rows) + f"\n\\end{{{environment}}}"
 
 

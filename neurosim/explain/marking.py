@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from neurosim.errors import InvalidValueError
 from neurosim.explain import answers as reading
@@ -43,7 +42,7 @@ class Marking(Document):
 
 
 def mark(
-    step: Step, given: Mapping[str, Any], notation: NotationLike, places: int | None
+    step: Step, given: Mapping[str, object], notation: NotationLike, places: int | None
 ) -> Marking:
     plan = step.before.plan
     check_size(len(plan.connections) + plan.size, "nobody works that by hand")

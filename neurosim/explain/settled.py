@@ -45,9 +45,10 @@ class Settling(Document):
 def _groups(plan: Plan, order: Order, everyone: list[int]) -> list[list[int]]:
     """The neurons that are updated together, for each update of a round."""
 
-    def listed(given: Any) -> list[Any]:
-        is_one = isinstance(given, str | Neuron) or not isinstance(given, Iterable)
-        return [given] if is_one else list(given)
+    def listed(given: object) -> list[object]:
+        if isinstance(given, Iterable) and not isinstance(given, str | Neuron):
+            return list(given)
+        return [given]
 
     if order is None:
         return [everyone]

@@ -193,7 +193,7 @@ def from_data(written: object) -> NotationLike:
     return Notation(**written)
 
 
-def _is_in_a_preset(field: dataclasses.Field[Any], value: object) -> bool:
+def _is_in_a_preset(field: dataclasses.Field[object], value: object) -> bool:
     """These need no checking, so the parser is not loaded until a symbol is written."""
     return any(field.name in each and each[field.name] == value for each in PRESETS.values())
 

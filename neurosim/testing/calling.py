@@ -91,14 +91,14 @@ def _changed_in_place(given: dict[str, Any]) -> object:
     return given["weights"]
 
 
-def _from_outputs(answer: Any, case: Case) -> Floats:
+def _from_outputs(answer: object, case: Case) -> Floats:
     task = case.task
     table = np.zeros((len(case.x), len(case.net.outputs)))
     outputs = _array(answer, _laid_out(table, task, task.takes_a_table).shape, "outputs")
     return outputs.T.ravel() if task.vectors == "columns" else outputs.ravel()
 
 
-def _from_keys(answer: Any, task: Task, network: Snapshot) -> Floats:
+def _from_keys(answer: object, task: Task, network: Snapshot) -> Floats:
     if isinstance(answer, Network):
         changed = answer.snapshot()
         answer = changed.plan.by_key(changed.state.values)
@@ -118,7 +118,7 @@ def _from_keys(answer: Any, task: Task, network: Snapshot) -> Floats:
     return values
 
 
-def _from_matrices(answer: Any, task: Task, network: Snapshot) -> Floats:
+def _from_matrices(answer: object, task: Task, network: Snapshot) -> Floats:
     plan = network.plan
     depth = len(plan.layers) - 1
     values = np.zeros(plan.parameter_count)
@@ -146,22 +146,22 @@ def _from_matrices(answer: Any, task: Task, network: Snapshot) -> Floats:
     return values
 
 
-def _layers(answer: Any, depth: int, what: str) -> Any:
+def _layers(answer: object, depth: int, what: str) -> list[object]:
     """An only layer needs no list around it."""
     if depth == 1 and not (isinstance(answer, list | tuple) and len(answer) == 1):
         return [answer]
     return _items(answer, depth, what)
 
 
-def _items(answer: Any, count: int, what: str) -> Any:
-    is_an_array = isinstance(answer, np.ndarray) and answer.ndim > 0
-    if not (is_an_array or isinstance(answer, list | tuple)) or len(answer) != count:
-        shown = " ".join(reprlib.repr(answer).split())
-        raise Unusable(f"returned the wrong shape: {shown} for {what}, of length {count}")
-    return answer
+def _items(answer: object, count: int, what: str) -> list[object]:
+    is_a_scalar = isinstance(answer, np.ndarray) and answer.ndim == 0
+    if isinstance(answer, list | tuple | np.ndarray) and not is_a_scalar and len(answer) == count:
+        return list(answer)
+    shown = " ".join(reprlib.repr(answer).split())
+    raise Unusable(f"returned the wrong shape: {shown} for {what}, of length {count}")
 
 
-def _array(answer: Any, shape: tuple[int, ...], what: str) -> Floats:
+def _array(answer: object, shape: tuple[int, ...], what: str) -> Floats:
     """Axes of length 1 make no difference, so a vector may be flat, a row or a column."""
     try:
         array = np.array(answer.tolist() if hasattr(answer, "tolist") else answer)

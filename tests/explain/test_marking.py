@@ -252,3 +252,16 @@ def test_a_mistake_is_named_from_a_threshold_too(quantity):
     notation = ns.Notation(threshold=True)
     marking = one_linear_neuron(0.6345, 1).mark(notation=notation, **{quantity: {"Y1": "-0.07310"}})
     assert marking.mistake == "factor_2"
+
+
+def test_the_full_value_may_be_kept_when_a_rounded_copy_is_written():
+    """The net input of 0.004 is written as 0.00, and the calculator goes on from all of it."""
+    net = ns.Network.from_matrices([[[0.004]], [[100]]], [[0], [0]], activation="linear")
+    trace = net.step([1], [1], ns.Backprop(0.1))
+    assert trace.mark(output={"Z1": "0.00", "Y1": "0.40"}).slips == []
+
+
+def test_a_slip_that_is_not_carried_on_costs_only_its_own_mark():
+    """The output is miscopied, and the delta comes from the right one."""
+    marking = one_linear_neuron(0.5, 1).mark(output={"Y1": "0.80"}, delta={"Y1": "0.50"})
+    assert marking.slips == [("output", "Y1")]
