@@ -212,9 +212,10 @@ def test_only_what_a_slip_has_changed_is_said_to_follow_from_it():
 
 
 def test_rounding_is_not_said_to_follow_from_a_slip():
-    answers = {"delta": {"Y1": "0.37"}, "change": {("X1", "Y1"): "0.37", "Y1": "9.99999"}}
-    marking = one_linear_neuron(0.06345, 10).mark(**answers)
-    assert marking.slips == [("change", "Y1")]
+    """The change of 3.655 is 3.70 for someone who rounds the delta to 0.37."""
+    net = ns.Network.from_matrices([[[0.6345]]], [[0]], activation="linear")
+    marking = net.step([1], [1], ns.Backprop(10)).mark(change={"Y1": "3.70"}, loss="9.99999")
+    assert marking.slips == [("loss", None)]
     assert "cost no mark" not in marking.text
 
 
