@@ -60,7 +60,19 @@ def build(builder, index="", page=""):
     Path("source/index.rst").write_text(f"{INDEX}\n{index}")
     Path("source/part/page.md").write_text(f"{PAGE}\n{page}")
     ns.Network.layered(4, 1).save("source/part/saved.json")
-    command = [sys.executable, "-m", "sphinx", "-W", "-q", "-b", builder, "source", "out"]
+    command = [
+        sys.executable,
+        "-m",
+        "sphinx",
+        "-W",
+        "-q",
+        "-b",
+        builder,
+        "-d",
+        "trees",
+        "source",
+        "out",
+    ]
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | {"PATH": ""})
 
 
