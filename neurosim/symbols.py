@@ -121,7 +121,8 @@ class Symbols:
             name = self.name(i)
             if self._default_number(i) and not self.plan.labels[i] and not self.notation.neuron:
                 small = (*self.letter(i), *name[1:])  # the signal of Z1 is z1
-                name = name if letters(small) in self._last else small
+                is_taken = letters(small) in self._last or self._default_number(i) in self._last
+                name = name if is_taken else small
             blanks = self._numbers(i) | {"name": name, "letter": self.letter(i)}
             if not self._is_numbered(i):
                 blanks |= dict.fromkeys(("number", "unit", "place"), name)

@@ -92,7 +92,7 @@ class Opened:
         incoming = self.plan.incoming(self.i)
         rows = [None if n == DOTS else incoming[n] for n in elided(len(incoming), MOST_SENDERS)]
         bias = self.plan.biases[self.i]
-        if self.options.biases is not None and not self.view.is_absent(bias):
+        if self.options.biases is not None and not self.view.network.is_absent(bias):
             rows.insert(0, bias)
         return rows
 

@@ -70,7 +70,7 @@ class Parts:
         tied = dict.fromkeys(
             link.parameter
             for link in links
-            if self.plan.use_counts[link.parameter] > 1 and not self.view.is_absent(link)
+            if self.plan.use_counts[link.parameter] > 1 and not self.view.network.is_absent(link)
         )
         if len(tied) > len(TINTS):
             return dict.fromkeys(tied, TINTS[0])
@@ -164,7 +164,7 @@ class Parts:
         if not self._bias_inside or self.plan.roles[i] == "input":
             return False
         is_expected = i not in self.plan.folded and self.selection.labels == "values"
-        return is_expected or not self.view.is_absent(self.plan.biases[i])
+        return is_expected or not self.view.network.is_absent(self.plan.biases[i])
 
     @property
     def has_numbers_inside(self) -> bool:

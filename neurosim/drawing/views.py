@@ -61,10 +61,6 @@ class View:
     is_bare: bool = False  # its connections have no labels, though its neurons do
     descends: bool = False  # its deltas come from a loss, so books differ on their sign
 
-    def is_absent(self, link: Link) -> bool:
-        """A bias that is frozen at 0 is no bias at all."""
-        return link.is_bias and self.network.is_frozen(link) and not self.network.value(link)
-
     def under(self, symbols: Symbols) -> "View":
         """With the signs of a notation."""
         if self.backward and symbols.sign_of_delta(self.descends) < 0:

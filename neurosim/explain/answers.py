@@ -11,7 +11,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from neurosim import checks
-from neurosim.errors import InvalidTypeError, InvalidValueError
+from neurosim.errors import InvalidTypeError, InvalidValueError, NotFoundError
 from neurosim.model.plan import Key
 from neurosim.notation import numerals
 from neurosim.notation.characters import MINUS
@@ -86,7 +86,6 @@ def _listed(
     step: Step, given: Mapping[str, object]
 ) -> Iterator[tuple[str, Key | None, tuple[Hashable, ...], object]]:
     """The quantity, key and place of each answer, and what was written."""
-    plan = step.before.plan
     known = (*OF_NEURONS, *OF_WEIGHTS, *OF_THE_STEP)
     has = {
         "loss": step.loss is not None,
@@ -106,12 +105,23 @@ def _listed(
         if not isinstance(answers, Mapping):
             raise InvalidTypeError(f"{quantity} must be a dict, such as {{'Y1': 0.75}}")
         for part, written in answers.items():
-            if quantity in OF_NEURONS:
-                i = plan.neuron(part)
-                yield quantity, plan.names[i], (quantity, i), written
-            else:
-                link = step.own_plan.link(part)
-                yield quantity, step.own_plan.key(link), (quantity, link.parameter), written
+            key, number = _find(step, quantity, part)
+            yield quantity, key, (quantity, number), written
+
+
+def _find(step: Step, quantity: str, part: Key) -> tuple[Key, int]:
+    """A neuron's or a weight's key, and the number of that neuron or parameter."""
+    try:
+        if quantity in OF_NEURONS:
+            i = step.before.plan.neuron(part)
+            return step.before.plan.names[i], i
+        link = step.own_plan.link(part)
+        return step.own_plan.key(link), link.parameter
+    except NotFoundError as error:
+        raise NotFoundError(
+            f"{error}. Answers go by names, not symbols: 'Y1' for a neuron or its bias, and "
+            "('Z1', 'Y1') for a weight"
+        ) from None
 
 
 def _text(written: object, what: str) -> str:

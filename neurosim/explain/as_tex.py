@@ -27,7 +27,9 @@ def body(sections: list[Section], digits: int) -> str:
     for n, section in enumerate(sections):
         if section.is_major:
             new_page = r"\clearpage" if n else ""
-            blocks.append(rf"{new_page}\section*{{{words([section.title], 'tex')}}}")
+            title = words([section.title], "tex")
+            mark = rf"\markright{{{title}}}" if _are_several(sections) else ""
+            blocks.append(rf"{new_page}\section*{{{title}}}{mark}")
         elif section.title:
             blocks.append(rf"\subsection*{{{words([section.title], 'tex')}}}")
         blocks += [words(prose, "tex") for prose in section.prose]
@@ -43,15 +45,21 @@ def body(sections: list[Section], digits: int) -> str:
 def document(sections: list[Section], digits: int) -> str:
     columns = [ems for section in sections if section.grid for ems in _ems(section.grid, digits)]
     width = max(A4_WIDTH, MARGINS + round(EM * sum(ems + COLUMN_GAP for ems in columns)))
+    heading = "\\pagestyle{myheadings}" if _are_several(sections) else ""
     pictures = ",tikz" if any(section.figure for section in sections) else ""
     return (
         "\\documentclass[fleqn]{article}\n\\usepackage[T1]{fontenc}\n"
         f"\\usepackage{{amsmath,array,booktabs,longtable,mathptmx{pictures}}}\n"
         "\\usepackage[scaled=0.9]{helvet}\n"
         f"\\usepackage[paperwidth={width}mm,paperheight=297mm,margin=20mm]{{geometry}}\n"
-        "\\allowdisplaybreaks\\raggedright\\setlength{\\parskip}{4pt}\n"
+        f"{heading}\\allowdisplaybreaks\\raggedright\\setlength{{\\parskip}}{{4pt}}\n"
         f"\\begin{{document}}\n{body(sections, digits)}\\end{{document}}\n"
     )
+
+
+def _are_several(sections: list[Section]) -> bool:
+    """Documents, such as an exam's variants. Each page then says to which it belongs."""
+    return sum(section.is_major for section in sections) > 1
 
 
 def _figure(diagram: Diagram) -> str:

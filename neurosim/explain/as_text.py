@@ -9,6 +9,7 @@ from neurosim.explain.sections import Grid, Section
 
 WIDTH = 88  # characters to a row
 WIDTH_WITH_NOTES = 96
+LEAST_INDENT = 4
 
 
 def text(sections: list[Section], digits: int) -> str:
@@ -32,7 +33,10 @@ def text_rows(line: Line) -> list[str]:
     indent = len(subject) + 3
     first, *more = rows_of(line, "text", WIDTH - indent)
     rows = [f"  {subject} {first}"]
-    rows += [" " * (indent if row[0] == "=" else indent + 2) + row for row in more]
+    for row in more:
+        usual = indent if row[0] == "=" else indent + 2
+        room = WIDTH_WITH_NOTES - width_of(row)  # for a term that cannot be broken
+        rows.append(" " * min(usual, max(room, LEAST_INDENT)) + row)
     for note in line.notes("text"):
         if width_of(rows[-1]) + 2 + len(note) <= WIDTH_WITH_NOTES:
             rows[-1] += f"  {note}"

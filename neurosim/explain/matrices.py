@@ -186,7 +186,7 @@ class MatrixOutline(Outline):
         if what == "net_input":
             senders = self._layer(plan.incoming(layer[0])[0].sender)
             weighted = BlockProduct((self._matrix(layer), self._vector(of.signal, senders)))
-            if all(of.is_absent(plan.biases[i]) for i in layer):
+            if all(of.step.before.is_absent(plan.biases[i]) for i in layer):
                 return weighted
             return weighted + self._vector(lambda i: of.weight(plan.biases[i]), layer).signed
         if what == "delta_input":

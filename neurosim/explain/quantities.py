@@ -132,15 +132,11 @@ class Quantities:
         value = self.step.after.memory[name][link.parameter]
         return self.quantity(runs, value, "memory", name, note, link.parameter)
 
-    def is_absent(self, bias: Link) -> bool:
-        """Whether it is frozen at 0, so that the working leaves it out."""
-        return self.step.before.is_frozen(bias) and not self.step.before.value(bias)
-
     # Others
 
     @property
     def has_biases(self) -> bool:
-        return not all(self.is_absent(self.plan.biases[i]) for i in self.plan.computing)
+        return not all(self.step.before.is_absent(self.plan.biases[i]) for i in self.plan.computing)
 
     @property
     def loss_symbol(self) -> Runs:

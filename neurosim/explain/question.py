@@ -88,7 +88,7 @@ def _figure(of: Quantities) -> Diagram:
 def _givens(of: Quantities) -> list[Prose]:
     plan = of.plan
     frozen = of.step.before.is_frozen
-    links = [link for link in of.symbols.first_uses if not (link.is_bias and of.is_absent(link))]
+    links = [link for link in of.symbols.first_uses if not of.step.before.is_absent(link)]
     weights = [link for link in links if not link.is_bias]
     biases = [link for link in links if link.is_bias]
     groups = {

@@ -28,7 +28,7 @@ class Updating:
     def learns(self, link: Link) -> bool:
         """If not, there is nothing to say of it. Some rules leave the biases alone."""
         if self.step.purpose == "gradients":
-            return not (link.is_bias and self.of.is_absent(link))
+            return not self.of.step.before.is_absent(link)
         if self.step.before.is_frozen(link):
             return False
         if link.is_bias and "is_bias" in self.learning.correction.uses:

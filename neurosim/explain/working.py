@@ -142,7 +142,7 @@ class Working:
             terms = [self.kinds.joined(i)]
         else:
             terms = of.sum_of(self.plan.incoming(i), weighted)
-        if not of.is_absent(bias):
+        if not of.step.before.is_absent(bias):
             terms.insert(0 if bias_first else len(terms), of.weight(bias).signed)
         return self.enter(Line(of.net(i), total(terms)))
 

@@ -27,7 +27,7 @@ from neurosim.explain.terms import (
 from neurosim.formulas import operations as op
 from neurosim.formulas.formula import Formula, Step
 from neurosim.formulas.operations import Operation
-from neurosim.notation.runs import indexed
+from neurosim.notation.runs import at_level, indexed
 
 Piece: TypeAlias = Term | float  # a float is a number that is written in the formula itself
 LONGEST = 100  # symbols and operations, past which a formula is not printed
@@ -133,12 +133,11 @@ class Writer:
         self.numbers = numbers
         self.symbol = symbol
         self.leaves: list[Piece] = [*formula.settings, *self.shape.constants]
-        first_step = len(self.shape.arguments) + len(self.leaves)
-        self.steps = dict(enumerate(self.shape.steps, first_step))
+        self.steps = self.shape.steps_by_place()
         self.named: dict[int, Quantity] = {}
         self._sets_aside = False
         self._asides: dict[int, Line] = {}
-        self._subject: object = None
+        self._subject = Quantity((), 0.0)  # of the line that is being written
         self._reasons: list[tuple[Comparison, bool]] = []
 
     @classmethod
@@ -228,14 +227,14 @@ class Writer:
 
     def _set_aside(self, piece: Piece, place: int, output: int) -> Quantity:
         """A part that would not fit gets a symbol, and a line of its own."""
-        runs = indexed(ASIDE, str(len(self._asides) + 1))
-        symbol = Quantity(runs, self.value(place, output), ("aside", self._subject, place))
+        runs = (*indexed(ASIDE, f"{len(self._asides) + 1},"), *at_level(self._subject.runs, "sub"))
+        symbol = Quantity(runs, self.value(place, output), ("aside", self._subject.key, place))
         return self._asides.setdefault(place, Line(symbol, as_term(piece))).subject
 
     def lines(self, subject: Quantity, place: int, output: int = 0) -> list[Line]:
         """The line for the value at a place, after those for any parts that would not fit in it."""
         self._asides = {}
-        self._subject = subject.key
+        self._subject = subject
         term, reasons = self.write(place, output)
         if term and _width(term, between_signs=True) > WIDEST:
             self._sets_aside = True

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from neurosim.mistakes.in_a_batch import IN_A_BATCH
 from neurosim.mistakes.in_a_run import IN_A_RUN
 from neurosim.mistakes.in_a_step import IN_A_STEP
-from neurosim.mistakes.mistake import Mistake
+from neurosim.mistakes.mistake import Hooks, Mistake
 from neurosim.mistakes.replay import Applies, Planted
 
 FIXED_RATE = Mistake("The learning rate is always {rate:g}", "Use the one that is passed in.", [])
@@ -25,6 +25,7 @@ PLACES: dict[str, Applies] = {
     " in all but the last two layers": lambda plan, i: plan.depths[i] < len(plan.layers) - 2,
     " in the first of several layers": lambda plan, i: plan.depths[i] == 1 and len(plan.layers) > 3,
 }
+PARTS = {"weight_change": ", for the weights only", "bias_change": ", for the biases only"}
 NOTHING = Planted({}, PLACES[EVERYWHERE])
 
 
@@ -52,7 +53,15 @@ def candidates(in_batches: bool, in_runs: bool) -> Iterator[Candidate]:
             says = mistake.says + place if mistake.local else mistake.says
             for hooks in mistake.forms:
                 if is_everywhere or "batches" not in hooks:  # all layers have the same batches
-                    yield Candidate(name, says, mistake.fix, Planted(hooks, applies), place)
+                    words = says + _part_affected(hooks, mistake)
+                    yield Candidate(name, words, mistake.fix, Planted(hooks, applies), place)
+
+
+def _part_affected(hooks: Hooks, mistake: Mistake) -> str:
+    """A mistake that could be in every change may be in the weights' or the biases' alone."""
+    if len(hooks) == 1 and any(form.keys() == PARTS.keys() for form in mistake.forms):
+        return PARTS.get(next(iter(hooks)), "")
+    return ""
 
 
 def fixed_rate(rate: float) -> Candidate:

@@ -73,7 +73,7 @@ IN_A_BATCH = {
     ),
     "not_averaged": Mistake(
         "The batch's changes are added up, and not divided by the number of patterns",
-        "Divide the changes of the weights and of the biases by it.",
+        "Divide each of those changes by it.",
         scaled(lambda replay: replay.divisor),
     ),
     "wrong_batch_size": Mistake(

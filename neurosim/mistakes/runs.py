@@ -135,7 +135,7 @@ class Run:
             n = self.at("n", self.updates + 1.0)
             self.old_memory = self.at("memory", self.memory)
             old = [self.old_memory[name] for name in learning.memories]
-            is_bias = self.plan.is_bias
+            is_bias = self.plan.is_bias.astype(float)
             change, *kept = learning.change.on_arrays(self.g, self.weights, n, is_bias, *old)
             self.memory = self.at("kept", dict(zip(learning.memories, kept, strict=True)))
         else:

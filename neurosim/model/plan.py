@@ -433,3 +433,7 @@ class Snapshot(NamedTuple):
 
     def is_frozen(self, link: Link) -> bool:
         return bool(self.state.frozen[link.parameter])
+
+    def is_absent(self, link: Link) -> bool:
+        """A bias that is frozen at 0 is no bias at all, so pictures and solutions leave it out."""
+        return link.is_bias and self.is_frozen(link) and not self.value(link)

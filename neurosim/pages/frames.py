@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from neurosim.drawing.text import number
 from neurosim.explain.lines import Line
 from neurosim.explain.outline import weights_backwards
+from neurosim.explain.quantities import PAPER_PLACES
 from neurosim.explain.terms import Quantity, Sum
 from neurosim.explain.updating import Updating
 from neurosim.explain.working import Working
@@ -52,7 +53,7 @@ class Frames:
     def _number(self, value: float | Quantity) -> str:
         """A whole number has no decimals, and a perceptron's 0.3 - 0.1 - 0.2 is 0, as on paper."""
         value = float(value.value) if isinstance(value, Quantity) else value
-        value = round(value, 12) if self.of.on_paper else value
+        value = round(value, PAPER_PLACES) if self.of.on_paper else value
         return number(value, 0 if value == round(value) else self.of.sheet.digits, figures=3)
 
     def _own_name(self, i: int) -> str:
@@ -187,7 +188,7 @@ class Frames:
         for link in weights_backwards(self.plan):
             what = self._weight_name(link)
             old = self._number(of.weight(link))
-            if self.step.before.is_frozen(link) and not (link.is_bias and of.is_absent(link)):
+            if self.step.before.is_frozen(link) and not of.step.before.is_absent(link):
                 lines = self.working.enter(Line(of.weight(link), remark="frozen"))
                 yield Frame(f"{what} is frozen, and stays at {old}.", lines, link=link)
             elif updating.learns(link):

@@ -101,12 +101,13 @@ def _check(function: Function, kind: Kind, options: dict[str, Any]) -> None:
         passes_with = conventions.passing_options(function, task)
         if passes_with is None:
             _check_signature(function, failure.case)
+        is_hidden = bool(passes_with and conventions.hides_a_fault(function, task, passes_with))
         smallest = smallest_failure(function, failure)
         is_only_laid_out_otherwise = passes_with and LAYOUT & passes_with.keys()
         diagnosis = None if is_only_laid_out_otherwise else diagnose(function, smallest)
     name = getattr(function, "__name__", "")
     name = name if name.isidentifier() else "function"
-    raise Mismatch(name, options, smallest, diagnosis, passes_with) from smallest.crash
+    raise Mismatch(name, options, smallest, diagnosis, passes_with, is_hidden) from smallest.crash
 
 
 def _check_signature(function: Function, case: Case) -> None:

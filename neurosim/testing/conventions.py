@@ -61,6 +61,20 @@ def passing_options(function: Function, task: Task) -> Changes | None:
     return None
 
 
+def hides_a_fault(function: Function, task: Task, changes: Changes) -> bool:
+    """Whether it passes with these changes only because they give it one pattern at a time,
+    although it runs on several."""
+    if task.kind == "training" or replace(task, **changes).batch:
+        return False
+    try:
+        on_batches = replace(replace(task, **changes), batch=True)
+    except NeurosimError:
+        return False
+    return _answer(function, on_batches) is not None and not any(
+        _passes(function, on_batches, {"reduction": each}, BRIEF) for each in ("mean", "sum")
+    )
+
+
 def _passes(function: Function, task: Task, changes: Changes, examples: int) -> bool:
     try:
         other = replace(task, examples=min(examples, task.examples), **changes)

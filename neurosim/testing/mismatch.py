@@ -63,6 +63,7 @@ class Mismatch(NeurosimError, AssertionError):
         trial: Trial,
         diagnosis: Diagnosis | None,
         passes_with: dict[str, Any] | None,
+        is_wrong_on_batches: bool,
     ) -> None:
         case = trial.case
         self.passes_with = passes_with
@@ -88,7 +89,9 @@ class Mismatch(NeurosimError, AssertionError):
         self.expected: float | None = None
         self.actual: float | None = None
         working = working_for(case.steps[-1], case.task.notation, DIGITS, MOST)
-        rows = _call_that_passes(name, case.task, options, passes_with) if passes_with else []
+        rows = []
+        if passes_with:
+            rows += _call_that_passes(name, case.task, options | passes_with, is_wrong_on_batches)
         if first is None:
             rows += _trouble(name, trial)
         else:
@@ -153,15 +156,26 @@ def _wrong_results(trial: Trial) -> list[Result]:
 
 
 def _call_that_passes(
-    name: str, task: Task, options: dict[str, Any], changes: dict[str, Any]
+    name: str, task: Task, options: dict[str, Any], is_wrong_on_batches: bool
 ) -> list[str]:
-    given = [f"{key}={value!r}" for key, value in (options | changes).items() if value is not None]
-    call = f"check_{task.kind}({', '.join([name, *given])})".replace("'", '"')
+    if is_wrong_on_batches:
+        return [
+            f"{name} passes for one pattern with {_call(name, task, options)}",
+            "But it also runs on a batch, and is then wrong. If it is meant to, see why with",
+            f"  {_call(name, task, options | {'batch': True})}",
+            "As it was checked:",
+            "",
+        ]
     return [
-        f"{name} passes with {call}",
+        f"{name} passes with {_call(name, task, options)}",
         "Use that call, if it is what you meant. As it was checked:",
         "",
     ]
+
+
+def _call(name: str, task: Task, options: dict[str, Any]) -> str:
+    given = [f"{key}={value!r}" for key, value in options.items() if value is not None]
+    return f"check_{task.kind}({', '.join([name, *given])})".replace("'", '"')
 
 
 def _where(trial: Trial) -> str:

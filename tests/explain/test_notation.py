@@ -4,6 +4,7 @@ import pickle
 import re
 
 import networkx as nx
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -171,3 +172,17 @@ def test_a_label_that_cannot_be_read_is_refused(label):
     with pytest.raises(ns.NeurosimError):
         neuron.label = label
     assert neuron.label is None
+
+
+def test_a_neuron_called_by_a_number_is_not_taken_for_the_one_with_that_number():
+    net = ns.Network.layered(1, 2, 1, seed=0)
+    net["Z1"].name = "2"
+    subjects = [line[0] for line in equations(net.step([1], [1], ns.Backprop(1)).explain().text)]
+    assert len(set(subjects)) == len(subjects)
+
+
+def test_each_part_that_is_set_aside_has_its_own_symbol():
+    mish = ns.Activation("mish", lambda net: net * np.tanh(np.log1p(np.exp(net))))
+    trace = ns.Network.layered(2, 2, 1, activation=mish, seed=1).step([1, 0.5], [1], ns.Backprop(1))
+    asides = [line[0] for line in equations(trace.explain().text) if line[0].startswith("u")]
+    assert len(set(asides)) == len(asides) > 1

@@ -205,7 +205,9 @@ def test_explain_gives_the_forward_pass_or_every_gradient_and_changes_nothing(ne
     before = net.__getstate__()
     forward = values(net.explain(x, digits=9).text)
     gradients = values(net.explain(x, target, digits=9).text)
-    assert [forward[n.name.lower()] for n in net.outputs] == pytest.approx(outputs, abs=1e-8)
+    assert [float(forward[n.name.lower()]) for n in net.outputs] == pytest.approx(
+        outputs.tolist(), abs=1e-8
+    )
     assert not [name for name in forward if name[0] in "tLδΔ∂"]
     printed = {round(float(value), 5) for name, value in gradients.items() if name[0] == "∂"}
     for key, value in net.gradients(x, target).items():

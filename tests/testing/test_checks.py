@@ -32,8 +32,8 @@ def failure(check, function, options):
 
 @pytest.mark.parametrize("name", RIGHT)
 def test_a_right_implementation_passes(name):
-    if name in ("torch", "sklearn"):
-        pytest.importorskip(name)
+    if library := {"torch": "torch", "autograd function": "torch", "sklearn": "sklearn"}.get(name):
+        pytest.importorskip(library)
     check, function, options = RIGHT[name]
     assert check(function, **options, examples=200) is None
 
@@ -328,3 +328,22 @@ def test_a_rule_with_adams_settings_and_other_memories_is_diagnosed():
 
     error = failure(check_training, train, {"graph": True, "rule": RootMeanSquare(), "examples": 5})
     assert error.mistake == "loop_bounds"
+
+
+def sums_its_biases(weights, biases, x, target, learning_rate):
+    y = 1 / (1 + np.exp(-(x @ weights[0] + biases[0])))
+    delta = (target - y) * y * (1 - y)
+    mean = x.T @ delta / len(x)
+    return [weights[0] + learning_rate * mean], [biases[0] + learning_rate * delta.sum(axis=0)]
+
+
+@pytest.mark.parametrize("options", [{}, {"batch": True}])
+def test_a_fault_of_batches_is_not_hidden_by_a_call_with_one_pattern(options):
+    error = failure(check_step, sums_its_biases, {"layers": 1, **options})
+    assert "it also runs on a batch, and is then wrong" in str(error)
+
+
+def test_a_mistake_in_the_biases_alone_is_said_to_be():
+    error = failure(check_step, sums_its_biases, {"layers": 1, "batch": True, "rows": "senders"})
+    assert error.mistake == "not_averaged"
+    assert "for the biases only" in error.diagnosis
