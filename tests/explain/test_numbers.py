@@ -10,6 +10,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import neurosim as ns
+from neurosim.explain.writer import ASIDE
 from neurosim.formulas.learning import learning_of
 from neurosim.notation.notation import PRESETS
 from neurosim.testing import networks, patterns
@@ -75,7 +76,8 @@ def test_the_lines_alone_lead_to_the_engines_weights(net, notation, data):
 
     def results(kind):
         solution = trace.explain(digits=12, notation=notation, numbers=kind)
-        return [float(line[-1]) for line in equations(solution.text)]
+        lines = equations(solution.text)  # whether a part is set aside depends on its width
+        return [float(line[-1]) for line in lines if not line[0].startswith(ASIDE)]
 
     assert results("rounded") == pytest.approx(results("full"), rel=1e-6, abs=1e-6)
 
