@@ -345,7 +345,7 @@ def test_a_long_formula_is_printed_in_parts_that_fit_the_page():
     net = ns.Network.layered(1, 1, 1, activation=gelu, output_activation="sigmoid", seed=0)
     solution = net.step([-0.7], [0.3], ns.Backprop(0.1, loss=focal)).explain()
     assert_arithmetic_holds(solution.text)
-    assert "u1 = " in solution.text and "too long" not in solution.text
+    assert "u1,δy1 = " in solution.text and "too long" not in solution.text
     solution.save("long.tex")
     assert "focal" in typeset("long.tex")
 
