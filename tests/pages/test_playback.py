@@ -114,3 +114,13 @@ def test_the_page_plays_from_the_keyboard_and_names_stay_text(visit):
     assert page.inner_text(".say").endswith(NASTY)
     go_to(page, 0)
     assert (page.inner_text("h1"), page.locator("b").count()) == (NASTY, 0)
+
+
+@needs("chromium")
+def test_no_axis_loses_its_name_in_a_narrow_frame(visit):
+    ns.Playback(spirals()[1]).save("run.html")
+    for size in (*SCREENS, (736, 720)):
+        names = visit("run.html", size).locator(".up > *, .across > *")
+        cut = "e => e.scrollHeight > e.clientHeight + 1 || e.scrollWidth > e.clientWidth + 1"
+        assert names.count() == 12
+        assert names.evaluate_all(f"all => all.filter({cut}).map(e => e.textContent)") == [], size
