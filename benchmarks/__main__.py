@@ -28,7 +28,7 @@ def chart(ratios):
     values = [ratio for ratio, _ in ratios.values()]
     ax.bar_label(
         ax.barh(list(ratios), values, color="#0072b2"),
-        fmt="%.1fx",
+        fmt="%.2fx",
         label_type="center",
         color="white",
     )

@@ -63,9 +63,9 @@ def default_call():
         ratio = min(times[name] for name in jobs) / times["neurosim"]
         ratios[title] = ratio, target
         cells = [figure(times[name]) if name in times else "" for name in ("neurosim", *PEERS)]
-        rows.append([title, *cells, f"**{ratio:.2f}x**", verdict(ratio, target)])
+        rows.append([title, f"**{ratio:.2f}x**", verdict(ratio, target), *cells])
         print(*rows[-1], sep="  ", file=sys.stderr)
-    return timing.table(["Work", "neurosim", *PEERS, "Over the fastest", "Target"], rows), ratios
+    return timing.table(["Work", "Over the fastest", "Target", "neurosim", *PEERS], rows), ratios
 
 
 def verdict(ratio, target):

@@ -190,6 +190,6 @@ def against_peers():
         times = timing.race({"neurosim": (neurosim, work), **jobs})
         ratio = min(times[name] for name in jobs) / times["neurosim"]
         cells = [figure(times[name]) if name in times else "" for name in ("neurosim", *PEERS)]
-        rows.append([title, *cells, f"**{ratio:.2f}x**", verdict(ratio, target)])
+        rows.append([title, f"**{ratio:.2f}x**", verdict(ratio, target), *cells])
         print(*rows[-1], sep="  ", file=sys.stderr)
-    return timing.table(["Work", "neurosim", *PEERS, "Over the fastest", "Target"], rows)
+    return timing.table(["Work", "Over the fastest", "Target", "neurosim", *PEERS], rows)
