@@ -8,6 +8,7 @@ import numpy as np
 
 from neurosim.arrays import Floats, Ints
 from neurosim.errors import InvalidTypeError, InvalidValueError
+from neurosim.model import places
 from neurosim.model.plan import Snapshot
 from neurosim.network import Network
 from neurosim.patterns.coder import Coder, input_coder, output_coder
@@ -197,31 +198,22 @@ def _for_the_legend(name: str) -> str:
 
 
 def _lines(axes: Axes, net: Snapshot, near: Floats) -> None:
-    """w . x + bias = 0, in the user's units. A dead zone has a line on each side."""
+    """The first layer's thresholds, in the user's units."""
     plan = net.plan
     coder = input_coder(plan)
+    middle = (near - coder.center) / coder.spread
     first_layer = plan.bands[0]
     are_named = len(first_layer) <= len(DASHES)
     for n, i in enumerate(first_layer):
-        incoming = plan.incoming(i)
-        w = np.zeros(2)
-        w[incoming.senders] = net.state.values[incoming.parameters]
-        w /= coder.spread
-        if i in plan.folded or not w.any():
-            continue
-        bias = net.value(plan.biases[i]) - w @ coder.center
-        along = np.array([-w[1], w[0]]) / np.hypot(*w)
-        zone = plan.activations[i].dead_zone
-        thresholds = (-zone, zone) if zone else (0,)
-        for threshold in thresholds:
-            point = near - w * (w @ near + bias - threshold) / (w @ w)
+        for side, (point, along) in enumerate(places.threshold_lines(net, i, middle)):
+            start, end = coder.decode(np.array([point, point + along]))
             axes.axline(
-                tuple(point),
-                tuple(point + along),
+                tuple(start),
+                tuple(end),
                 color="#444444",
                 linewidth=0.9,
                 linestyle=DASHES[n] if are_named else "--",
-                label=_for_the_legend(plan.names[i]) if are_named and threshold <= 0 else None,
+                label=_for_the_legend(plan.names[i]) if are_named and side == 0 else None,
             )
 
 
@@ -263,27 +255,23 @@ def kohonen_map(net: Network, inputs: Any = None, ax: Axes | None = None) -> Axe
     """A map of two inputs as a net over their plane, with the patterns. A map of any other number
     as its grid, shaded by each neuron's distance from its neighbours, with how many patterns each
     wins."""
-    plan, state = net.snapshot()
-    plan.check_runnable()
-    coder = input_coder(plan)
-    columns = plan.output_kinds.columns
-    hear_all = all(plan.incoming(i).senders.tolist() == [*plan.inputs] for i in plan.outputs)
-    measure = all(each.combine == "distance" for each in net.outputs)
-    if not (hear_all and measure and plan.joint == "winner") or len(plan.outputs) % columns:
+    snapshot = net.snapshot()
+    snapshot.plan.check_runnable()
+    coder = input_coder(snapshot.plan)
+    weights = places.map_weights(snapshot)
+    if weights is None:
         raise InvalidValueError("a map is a line or a grid of winners that measure all the inputs")
-    weights = np.array([state.values[plan.incoming(i).parameters] for i in plan.outputs])
     axes = _axes(ax)
     if coder.width == 2 and coder.direct:
         if inputs is not None:
             xs, ys = coder.decode(coder.encode(inputs)[0]).T
             axes.scatter(xs, ys, s=8, color="#bbbbbb")
-        points = coder.decode(weights).reshape(-1, columns, 2)
-        for line in (*points, *points.swapaxes(0, 1)):
-            axes.plot(*line.T, "o-", color=COLOURS[1], markersize=4, linewidth=1)
+        for line in places.rows_and_columns(weights):
+            axes.plot(*coder.decode(line).T, "o-", color=COLOURS[1], markersize=4, linewidth=1)
         _name_the_axes(axes, coder)
         return axes
 
-    gaps = _distances_from_neighbours(weights.reshape(-1, columns, coder.width))
+    gaps = _distances_from_neighbours(weights)
     image = axes.imshow(gaps, cmap="Blues", alpha=0.7)
     axes.figure.colorbar(image, ax=axes, label="mean distance from its neighbours")
     axes.set(xticks=[], yticks=[])

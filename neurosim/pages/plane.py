@@ -8,6 +8,7 @@ import numpy as np
 from neurosim.arrays import Floats
 from neurosim.engines.matrix import MatrixEngine
 from neurosim.formulas.activation import Activation
+from neurosim.model import places
 from neurosim.model.plan import Plan, Snapshot
 from neurosim.notation.numerals import significant
 from neurosim.pages import palette
@@ -93,15 +94,15 @@ class Plane:
             for n, i in enumerate(neurons)
         ]
         shading = None
-        if self.has_two_inputs:
-            lines = _lines_of_a_map(network)
-            if not lines:
-                shading = self._shading(outputs)
-            if "hidden" not in plan.roles:
-                lines += self._thresholds(network)
-        else:
+        weights = places.map_weights(network)
+        if not self.has_two_inputs:
             curves = outputs.T[: len(palette.COLOURS)]
             lines = [np.column_stack([self.grid, curve]) for curve in curves]
+        elif weights is not None:
+            lines = [line for line in places.rows_and_columns(weights) if len(line) > 1]
+        else:
+            shading = self._shading(outputs)
+            lines = [] if "hidden" in plan.roles else self._thresholds(network)
         return Answers(shading, [self.placed(line) for line in lines], responses)
 
     def _signals(self, network: Snapshot, neurons: list[int]) -> Floats:
@@ -138,23 +139,16 @@ class Plane:
         return curve
 
     def _thresholds(self, network: Snapshot) -> list[Floats]:
-        """Where each output's net input is 0."""
-        plan = network.plan
-        if plan.joint:
+        """Each output's, long enough to cross the panel."""
+        if network.plan.joint:
             return []
         middle = self.span.mean(axis=0)
         diagonal = np.hypot(*np.ptp(self.span, axis=0))
-        lines = []
-        for i in set(plan.outputs) - plan.folded:
-            incoming = plan.incoming(i)
-            w = np.zeros(2)
-            if (incoming.senders < len(plan.inputs)).all():
-                w[incoming.senders] = network.state.values[incoming.parameters]
-            if w @ w > 1e-200:
-                nearest = middle - w * (w @ middle + network.value(plan.biases[i])) / (w @ w)
-                along = np.array([-w[1], w[0]]) / np.hypot(*w) * diagonal
-                lines.append(np.array([nearest - along, nearest + along]))
-        return lines
+        return [
+            np.array([point - diagonal * along, point + diagonal * along])
+            for i in network.plan.outputs
+            for point, along in places.threshold_lines(network, i, middle)
+        ]
 
 
 def _padded(values: Floats) -> Floats:
@@ -174,18 +168,3 @@ def _axis(coder: Coder, n: int, ends: Floats) -> Axis:
     """For the nth column, in its own units."""
     low, high = ends * coder.spread[n] + coder.center[n]
     return Axis(coder.columns[n], significant(low, 3), significant(high, 3))
-
-
-def _lines_of_a_map(network: Snapshot) -> list[Floats]:
-    """Each joins the weights of a row or a column of outputs, if those are places on the plane."""
-    plan = network.plan
-    columns = plan.output_kinds.columns
-    is_a_map = all(
-        plan.combinations[i].name == "distance" and plan.incoming(i).senders.tolist() == [0, 1]
-        for i in plan.outputs
-    )
-    if not is_a_map or len(plan.outputs) % columns:
-        return []
-    weights = [network.state.values[plan.incoming(i).parameters] for i in plan.outputs]
-    grid = np.reshape(weights, (-1, columns, 2))
-    return [line for line in (*grid, *grid.swapaxes(0, 1)) if len(line) > 1]

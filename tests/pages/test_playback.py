@@ -8,9 +8,9 @@ from PIL import Image
 
 import neurosim as ns
 from neurosim.pages.palette import LEVELS
-from neurosim.pages.plane import SIDE
+from neurosim.pages.plane import SIDE, Plane
 from neurosim.pages.reel import Reel
-from tests.helpers import needs, wired
+from tests.helpers import assert_close, needs, wired
 from tests.pages.viewing import NASTY, SCREENS, faults_in_view, go_to, last_frame, position
 
 
@@ -54,6 +54,18 @@ def test_a_perceptrons_line_is_where_its_net_input_is_zero():
     points = low + (line * (1, -1) + (0, 1)) * (high - low)
     weights = [connection.weight for connection in net.connections]
     np.testing.assert_allclose(points @ weights + net.outputs[0].bias, 0, atol=1e-12)
+
+
+def test_a_dead_zone_has_a_line_on_each_side():
+    net = ns.Network.layered(2, 1, activation=ns.activations.ternary_step(0.2), seed=1)
+    inputs, targets = [[1, 1], [1, -1], [-1, 1], [-1, -1]], [1, -1, -1, -1]
+    history = net.train(inputs, targets, ns.Perceptron(update="target"), record=True)
+    plane = Plane(history.recording)
+    (w,), (bias,) = net.to_matrices()
+    low, high = plane.span
+    lines = np.array(plane.answers(net.snapshot(), []).lines)
+    ends = low + (lines * (1, -1) + (0, 1)) * (high - low)
+    assert_close(ends @ w[0] + bias, [[-0.2, -0.2], [0.2, 0.2]])
 
 
 def test_a_fitted_curve_and_a_maps_rows_and_columns_are_drawn():
