@@ -1,38 +1,24 @@
-"""The error that a failed check raises, and its one screen of explanation."""
+"""The error that a failed check raises."""
 
-import textwrap
-import traceback
-from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
-from neurosim import checks
 from neurosim.arrays import Floats
 from neurosim.drawing.diagram import Diagram
 from neurosim.errors import NeurosimError
-from neurosim.explain.as_text import text_rows
-from neurosim.explain.lines import Line
 from neurosim.explain.outline import weights_backwards
 from neurosim.explain.solution import MOST, working_for
-from neurosim.explain.terms import Quantity
-from neurosim.explain.updating import Updating
-from neurosim.explain.working import Working
-from neurosim.mistakes.replay import Replay
-from neurosim.model.plan import Link
-from neurosim.testing import reproduction
+from neurosim.testing import message, reproduction
 from neurosim.testing.diagnosis import Diagnosis
 from neurosim.testing.reproduction import Result
-from neurosim.testing.task import Task
 from neurosim.testing.trials import Trial
 from neurosim.trace import Trace
 
-WIDTH = 96
 UNKNOWN = (
     "no known mistake, and no two together, give these numbers on other networks too. Mend this "
     "result first, and check again."
 )
-CODE = 14  # lines of code that the message has room for
-DIGITS = 6  # decimals in its working
+DIGITS = 6  # decimals in the message's working
 MOST_HIGHLIGHTED = 40
 
 
@@ -91,23 +77,25 @@ class Mismatch(NeurosimError, AssertionError):
         working = working_for(case.steps[-1], case.task.notation, DIGITS, MOST)
         rows = []
         if passes_with:
-            rows += _call_that_passes(name, case.task, options | passes_with, is_wrong_on_batches)
+            rows += message.call_that_passes(
+                name, case.task, options | passes_with, is_wrong_on_batches
+            )
         if first is None:
-            rows += _trouble(name, trial)
+            rows += message.trouble(name, trial)
         else:
-            lines = _working(working, case.task, first.link)
+            lines = message.lines_for(working, case.task, first.link)
             self.quantity = lines[-1].subject.symbol("text")
             self.expected = float(case.expected[first.place])
             self.actual = float(trial.actual[first.place])
-            rows += _first_wrong(name, trial, first, working) + _rows(lines)
+            rows += message.first_wrong(name, trial, first, working) + message.rows_of(lines)
         if not passes_with:
-            rows += ["", *_wrapped(f"Diagnosis: {self.diagnosis or UNKNOWN}")]
+            rows += ["", *message.wrapped(f"Diagnosis: {self.diagnosis or UNKNOWN}")]
             if diagnosis and diagnosis.run and results and len(case.steps) == 1:
-                rows += _origin(working, getattr(diagnosis.run, "last", None), case.task)
-            rows += _to_reproduce(self.code)
+                rows += message.origin(working, getattr(diagnosis.run, "last", None), case.task)
+            rows += message.to_reproduce(self.code)
         elif mistakes:
             says = " Also: ".join(each.says + "." for each in mistakes)
-            rows += ["", *_wrapped(f"If you did mean these options: {says}")]
+            rows += ["", *message.wrapped(f"If you did mean these options: {says}")]
         rows.append("This error also has .network, .code, .diagram and .trace.explain().")
         super().__init__("\n".join(rows))
 
@@ -115,33 +103,6 @@ class Mismatch(NeurosimError, AssertionError):
     def diagram(self) -> Diagram:
         """The network, with what went wrong highlighted."""
         return self.network.draw(highlight=self.wrong[:MOST_HIGHLIGHTED])
-
-
-def _first_wrong(name: str, trial: Trial, first: Result, working: Working) -> list[str]:
-    case = trial.case
-    key = reproduction.key_of(case, first)
-    if not isinstance(key, str):
-        which = f"from {key[0]} to {key[1]}"
-    elif case.task.kind == "forward":
-        which = f"the output of {key}"
-    else:
-        which = f"the bias of {key}"
-    expected = case.expected[first.place] + 0.0  # never -0.0
-    actual = trial.actual[first.place] + 0.0
-    delta = "δ = ∂L/∂net" if working.of.delta_sign < 0 else "δ = -∂L/∂net"
-    what = "the last update" if len(case.steps) > 1 else "it"
-    return [
-        f"{name} is wrong on {_where(trial)}.",
-        f"The first wrong result is {reproduction.place_of(trial, first)}: {which}.",
-        f"Expected {expected:.8g}, but got {actual:.8g}. With {delta}, {what} should be:",
-    ]
-
-
-def _to_reproduce(code: str) -> list[str]:
-    lines = code.splitlines()
-    if len(lines) > CODE or max(map(len, lines)) > 2 * WIDTH:
-        return []
-    return ["", "To reproduce it:", *(f"  {line}" for line in lines)]
 
 
 def _wrong_results(trial: Trial) -> list[Result]:
@@ -153,93 +114,3 @@ def _wrong_results(trial: Trial) -> list[Result]:
     else:
         order = [Result(link.parameter, link) for link in weights_backwards(plan)]
     return [result for result in order if result.place in wrong]
-
-
-def _call_that_passes(
-    name: str, task: Task, options: dict[str, Any], is_wrong_on_batches: bool
-) -> list[str]:
-    if is_wrong_on_batches:
-        return [
-            f"{name} passes for one pattern with {_call(name, task, options)}",
-            "But it also runs on a batch, and is then wrong. If it is meant to, see why with",
-            f"  {_call(name, task, options | {'batch': True})}",
-            "As it was checked:",
-            "",
-        ]
-    return [
-        f"{name} passes with {_call(name, task, options)}",
-        "Use that call, if it is what you meant. As it was checked:",
-        "",
-    ]
-
-
-def _call(name: str, task: Task, options: dict[str, Any]) -> str:
-    given = [f"{key}={value!r}" for key, value in options.items() if value is not None]
-    return f"check_{task.kind}({', '.join([name, *given])})".replace("'", '"')
-
-
-def _where(trial: Trial) -> str:
-    case = trial.case
-    plan = case.steps[-1].own_plan
-    sizes = "-".join(str(len(layer)) for layer in plan.layers)
-    where = f"a network of {plan.size} neurons" if case.task.graph else f"a {sizes} network"
-    if case.task.kind == "training":
-        epochs = checks.count(case.epochs, "epoch")
-        rows = checks.count(len(case.x), "row")
-        return f"{where}, after {epochs} on {rows}"
-    return f"{where}, with a batch of {len(case.x)}" if case.task.batch else where
-
-
-def _wrapped(text: str) -> list[str]:
-    return textwrap.wrap(text, WIDTH, subsequent_indent="  ", max_lines=6)
-
-
-def _rows(lines: list[Line]) -> list[str]:
-    return [row for line in lines for row in text_rows(line)]
-
-
-def _working(working: Working, task: Task, link: Link) -> list[Line]:
-    if task.kind == "forward":
-        return working.net_input(link.receiver) + working.activation(link.receiver)
-    updating = Updating(working)
-    if task.kind == "gradients":
-        return updating.penalised_gradient(link)
-    return updating.change(link) + updating.update(link)
-
-
-def _trouble(name: str, trial: Trial) -> list[str]:
-    rows = _wrapped(f"On {_where(trial)}, {name} {trial.trouble}")
-    if trial.crash:
-        ours, *frames = traceback.extract_tb(trial.crash.__traceback__)
-        users = [frame for frame in frames if "site-packages" not in frame.filename]
-        frame = users[-1] if users else ours
-        rows += [f"  at line {frame.lineno} of {frame.name}:", f"    {frame.line}"[:WIDTH]]
-    return rows
-
-
-def _origin(working: Working, replay: Replay | None, task: Task) -> list[str]:
-    """Where the named mistake first changes a neuron's number, before any result shows it."""
-    if replay is None or replay.plan.size != working.plan.size:
-        return []
-    for right, wrong, lines in _side_by_side(working, replay, task):
-        if abs(wrong - right.value) > 1e-9:
-            symbol = right.symbol("text")
-            return [
-                f"It starts at {symbol}, which that mistake makes {wrong:.6g}. It should be:",
-                *_rows(lines()),
-            ]
-    return []
-
-
-def _side_by_side(
-    working: Working, replay: Replay, task: Task
-) -> Iterator[tuple[Quantity, float, Callable[[], list[Line]]]]:
-    """Each neuron's quantities in the order of the step, each with the replay's value and a way to
-    get its working."""
-    of = working.of
-    for i in working.plan.computing:
-        yield of.net(i), replay.net[i], partial(working.net_input, i)
-        yield of.signal(i), replay.y[i], partial(working.activation, i)
-    if task.kind != "forward":
-        for i in reversed(working.plan.computing):
-            yield of.delta(i), of.delta_sign * replay.delta[i], partial(working.deltas, i)
