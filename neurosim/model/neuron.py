@@ -7,12 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from operator import attrgetter
-from typing import Literal, Protocol, TypeAlias, TypeVar, final
+from typing import Literal, NoReturn, Protocol, TypeAlias, TypeVar, final
 
 import numpy as np
 
 from neurosim import checks
-from neurosim.errors import InvalidValueError, StateError, WiringError
+from neurosim.errors import InvalidTypeError, InvalidValueError, StateError, WiringError
 from neurosim.formulas import activations
 from neurosim.formulas.activation import Activation
 from neurosim.formulas.activations import ActivationLike
@@ -344,6 +344,9 @@ class Neuron:
         if self._role == "input":
             raise WiringError(f"{self._name} is an input: it has no {what} to set")
 
+    def __reduce__(self) -> NoReturn:
+        raise _inseparable(f"the neuron {self._name}")
+
     def __repr__(self) -> str:
         if not self._home.holds(self):
             return f"Neuron({self._name}, removed)"
@@ -500,6 +503,9 @@ class Connection:
         if self._is_removed():
             raise _removed(f"the connection {self._arrow}")
 
+    def __reduce__(self) -> NoReturn:
+        raise _inseparable(f"the connection {self._arrow}")
+
     def __repr__(self) -> str:
         if self._is_removed():
             return f"Connection({self._arrow}, removed)"
@@ -516,6 +522,12 @@ def _checked_cell(cell: object, what: str) -> Cell:
 
 def _removed(what: str) -> StateError:
     return StateError(f"{what} was removed from its network, and can no longer be used")
+
+
+def _inseparable(what: str) -> InvalidTypeError:
+    return InvalidTypeError(
+        f"{what} cannot be copied or pickled by itself: copy its network, and look it up by name"
+    )
 
 
 def activation_for(

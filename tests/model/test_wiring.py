@@ -308,3 +308,10 @@ def test_the_slots_of_what_was_removed_are_used_again():
         each.connect("X1", "Y1", 0.5)
         each.train(*XOR, ns.Adam(), epochs=2)
     assert everything(net) == everything(twin)
+
+
+@pytest.mark.parametrize("copier", [copy.copy, copy.deepcopy, pickle.dumps])
+@pytest.mark.parametrize("key", ["Y1", ("X1", "Y1")])
+def test_a_part_is_not_copied_without_its_network(copier, key):
+    with pytest.raises(ns.NeurosimError, match="copy its network"):
+        copier(ns.Network.layered(1, 1)[key])
